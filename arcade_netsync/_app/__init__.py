@@ -1,0 +1,1 @@
+"""What a program touches: the manager, the launcher and Arcade's window."""

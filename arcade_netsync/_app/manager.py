@@ -1,0 +1,321 @@
+"""`NetworkManager`: the thin front over a server, a client, both, or a recording."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import logging
+import math
+import os
+import statistics
+from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar, cast
+
+from .._client.client import Client
+from .._client.reports import Features, Stats
+from .._errors import NetworkError, UsageError
+from .._game.rules import Rules
+from .._game.settings import Config, Settings
+from .._game.world import World
+from .._recording.playback import Playback
+from .._recording.recorder import Observer, Recorder
+from .._server.server import Server
+from .._transport.address import DEFAULT_PORT, Address, format_address, parse_address, reachable
+from .._transport.keys import load_key
+from .._transport.link import Link, LinkedSocket, Weather
+from .._transport.network import Network
+from .._transport.udp import UdpNetwork
+from .window_input import WindowInput, current_window
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+log = logging.getLogger("arcade_netsync")
+
+W = TypeVar("W", bound=World)
+
+
+class NetworkManager(Generic[W]):
+    """Runs one side of a match. Make one with `serve`, `join`, `host` or `play`; none blocks.
+
+    Call `update` once a frame, and `close` (or use `with`) when done.
+
+    Attributes:
+        world: This side's World. For a host it is the client's, the one to draw.
+        controls: The game's `Input` as it is now. Bots and tests assign to its attributes.
+        address: Where the server listens, as "host:port".
+        error: Why the connection failed or ended, or None. `str(error)` is fit for a player.
+        features: Switches that turn prediction and the other techniques off.
+        camera: The camera through which `pointer` looks. By default the View's `camera`.
+        read_input: Whether the window's keys, mouse and pads write to `controls`. Turn it off
+            while the player types.
+        server: For a host, the manager of the server in this process. Otherwise None.
+        playback: For a recording, its pause, seek and speed. Otherwise None.
+    """
+
+    world: W
+    controls: Any
+    address: str
+    error: NetworkError | None = None
+    features: Features
+    camera: Any = None
+    read_input: bool = False
+    server: NetworkManager[W] | None = None
+    playback: Playback | None = None
+
+    _server: Server | None = None
+    _client: Client | None = None
+    _input: WindowInput | None = None
+    _overlay: Any = None
+    _closed = _updating = False
+    _weather: Weather
+    _resources: contextlib.ExitStack
+
+    def __init__(self) -> None:
+        raise UsageError("Use NetworkManager.serve(), .join(), .host() or .play() to make one.")
+
+    @classmethod
+    def serve(
+        cls, world: type[W], address: str = f":{DEFAULT_PORT}", **settings: Unpack[Settings]
+    ) -> NetworkManager[W]:
+        """Start a dedicated server, which needs no window.
+
+        Args:
+            world: The game's World class.
+            address: "host:port". With no host it listens on every interface. Port 0 picks one.
+
+        Raises:
+            NetworkError: The port is in use, or the address is not this machine's.
+        """
+        return cls._serve(Rules(world), Config.of(settings), UdpNetwork(), parse_address(address))
+
+    @classmethod
+    def join(cls, world: type[W], address: str, **settings: Unpack[Settings]) -> NetworkManager[W]:
+        """Start connecting to a server. Watch `connected` and `error` for how it goes."""
+        host, port = parse_address(address)
+        if not address.strip() or not port:
+            raise UsageError(
+                f'Joining needs the server\'s address, such as "myhost:7777", not {address!r}.'
+            )
+        manager = cls._join(
+            Rules(world), Config.of(settings), UdpNetwork(), (reachable(host), port)
+        )
+        manager.read_input = True
+        return manager
+
+    @classmethod
+    def host(
+        cls, world: type[W], address: str = f":{DEFAULT_PORT}", **settings: Unpack[Settings]
+    ) -> NetworkManager[W]:
+        """Start a server and join it, with a World for each. `link` affects the local player."""
+        rules, config, network = Rules(world), Config.of(settings), UdpNetwork()
+        server = cls._serve(
+            rules,
+            dataclasses.replace(config, link=None, record=None),
+            network,
+            parse_address(address),
+        )
+        assert server._server is not None
+        host, port = parse_address(server.address)
+        try:
+            config = dataclasses.replace(config, token=server._server.host_token, fingerprint=None)
+            manager = cls._join(rules, config, network, (reachable(host), port))
+        except BaseException:
+            server.close()
+            raise
+        manager.server, manager.address, manager.read_input = server, server.address, True
+        return manager
+
+    @classmethod
+    def play(cls, world: type[W], file: str | os.PathLike[str]) -> NetworkManager[W]:
+        """Play a recording that the `record` setting made. Any View of the game can draw it.
+
+        Raises:
+            RecordingError: The file is not a recording, is too new, or is of another game.
+        """
+        rules = Rules(world)
+        manager = cls._blank(rules, None, None)
+        manager.playback = Playback(rules, file)
+        manager.world = cast(W, manager.playback._mirror.world)
+        return manager
+
+    def update(self, delta_time: float) -> None:
+        """Do one frame's networking and ticks, and leave sprites where they should be drawn.
+
+        An exception in the game's own code comes out of here. A connection that ends does not
+        raise: it sets `error`.
+        """
+        if not isinstance(delta_time, int | float) or not 0 <= delta_time < math.inf:
+            raise UsageError(
+                f"update() takes the frame's delta_time in seconds, not {delta_time!r}."
+            )
+        if self._updating:
+            raise UsageError(
+                "update() was called from inside update(). Call it only from on_update."
+            )
+        if self._closed:
+            return
+        self._updating = True
+        try:
+            if self.server is not None:
+                self.server.update(delta_time)
+            if self._server is not None:
+                self._server.update(delta_time)
+            elif self.playback is not None:
+                self.playback._update(delta_time)
+            elif self._client is not None:
+                self._update_client(self._client, delta_time)
+        finally:
+            self._updating = False
+            if self._closed:
+                self._release()
+
+    def close(self) -> None:
+        """Say goodbye and free the socket. A server tells its clients. Safe to call twice."""
+        self._closed = True
+        if not self._updating:
+            self._release()
+
+    def __enter__(self) -> NetworkManager[W]:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    @property
+    def status(self) -> Literal["connecting", "connected", "reconnecting", "closed"]:
+        """A client is "connected" once its World holds the match; a server, until it closes."""
+        if self._closed:
+            return "closed"
+        return self._client.status if self._client else "connected"
+
+    @property
+    def connected(self) -> bool:
+        """Whether `status` is "connected"."""
+        return self.status == "connected"
+
+    @property
+    def fingerprint(self) -> str | None:
+        """The server's key in short. Clients pin it with the `fingerprint` setting."""
+        if self.server is not None:
+            return self.server.fingerprint
+        if self._server is not None:
+            return self._server.listener.fingerprint
+        return self._client.dialer.fingerprint if self._client else None
+
+    @property
+    def link(self) -> Link | None:
+        """The bad network that is being simulated, if any. Assign to change it."""
+        return self._weather.link
+
+    @link.setter
+    def link(self, link: Link | None) -> None:
+        self._weather.link = Config.of({"link": link}).link
+
+    @property
+    def stats(self) -> Stats:
+        """The figures as they are now."""
+        if self._client is not None:
+            return self._client.stats()
+        if self._server is None:
+            return Stats()
+        server = self._server
+        links = [session.connection for session in server.authority.sessions.values()]
+        means = [
+            statistics.fmean([getattr(c, name) for c in links] or [0])
+            for name in ("rtt", "jitter", "loss")
+        ]
+        return Stats(
+            means[0], means[1], means[2], server.bytes_sent, server.bytes_received, server.dropped
+        )
+
+    @classmethod
+    def _blank(cls, rules: Rules, link: Link | None, seed: object) -> NetworkManager[W]:
+        manager = object.__new__(cls)
+        manager.controls, manager.features, manager.address = (
+            rules.controls.controls(),
+            Features(),
+            "",
+        )
+        manager._weather, manager._resources = Weather(link, seed), contextlib.ExitStack()
+        return manager
+
+    @classmethod
+    def _serve(
+        cls,
+        rules: Rules,
+        config: Config,
+        network: Network,
+        address: Address,
+        seed: int | None = None,
+    ) -> NetworkManager[W]:
+        manager = cls._blank(rules, config.link, seed)
+        with contextlib.ExitStack() as resources:
+            socket = LinkedSocket(network.listen(address), manager._weather)
+            resources.callback(socket.close)
+            recorder = _recorder(config, rules, resources)
+            manager._server = server = Server(
+                rules, config, socket, load_key(config.key_file), seed
+            )
+            resources.callback(server.close)
+            if recorder is not None:
+                recorder.begin(server.terms, 0)
+                server.authority.tap = recorder.message
+                server.after_snapshot = Observer(server.authority.table, recorder).after_snapshot
+            manager._resources = resources.pop_all()
+        host = socket.address[0] if address[0] or socket.address[0] != "::" else "0.0.0.0"
+        manager.world, manager.address = (
+            cast(W, server.authority.world),
+            format_address((host, socket.address[1])),
+        )
+        return manager
+
+    @classmethod
+    def _join(
+        cls, rules: Rules, config: Config, network: Network, address: Address, seed: object = None
+    ) -> NetworkManager[W]:
+        manager = cls._blank(rules, config.link, seed)
+        with contextlib.ExitStack() as resources:
+            recorder = _recorder(config, rules, resources)
+            manager._client = client = Client(rules, config, network, address, manager._weather)
+            client.tap = recorder
+            resources.callback(client.close)
+            manager._resources = resources.pop_all()
+        manager.world, manager.controls = cast(W, client.mirror.world), client.controls
+        manager.address = format_address(address)
+        return manager
+
+    def _update_client(self, client: Client, delta_time: float) -> None:
+        window = current_window() if self.read_input else None
+        if self._input is not None and self._input.window is not window:
+            self._input.close()
+            self._input = None
+        if self._input is None and window is not None:
+            self._input = WindowInput(window, self.controls, lambda: self.camera, client.latch)
+        if self._input is not None:
+            self._input.poll()
+        tick, client.features = client.mirror.tick, self.features
+        try:
+            client.update(delta_time)
+        except NetworkError as error:
+            log.warning("%s", error)
+            self.error, self._closed = error, True
+        if self._input is not None and (client.mirror.tick != tick or not self.connected):
+            self._input.after_tick()
+
+    def _release(self) -> None:
+        if self._input is not None:
+            self._input.close()
+            self._input = None
+        try:
+            self._resources.close()
+        finally:
+            if self.server is not None:
+                self.server.close()
+
+
+def _recorder(config: Config, rules: Rules, resources: contextlib.ExitStack) -> Recorder | None:
+    if config.record is None:
+        return None
+    recorder = Recorder(config.record, rules)
+    resources.callback(recorder.close)
+    return recorder

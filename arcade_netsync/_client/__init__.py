@@ -1,0 +1,1 @@
+"""The client: connects, predicts, reconciles and places sprites for drawing."""

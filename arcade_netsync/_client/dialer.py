@@ -1,0 +1,201 @@
+"""Reaching the server, and reaching it again after an outage or a change of address."""
+
+import dataclasses
+
+from .._errors import Malformed, NetworkError
+from .._game.rules import Rules, difference
+from .._game.settings import Config
+from .._transport.address import Address, format_address
+from .._transport.dtls import APPLICATION_DATA, Channel, HandshakeFailed
+from .._transport.link import LinkedSocket, Weather
+from .._transport.network import Network
+from .._wire.connection import BYE, SILENCE, WELCOME
+from .._wire.handshake import Bye, Join, Welcome
+
+# Seconds between repeats of a handshake flight or of JOIN.
+RESEND = 0.12
+# Seconds without any progress after which a handshake starts over from a new socket.
+RESTART = 3.0
+# Addresses of one host name that are tried side by side.
+MAX_ADDRESSES = 4
+
+
+class Line:
+    """One socket and one DTLS association."""
+
+    def __init__(self, socket: LinkedSocket, server: Address, now: float) -> None:
+        self.socket, self.server = socket, server
+        self.channel = Channel.dial()
+        self.progressed, self.sent = now, -1.0
+
+
+class Dialer:
+    def __init__(
+        self, network: Network, address: Address, weather: Weather, rules: Rules, config: Config
+    ) -> None:
+        self.welcome: Welcome | None = None
+        self.line: Line | None = None
+        self.fingerprint = config.fingerprint
+        self.bytes_sent = self.bytes_received = self.dropped = 0
+        self.last_heard = 0.0
+        # The connection's packets of this frame, each with its time of arrival.
+        self.packets: list[tuple[bytes, float]] = []
+        self._network, self._weather, self._rules, self._config = network, weather, rules, config
+        self._name = format_address(address)
+        self._lookup = network.resolve(address)
+        self._join = Join(
+            config.name[:64],
+            config.password,
+            config.token,
+            rules.digests,
+            config.expected_tick_rate,
+            b"",
+        )
+        self._attempts: list[Line] = []
+        self._answered = False
+
+    def receive(self, now: float) -> None:
+        """Fill `packets`. Raises when the connection has ended."""
+        self.packets = []
+        if self.line is not None:
+            self._read(self.line, now)
+        if self.line is not None and now - self.last_heard < SILENCE:
+            self._hang_up(self._attempts)
+            return
+        self._check_patience(now)
+        if not self._attempts:
+            self._dial(now)
+        for attempt in list(self._attempts):
+            if attempt in self._attempts:
+                self._read(attempt, now)
+        for attempt in list(self._attempts):
+            self._press_on(attempt, now)
+
+    def send(self, packet: bytes) -> None:
+        if self.line is not None and (data := self.line.channel.encrypt(packet)):
+            self.bytes_sent += len(data)
+            self.line.socket.send(data, self.line.server)
+
+    def close(self) -> None:
+        for line in filter(None, [self.line, *self._attempts]):
+            for _ in range(3 if line.channel.established else 0):
+                line.socket.send(line.channel.encrypt(Bye().encode()), line.server)
+            line.socket.close()
+        self.line, self._attempts = None, []
+
+    def _check_patience(self, now: float) -> None:
+        silence = now - self.last_heard
+        if self.welcome is not None:
+            if silence > max(self.welcome.reconnect_grace, 2 * SILENCE) + SILENCE:
+                raise NetworkError(
+                    f"Lost the connection to {self._name}: no answer for {silence:.0f} s."
+                )
+        elif silence > self._config.connect_timeout:
+            if not self._lookup.done():
+                raise NetworkError(
+                    f"Looking up the host of {self._name} took too long. Check your connection."
+                )
+            if self._answered:
+                raise NetworkError(
+                    f"The server at {self._name} answered, but did not let us in in time."
+                )
+            raise NetworkError(
+                f"No server answered at {self._name}. Check the address, that the server is "
+                "running, and that its firewall and router let this UDP port through."
+            )
+
+    def _dial(self, now: float) -> None:
+        if not self._lookup.done():
+            return
+        failure = None
+        for server in [self.line.server] if self.line else self._lookup.result()[:MAX_ADDRESSES]:
+            try:
+                socket = LinkedSocket(self._network.open(server), self._weather)
+                self._attempts.append(Line(socket, server, now))
+            except NetworkError as error:
+                failure = error
+        if failure and not self._attempts and self.line is None:
+            raise failure
+
+    def _read(self, line: Line, now: float) -> None:
+        for data, sender, arrived in line.socket.receive(now):
+            if data and data[0] != APPLICATION_DATA and sender[1] == line.server[1]:
+                if not line.channel.established and not self._shake(line, data, now):
+                    break
+                continue
+            packet = line.channel.decrypt(data) if line.channel.established else None
+            if not packet:
+                self.dropped += 1
+                continue
+            self.bytes_received += len(data)
+            try:
+                if packet[0] == BYE:
+                    raise NetworkError(self._explain(Bye.decode(packet)))
+                if packet[0] == WELCOME and line is not self.line:
+                    self._adopt(line, Welcome.decode(packet))
+            except Malformed:
+                self.dropped += 1
+            if line is self.line:
+                self.last_heard = max(arrived, self.last_heard)
+                if packet[0] not in (WELCOME, BYE):
+                    self.packets.append((packet, arrived))
+
+    def _shake(self, line: Line, data: bytes, now: float) -> bool:
+        try:
+            moved = line.channel.shake(data)
+        except HandshakeFailed:
+            self.dropped += 1
+            line.progressed = now - RESTART + RESEND
+            return False
+        if moved or line.channel.established:
+            self._answered, line.progressed, line.sent = True, now, -1.0
+        if line.channel.established:
+            self._check_identity(line.channel.peer_fingerprint)
+            self._hang_up([other for other in self._attempts if other is not line])
+        return True
+
+    def _check_identity(self, found: str | None) -> None:
+        """Comes before the password or the ticket is sent."""
+        if self.fingerprint not in (None, found):
+            if self.welcome is not None:
+                raise NetworkError(
+                    f"The server at {self._name} was restarted, so the match is over."
+                )
+            raise NetworkError(
+                f"The server at {self._name} has the fingerprint {found}, not the expected "
+                f"{self.fingerprint}. Its key has changed, or someone else is answering."
+            )
+        self.fingerprint = found
+
+    def _press_on(self, line: Line, now: float) -> None:
+        # A first JOIN may have made a peer already, and joining from a new line would make two.
+        joining = line.channel.established and self.welcome is None
+        if now - line.progressed > RESTART and not joining:
+            self._hang_up([line])
+        elif now - line.sent >= RESEND:
+            line.sent, channel = now, line.channel
+            data = (
+                channel.encrypt(self._join.encode()) if channel.established else channel.last_flight
+            )
+            line.socket.send(data, line.server)
+
+    def _adopt(self, line: Line, welcome: Welcome) -> None:
+        if self.line is not None:
+            self.line.socket.close()
+        self._attempts.remove(line)
+        self.line, self.welcome = line, self.welcome or welcome
+        self._join = dataclasses.replace(self._join, password="", token="", ticket=welcome.ticket)
+
+    def _hang_up(self, lines: list[Line]) -> None:
+        for line in list(lines):
+            line.socket.close()
+            self._attempts.remove(line)
+
+    def _explain(self, bye: Bye) -> str:
+        if not bye.topic:
+            return bye.reason or "The server closed the connection."
+        found = difference(self._rules.detail(bye.topic)[:600], bye.detail)
+        return (
+            f"This game and the server differ in their {bye.topic}: {found}. "
+            "Run the same version on both."
+        )

@@ -1,0 +1,48 @@
+"""Telling an effect that is new from one that a replay has merely come across again."""
+
+from dataclasses import dataclass
+
+# Seconds by which a correction may move an effect and still leave it the same one.
+_SHIFT = 0.3
+# Seconds for which an effect waits for the server's copy of it.
+_MEMORY = 4.0
+
+
+@dataclass
+class _Played:
+    key: object
+    tick: int
+    # False from a rollback until the replay reaches it again.
+    standing: bool = True
+    confirmed: bool = False
+
+
+class Effects:
+    def __init__(self) -> None:
+        self._played: list[_Played] = []
+
+    def roll_back(self, tick: int) -> None:
+        for played in self._played:
+            played.standing &= played.tick <= tick
+
+    def is_new(self, key: object, tick: int, dt: float) -> bool:
+        """For an effect that this client has just simulated."""
+        match = self._nearest([p for p in self._played if not p.standing], key, tick, dt)
+        if match is not None:
+            match.tick, match.standing = tick, True
+            return False
+        self._played = [played for played in self._played if (tick - played.tick) * dt < _MEMORY]
+        self._played.append(_Played(key, tick))
+        return True
+
+    def was_predicted(self, key: object, tick: int, dt: float) -> bool:
+        """For an event that the server has sent."""
+        match = self._nearest([p for p in self._played if not p.confirmed], key, tick, dt)
+        if match is not None:
+            match.confirmed = True
+        return match is not None
+
+    @staticmethod
+    def _nearest(among: list[_Played], key: object, tick: int, dt: float) -> _Played | None:
+        close = [p for p in among if p.key == key and abs(p.tick - tick) * dt <= _SHIFT]
+        return min(close, key=lambda played: abs(played.tick - tick), default=None)

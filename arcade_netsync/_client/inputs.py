@@ -1,0 +1,104 @@
+"""The player's inputs: taken once a tick, kept for replays, and sent until they are in."""
+
+from collections import deque
+from typing import NamedTuple
+
+from .._game.controls import ControlCodec, Input
+from .._limits import MAX_PREDICTION
+from .._wire.inputs import HAS_VIEWS, VIEW_BYTES, encode_inputs, hold_ticks
+from .mirror import Frame
+
+# Ticks for which an input is sent again. After that it is too late, unless it has a press.
+_REPEATS = 5
+# Bytes of inputs in one packet, and older presses, which with the rest fill at most a datagram.
+_RECENT_BYTES, _OLD_PRESSES = 480, 8
+# Presses that may wait for a tick of their own.
+_MAX_WAITING = 16
+
+
+class Taken(NamedTuple):
+    record: bytes
+    controls: Input
+    frame: Frame | None
+    # The local time at which it was first sent, or None if it only stands in for a skipped tick.
+    sent: float | None
+
+
+class Inputs:
+    def __init__(self, codec: ControlCodec, live: Input) -> None:
+        self.taken: dict[int, Taken] = {}
+        self.acknowledged = -1
+        self._codec, self._live = codec, live
+        self._presses: deque[tuple[bytes, Frame | None]] = deque(maxlen=_MAX_WAITING)
+        self._last, self._last_tick = (
+            Taken(codec.neutral, codec.decode(codec.neutral), None, None),
+            -1,
+        )
+        self._sent_tick = -1
+        self._reports: deque[tuple[int, int, int]] = deque(maxlen=4)
+
+    def latch(self, frame: Frame | None) -> None:
+        """Tie a press to its pointer and to the frame on screen, however long its tick takes."""
+        if self._codec.is_pressing(self._live):
+            self._presses.append((self._codec.take(self._live), frame))
+
+    def forget_presses(self) -> None:
+        self._presses.clear()
+
+    def take(self, tick: int, frame: Frame | None, now: float) -> Taken:
+        record = self._codec.take(self._live)
+        if self._presses:
+            press, frame = self._presses.popleft()
+            record = self._codec.with_press(record, press)
+        controls = (
+            self._last.controls if record == self._last.record else self._codec.decode(record)
+        )
+        self._last = self.taken[tick] = Taken(record, controls, frame, now)
+        self._last_tick = tick
+        return self._last
+
+    def skip(self, first: int, last: int, tick_rate: int) -> None:
+        """Fill in ticks that were jumped over, the way the server does when no input comes."""
+        for tick in range(max(first, last - 2 * int(MAX_PREDICTION * tick_rate)), last + 1):
+            record = self._codec.without_presses(self._last.record)
+            if tick - self._last_tick > hold_ticks(tick_rate):
+                record = self._codec.released(record)
+            self.taken[tick] = Taken(record, self._codec.decode(record), None, None)
+
+    def report(self, tick: int, index: int, checksum: int) -> None:
+        self._reports.append((tick, index, checksum))
+
+    def drop_before(self, tick: int) -> None:
+        while self.taken and (oldest := next(iter(self.taken))) < tick:
+            del self.taken[oldest]
+
+    def packet(self, flags: int, delay: float) -> bytes | None:
+        tick, taken = self._last_tick, self.taken
+        if tick == self._sent_tick or tick not in taken:
+            return None
+        room = _RECENT_BYTES // max(self._codec.size + VIEW_BYTES, 1)
+        first = max(
+            min(self._sent_tick + 1, tick) - _REPEATS, self.acknowledged + 1, tick - room + 1
+        )
+        start = tick
+        while start > first and start - 1 in taken and taken[start - 1].sent is not None:
+            start -= 1
+        self._sent_tick = tick
+        older = range(max(self.acknowledged + 1, next(iter(taken))), start)
+        presses = [n for n in older if n in taken and self._codec.has_press(taken[n].record)]
+        return encode_inputs(
+            flags,
+            tick,
+            delay,
+            [self._encode(n, flags) for n in range(start, tick + 1)],
+            [(n, self._encode(n, flags)) for n in presses[-_OLD_PRESSES:]],
+            [(index, checksum) for at, index, checksum in self._reports if at >= start],
+        )
+
+    def _encode(self, tick: int, flags: int) -> bytes:
+        record, _, frame, _ = self.taken[tick]
+        if not flags & HAS_VIEWS:
+            return record
+        if frame is None:
+            return record + bytes(VIEW_BYTES)
+        return record + frame.view._replace(behind=tick - frame.predicted_time).encode()

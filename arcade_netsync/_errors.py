@@ -1,0 +1,35 @@
+"""The errors, split by whose fault they are."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class NetsyncError(Exception):
+    """Base class of every error that the library raises."""
+
+
+class UsageError(NetsyncError, ValueError):
+    """A mistake in the game's code or settings. The message says what to change."""
+
+
+class NetworkError(NetsyncError):
+    """A connection could not be made, or has ended. The message is fit to show to a player."""
+
+
+class RecordingError(NetsyncError):
+    """A recording cannot be written or played."""
+
+
+class Malformed(Exception):
+    """A peer's mistake: the packet is dropped and counted. It never reaches the game."""
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """A sentence that offers the closest known name, or nothing."""
+    close = difflib.get_close_matches(name, list(known), n=1)
+    return f" Did you mean {close[0]!r}?" if close else ""
+
+
+def printable(text: str, limit: int) -> str:
+    """Text from a peer, with nothing left that could steer a terminal or forge a log line."""
+    return "".join(letter if letter.isprintable() else " " for letter in text[:limit]).strip()

@@ -1,0 +1,1 @@
+"""What a game declares: its World, components, controls and messages."""

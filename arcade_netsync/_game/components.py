@@ -1,0 +1,132 @@
+"""The components that `attach` takes. They only describe; the simulation does the work."""
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any, TypeVar, cast
+
+from .._errors import UsageError
+from .peer import Peer
+
+T = TypeVar("T")
+
+
+def _require_positive(name: str, value: object) -> None:
+    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 < value < math.inf:
+        raise UsageError(f"{name} must be a number above 0, not {value!r}.")
+
+
+@dataclass(frozen=True)
+class Field:
+    initial: Any = None
+    owner_only: bool = False
+    precision: float | None = None
+    interpolate: bool = False
+
+
+def field(
+    initial: T,
+    *,
+    owner_only: bool = False,
+    precision: float | None = None,
+    interpolate: bool = False,
+) -> T:
+    """A server-owned value with options, for `ServerAuthoritative` or a `World` class attribute.
+
+    Args:
+        initial: The value that it starts with.
+        owner_only: Send it to the sprite's owner and nobody else.
+        precision: Send a number in steps of this size, which saves bytes.
+        interpolate: On an `Interpolated` sprite, glide between values instead of jumping.
+    """
+    if precision is not None:
+        _require_positive("A field's precision", precision)
+    return cast(T, Field(initial, owner_only, precision, interpolate))
+
+
+class Predicted:
+    """The sprite obeys its owner's input at once, and is corrected if the server disagrees.
+
+    Args:
+        step: `step(sprite, controls, dt)` runs each tick on the server and on the owner, and
+            again in a replay. `controls` is None if the sprite has no owner.
+        state: Names of the other attributes that `step` changes, so that they roll back too.
+        everyone: Predict it on every client: a crate, a ball, a moving platform.
+    """
+
+    def __init__(
+        self,
+        step: Callable[[Any, Any, float], object] | None = None,
+        state: Iterable[str] = (),
+        everyone: bool = False,
+    ) -> None:
+        if step is not None and not callable(step):
+            raise UsageError("Predicted takes the step function itself: Predicted(self.move).")
+        self._step = step
+        self._state = (state,) if isinstance(state, str) else tuple(state)
+        self._everyone = bool(everyone)
+        if not all(isinstance(name, str) for name in self._state):
+            raise UsageError('Predicted\'s state lists attribute names: state=("cooldown",).')
+
+
+class Interpolated:
+    """Where it is not predicted, the sprite glides between snapshots, slightly in the past."""
+
+
+class Extrapolated:
+    """Where it is not predicted, the sprite is drawn in the present, by dead reckoning.
+
+    Args:
+        limit: Seconds past a snapshot after which the sprite stops and waits for news.
+    """
+
+    def __init__(self, limit: float = 0.4) -> None:
+        _require_positive("Extrapolated's limit", limit)
+        self._limit = float(limit)
+
+
+class ServerAuthoritative:
+    """Attributes of the sprite that only the server writes, with their initial values.
+
+    Example:
+        `ServerAuthoritative(health=100, ammo=field(30, owner_only=True))`
+    """
+
+    def __init__(self, **fields: Any) -> None:
+        self._fields = {
+            name: value if isinstance(value, Field) else Field(value)
+            for name, value in fields.items()
+        }
+
+
+class LagCompensated:
+    """Keeps the sprite's past shapes for `World.rewind`: its body's, or else its hit box."""
+
+
+class Interest:
+    """Who gets to know about the sprite. Its owner always does.
+
+    Args:
+        distance: Send it only to peers that own a sprite within this many pixels of it.
+        rule: Send it only while `rule(sprite, peer)` is true. It runs on the server.
+        priority: How often it is sent, relative to others, when not everything fits.
+    """
+
+    def __init__(
+        self,
+        *,
+        distance: float | None = None,
+        rule: Callable[[Any, Peer], object] | None = None,
+        priority: float = 1.0,
+    ) -> None:
+        if distance is not None:
+            _require_positive("Interest's distance", distance)
+        if rule is not None and not callable(rule):
+            raise UsageError("Interest's rule is a function: rule(sprite, peer).")
+        _require_positive("Interest's priority", priority)
+        self._distance, self._rule, self._priority = distance, rule, priority
+
+
+Component = (
+    Predicted | Interpolated | Extrapolated | ServerAuthoritative | LagCompensated | Interest
+)

@@ -1,0 +1,205 @@
+"""A game's controls: how they are declared, checked and turned into bytes."""
+
+import numbers
+import struct
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, ClassVar, cast
+
+from .._errors import UsageError, suggestion
+
+AXIS_STEPS = 100
+POINTER_STEPS = 64
+POINTER_RANGE = (1 << 31) // POINTER_STEPS - 1
+# More would not leave room in one datagram for an input and its repeats.
+MAX_CONTROL_BYTES = 64
+
+# An `arcade.key` code, an `arcade.MOUSE_BUTTON_*` code, or the name of a pad's button.
+Binding = int | str
+
+
+@dataclass(frozen=True)
+class Control:
+    kind: str
+    positive: tuple[Binding, ...] = ()
+    negative: tuple[Binding, ...] = ()
+    stick: str | None = None
+
+    @property
+    def neutral(self) -> Any:
+        return {"axis": 0.0, "pointer": (0.0, 0.0)}.get(self.kind, False)
+
+    def checked(self, name: str, value: Any) -> Any:
+        if self.kind == "axis":
+            if isinstance(value, numbers.Real) and -1 <= float(value) <= 1:
+                return value
+            raise UsageError(f"The axis {name!r} takes a number from -1 to 1, not {value!r}.")
+        if self.kind == "pointer":
+            try:
+                x, y = value
+                if abs(x) <= POINTER_RANGE and abs(y) <= POINTER_RANGE:
+                    return float(x), float(y)
+            except (TypeError, ValueError):
+                pass
+            raise UsageError(
+                f"The pointer {name!r} takes an (x, y) within {POINTER_RANGE:,} pixels of the "
+                f"origin, not {value!r}."
+            )
+        if value not in (True, False):
+            raise UsageError(f"The button {name!r} takes True or False, not {value!r}.")
+        return bool(value)
+
+
+def _bindings(*given: Binding | Iterable[Binding] | None) -> tuple[Binding, ...]:
+    found: list[Any] = []
+    for each in given:
+        if each is not None:
+            found += each if isinstance(each, Iterable) and not isinstance(each, str) else [each]
+    for binding in found:
+        if not isinstance(binding, int | str):
+            raise UsageError(f"{binding!r} is not a key. Use a code such as arcade.key.SPACE.")
+    return tuple(found)
+
+
+def axis(
+    negative: Binding | Iterable[Binding] | None = None,
+    positive: Binding | Iterable[Binding] | None = None,
+    *,
+    stick: str | None = None,
+) -> float:
+    """A number from -1 to 1, sent in steps of 0.01.
+
+    Args:
+        negative: The key, or several, for -1.
+        positive: The key, or several, for 1.
+        stick: A pad's axis as pyglet names it: "leftx", "lefty", "rightx" or "righty".
+    """
+    return cast(float, Control("axis", _bindings(positive), _bindings(negative), stick))
+
+
+def held(*buttons: Binding) -> bool:
+    """True while any of these is down: keys, mouse buttons, or pad buttons by name ("a")."""
+    return cast(bool, Control("held", _bindings(*buttons)))
+
+
+def pressed(*buttons: Binding) -> bool:
+    """True for exactly one tick for each press of any of these, however short the press."""
+    return cast(bool, Control("pressed", _bindings(*buttons)))
+
+
+def pointer() -> tuple[float, float]:
+    """The mouse's (x, y) in world space, seen through the game's camera."""
+    return cast(tuple[float, float], Control("pointer"))
+
+
+class Input:
+    """Base class for a game's controls: declare each with `axis`, `held`, `pressed` or `pointer`.
+
+    Example:
+        ```python
+        class Controls(net.Input):
+            x: float = net.axis(arcade.key.A, arcade.key.D)
+            fire: bool = net.pressed(arcade.MOUSE_BUTTON_LEFT)
+        ```
+    """
+
+    _declared: ClassVar[dict[str, Control]] = {}
+    _frozen = False
+
+    def __init_subclass__(cls) -> None:
+        own = {name: value for name, value in vars(cls).items() if isinstance(value, Control)}
+        cls._declared = {**cls._declared, **own}
+        for name, control in own.items():
+            setattr(cls, name, control.neutral)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if self._frozen:
+            raise UsageError(
+                f"A tick's controls are read-only, because replays use them again. Copy {name!r} "
+                "to a variable, or assign to manager.controls to steer."
+            )
+        if name not in self._declared:
+            raise UsageError(
+                f"{type(self).__name__} has no control {name!r}.{suggestion(name, self._declared)} "
+                "Declare it with axis(), held(), pressed() or pointer()."
+            )
+        vars(self)[name] = self._declared[name].checked(name, value)
+
+    def __repr__(self) -> str:
+        values = ", ".join(f"{name}={getattr(self, name)!r}" for name in self._declared)
+        return f"{type(self).__name__}({values})"
+
+
+class ControlCodec:
+    """An input as bytes: press bits, pointers, held bits, axes. Any bytes decode in range."""
+
+    def __init__(self, controls: type[Input]) -> None:
+        self.controls = controls
+        self._presses, self._pointers, self._helds, self._axes = (
+            [name for name, control in controls._declared.items() if control.kind == kind]
+            for kind in ("pressed", "pointer", "held", "axis")
+        )
+        self._press_bytes = (len(self._presses) + 7) // 8
+        self._held_bytes = (len(self._helds) + 7) // 8
+        self._aimed_bytes = self._press_bytes + 8 * len(self._pointers)
+        self._format = struct.Struct(
+            f"<{self._press_bytes}s{2 * len(self._pointers)}i{self._held_bytes}s{len(self._axes)}b"
+        )
+        self.size = self._format.size
+        self.neutral = bytes(self.size)
+        self._no_presses = bytes(self._press_bytes)
+        if self.size > MAX_CONTROL_BYTES:
+            raise UsageError(
+                f"{controls.__name__} takes {self.size} bytes, and at most {MAX_CONTROL_BYTES} "
+                "fit: a pointer takes 8, an axis 1. Send rare choices as messages."
+            )
+
+    def take(self, live: Input) -> bytes:
+        """Encode the controls as they are now, and use up their presses."""
+        record = self._format.pack(
+            _bits(live, self._presses, self._press_bytes),
+            *(round(n * POINTER_STEPS) for name in self._pointers for n in getattr(live, name)),
+            _bits(live, self._helds, self._held_bytes),
+            *(round(getattr(live, name) * AXIS_STEPS) for name in self._axes),
+        )
+        vars(live).update(dict.fromkeys(self._presses, False))
+        return record
+
+    def decode(self, record: bytes) -> Input:
+        presses, *rest = self._format.unpack_from(record)
+        controls = object.__new__(self.controls)
+        values, count = vars(controls), 2 * len(self._pointers)
+        for names, data in ((self._presses, presses), (self._helds, rest[count])):
+            for place, name in enumerate(names):
+                values[name] = bool(data[place >> 3] >> (place & 7) & 1)
+        for place, name in enumerate(self._pointers):
+            values[name] = rest[2 * place] / POINTER_STEPS, rest[2 * place + 1] / POINTER_STEPS
+        for name, steps in zip(self._axes, rest[count + 1 :], strict=True):
+            values[name] = max(-1.0, min(steps / AXIS_STEPS, 1.0))
+        values["_frozen"] = True
+        return controls
+
+    def is_pressing(self, live: Input) -> bool:
+        return any(getattr(live, name) for name in self._presses)
+
+    def has_press(self, record: bytes) -> bool:
+        return not record.startswith(self._no_presses)
+
+    def without_presses(self, record: bytes) -> bytes:
+        return self._no_presses + record[self._press_bytes : self.size]
+
+    def released(self, record: bytes) -> bytes:
+        """Nothing is held any more, but pointers stay where they were."""
+        pointers = record[self._press_bytes : self._aimed_bytes]
+        return (self._no_presses + pointers).ljust(self.size, b"\0")
+
+    def with_press(self, record: bytes, press: bytes) -> bytes:
+        """What `record` holds, with the presses, pointers and trailing view of `press`."""
+        split = self._aimed_bytes
+        return press[:split] + record[split : self.size] + press[self.size :]
+
+
+def _bits(live: Input, names: list[str], size: int) -> bytes:
+    return sum(getattr(live, name) << place for place, name in enumerate(names)).to_bytes(
+        size, "little"
+    )

@@ -1,0 +1,169 @@
+"""Typed messages: dataclasses that are checked against their annotations on both ends."""
+
+import dataclasses
+import enum
+import math
+import typing
+from collections.abc import Callable, Iterator
+from types import NoneType, UnionType
+from typing import Any, TypeVar
+
+from .._errors import Malformed, UsageError
+from .._limits import MAX_NESTING
+from .peer import Peer
+from .values import Unsendable, Values
+
+Handler = TypeVar("Handler", bound=Callable[..., object])
+_UNIONS = (typing.Union, UnionType)
+
+
+def on_server(message: type) -> Callable[[Handler], Handler]:
+    """Marks a World method `(self, message, peer)` that receives this dataclass from clients."""
+    return _marker("_server_message", message)
+
+
+def on_client(message: type) -> Callable[[Handler], Handler]:
+    """Marks a World method `(self, message)` that receives this dataclass on clients."""
+    return _marker("_client_message", message)
+
+
+def _marker(attribute: str, message: type) -> Callable[[Handler], Handler]:
+    if not (isinstance(message, type) and dataclasses.is_dataclass(message)):
+        raise UsageError(
+            f"A message is a class marked @dataclass, as in @net.on_server(Chat); got {message!r}."
+        )
+
+    def mark(handler: Handler) -> Handler:
+        setattr(handler, attribute, message)
+        return handler
+
+    return mark
+
+
+class MessageType:
+    def __init__(self, cls: type, number: int) -> None:
+        self.cls, self.number = cls, number
+        self.server_handler: str | None = None
+        self.client_handler: str | None = None
+        self._hints: dict[type, dict[str, Any]] = {}
+        self.classes: list[type] = []
+        self.description = self._describe(cls, cls.__name__)
+
+    def to_wire(self, message: object, values: Values) -> Any:
+        try:
+            plain = _flatten(message, 0)
+            self._conform(plain, self.cls, self.cls.__name__, build=False)
+            return values.to_wire(plain)
+        except Malformed as error:
+            raise UsageError(f"Cannot send the message: {error}.") from None
+        except Unsendable as error:
+            raise UsageError(f"Cannot send {self.cls.__name__}: it holds {error}.") from None
+
+    def from_wire(self, raw: Any, values: Values) -> Any:
+        return self._conform(values.from_wire(raw), self.cls, self.cls.__name__, build=True)
+
+    def _describe(self, kind: Any, where: str, optional: bool = False) -> str:
+        """Check an annotation, and spell it the same way on every Python version."""
+        origin, parts = typing.get_origin(kind), typing.get_args(kind)
+        if origin in _UNIONS:
+            return "|".join(self._describe(part, where, NoneType in parts) for part in parts)
+        if origin in (list, tuple, dict, set) and parts:
+            inner = ("..." if part is ... else self._describe(part, where) for part in parts)
+            return f"{origin.__name__}[{', '.join(inner)}]"
+        if kind in (NoneType, bool, int, float, str, bytes):
+            return str(kind.__name__)
+        if isinstance(kind, enum.EnumMeta):
+            self.classes.append(kind)
+            return kind.__name__
+        if isinstance(kind, type) and dataclasses.is_dataclass(kind):
+            if kind in self._hints:
+                return kind.__name__
+            self._hints[kind] = hints = _annotations(kind)
+            inner = (f"{n}: {self._describe(h, f'{kind.__name__}.{n}')}" for n, h in hints.items())
+            return f"{kind.__name__}({', '.join(inner)})"
+        if kind is Peer or _is_sprite_class(kind):
+            if optional:
+                return str(kind.__name__)
+            raise UsageError(
+                f"Annotate {where} as `{kind.__name__} | None`: "
+                "it may be gone by the time the message arrives."
+            )
+        raise UsageError(
+            f"{where} is annotated {kind!r}, which cannot be sent. Use bool, int, float, str, "
+            "bytes, an enum, a dataclass, a union, or a typed container such as list[int]."
+        )
+
+    def _conform(self, value: Any, kind: Any, where: str, build: bool) -> Any:
+        origin, parts = typing.get_origin(kind), typing.get_args(kind)
+        if origin in _UNIONS:
+            for part in sorted(parts, key=lambda part: part is not type(value)):
+                try:
+                    return self._conform(value, part, where, build)
+                except Malformed:
+                    continue
+        elif origin is dict and isinstance(value, dict):
+            keys = [self._conform(key, parts[0], where, build) for key in value]
+            items = [self._conform(item, parts[1], where, build) for item in value.values()]
+            return dict(zip(keys, items, strict=True))
+        elif origin in (list, tuple, set) and isinstance(value, list | tuple | set):
+            if origin is not tuple or parts[-1] is ...:
+                return origin(self._conform(item, parts[0], where, build) for item in value)
+            if len(value) == len(parts):
+                pairs = zip(value, parts, strict=True)
+                return tuple(self._conform(item, part, where, build) for item, part in pairs)
+        elif kind in self._hints:
+            if type(value) is tuple and value[:1] == (kind.__name__,):
+                return self._conform_dataclass(value[1:], kind, build)
+        elif kind is float:
+            if isinstance(value, int | float) and not isinstance(value, bool):
+                if not math.isfinite(value):
+                    raise Malformed(f"{where} must be a finite number, not {value}")
+                return float(value)
+        elif origin is None and isinstance(value, kind) and (kind, type(value)) != (int, bool):
+            return value
+        name = kind.__name__ if origin is None else kind
+        raise Malformed(f"{where} must be {name}, not {type(value).__name__}")
+
+    def _conform_dataclass(self, items: tuple[Any, ...], kind: type, build: bool) -> Any:
+        hints = self._hints[kind]
+        if len(items) != len(hints):
+            raise Malformed(f"{kind.__name__} has the wrong number of fields")
+        arguments = {
+            name: self._conform(item, hint, f"{kind.__name__}.{name}", build)
+            for item, (name, hint) in zip(items, hints.items(), strict=True)
+        }
+        try:
+            return kind(**arguments) if build else items
+        except ValueError as error:  # The game's own __post_init__ has refused it.
+            raise Malformed(str(error)) from error
+
+
+def _annotations(cls: type) -> dict[str, Any]:
+    try:
+        hints = typing.get_type_hints(cls)
+    except NameError as error:
+        raise UsageError(f"Cannot read the annotations of {cls.__name__}: {error}.") from None
+    return {field.name: hints[field.name] for field in dataclasses.fields(cls) if field.init}
+
+
+def _is_sprite_class(kind: Any) -> bool:
+    return isinstance(kind, type) and hasattr(kind, "remove_from_sprite_lists")
+
+
+def _flatten(value: Any, depth: int) -> Any:
+    """Dataclasses as tuples that start with their name."""
+    if depth > MAX_NESTING:
+        raise Unsendable(f"a value nested more than {MAX_NESTING} deep")
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        items: Iterator[Any] = (
+            _flatten(getattr(value, field.name), depth + 1)
+            for field in dataclasses.fields(value)
+            if field.init
+        )
+        return (type(value).__name__, *items)
+    if isinstance(value, dict):
+        return {_flatten(k, depth + 1): _flatten(v, depth + 1) for k, v in value.items()}
+    if isinstance(value, list | tuple | set):
+        items = (_flatten(item, depth + 1) for item in value)
+        return tuple(items) if isinstance(value, tuple) else list(items)
+    return value

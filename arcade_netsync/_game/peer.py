@@ -1,0 +1,27 @@
+"""A player, as the game sees one."""
+
+from typing import Any
+
+
+class Peer:
+    """One player in the match. The library makes these; compare them with `is` or `==`.
+
+    Attributes:
+        id: A number that is the same on every machine and never reused in a match.
+        name: What the player passed to `join`, cut to 32 printable characters.
+        connected: False once the peer has left. On the server, also while it reconnects.
+        rtt: The measured round trip in seconds. Server only.
+        token: What the player passed as `token` to `join`. Server only.
+        controls: The input of the tick being simulated. For a bot, assign to it. Server only.
+    """
+
+    def __init__(self, id: int, name: str = "") -> None:
+        self.id = id
+        self.name = name
+        self.connected = True
+        self.rtt = 0.0
+        self.token = ""
+        self.controls: Any = None
+
+    def __repr__(self) -> str:
+        return f"<Peer {self.id} {self.name!r}>"

@@ -1,0 +1,120 @@
+"""The settings that a manager takes as keywords."""
+
+import dataclasses
+import math
+import os
+from collections.abc import Callable, Mapping
+from typing import Any, TypedDict
+
+from .._errors import UsageError, suggestion
+from .._limits import MAX_PLAYERS, MAX_SECRET_BYTES
+from .._transport.keys import parse_fingerprint
+from .._transport.link import Link
+
+
+class Settings(TypedDict, total=False):
+    """The keywords of `serve`, `join`, `host`, `run` and `Match`. See the page on settings."""
+
+    tick_rate: int
+    snapshot_rate: int
+    interpolation_delay: float | None
+    max_rewind: float
+    max_players: int
+    send_budget: float
+    position_precision: float
+    angle_precision: float
+    reconnect_grace: float
+    connect_timeout: float
+    name: str
+    password: str | None
+    token: str | None
+    check_token: Callable[[str], object] | None
+    key_file: str | os.PathLike[str] | None
+    fingerprint: str | None
+    link: Link | None
+    record: str | os.PathLike[str] | None
+    check_determinism: bool
+
+
+_RANGES = {
+    "tick_rate": (1, 240, "ticks a second"),
+    "snapshot_rate": (1, 120, "snapshots a second"),
+    "interpolation_delay": (0, 1, "seconds"),
+    "max_rewind": (0, 1, "seconds"),
+    "max_players": (1, MAX_PLAYERS, "players"),
+    "send_budget": (2000, 1e9, "bytes a second"),
+    "position_precision": (1e-6, 1024, "pixels"),
+    "angle_precision": (0.001, 90, "degrees"),
+    "reconnect_grace": (0, 3600, "seconds"),
+    "connect_timeout": (0.1, 3600, "seconds"),
+}
+_TYPES: dict[str, tuple[Any, str]] = {
+    "name": (str, "text"),
+    "password": (str, "text"),
+    "token": (str, "text"),
+    "check_token": (Callable, "a function"),
+    "key_file": (str | os.PathLike, "a path"),
+    "fingerprint": (str, "text"),
+    "link": (Link, "a net.Link"),
+    "record": (str | os.PathLike, "a path"),
+    "check_determinism": (bool, "True or False"),
+}
+
+
+@dataclasses.dataclass(frozen=True)
+class Config:
+    """Settings, checked and with their defaults."""
+
+    tick_rate: int = 60
+    snapshot_rate: int = 20
+    interpolation_delay: float | None = None
+    max_rewind: float = 0.5
+    max_players: int = 64
+    send_budget: float = 200_000
+    position_precision: float = 1 / 8
+    angle_precision: float = 0.5
+    reconnect_grace: float = 15.0
+    connect_timeout: float = 10.0
+    name: str = ""
+    password: str = ""
+    token: str = ""
+    check_token: Callable[[str], object] | None = None
+    key_file: str | os.PathLike[str] | None = None
+    fingerprint: str | None = None
+    link: Link | None = None
+    record: str | os.PathLike[str] | None = None
+    check_determinism: bool = False
+    # A client takes the server's tick rate, unless it was told which to expect.
+    expected_tick_rate: int | None = None
+
+    @classmethod
+    def of(cls, settings: Mapping[str, Any]) -> "Config":
+        known = Settings.__annotations__
+        for name in settings:
+            if name not in known:
+                hint = suggestion(name, known) or f" The settings are {', '.join(known)}."
+                raise UsageError(f"There is no setting {name!r}.{hint}")
+        given = {name: _checked(name, v) for name, v in settings.items() if v is not None}
+        tick_rate = given.get("tick_rate", cls.tick_rate)
+        if given.setdefault("snapshot_rate", min(cls.snapshot_rate, tick_rate)) > tick_rate:
+            raise UsageError(f"snapshot_rate cannot be above the tick_rate of {tick_rate}.")
+        return cls(**given, expected_tick_rate=given.get("tick_rate"))
+
+
+def _checked(name: str, value: Any) -> Any:
+    if name in _RANGES:
+        low, high, unit = _RANGES[name]
+        whole = name in ("tick_rate", "snapshot_rate", "max_players")
+        fits = isinstance(value, int | float) and not isinstance(value, bool)
+        if not (fits and low <= value <= high and (not whole or value == math.floor(value))):
+            kind = "a whole number" if whole else "a number"
+            raise UsageError(
+                f"{name} must be {kind} from {low:g} to {high:g} {unit}, not {value!r}."
+            )
+        return int(value) if whole else float(value)
+    kind, wanted = _TYPES[name]
+    if not isinstance(value, kind):
+        raise UsageError(f"{name} must be {wanted}, not a {type(value).__name__}.")
+    if name in ("password", "token") and len(value.encode(errors="replace")) > MAX_SECRET_BYTES:
+        raise UsageError(f"The {name} must be at most {MAX_SECRET_BYTES} bytes long.")
+    return parse_fingerprint(value) if name == "fingerprint" else value

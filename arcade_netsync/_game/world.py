@@ -1,0 +1,119 @@
+"""The base class of a game's rules, and prefabs."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING, Any, ClassVar, Concatenate, Generic, ParamSpec, TypeVar
+
+from .controls import Input
+from .peer import Peer
+
+if TYPE_CHECKING:
+    from .._rewind.past import Past
+    from .._simulation.services import WorldNet
+
+S = TypeVar("S")
+S_co = TypeVar("S_co", covariant=True)
+W = TypeVar("W", bound="World")
+P = ParamSpec("P")
+
+
+class Recipe(Generic[S_co]):
+    """A prefab with its arguments. Calling a `@prefab` method gives one; pass it to `spawn`."""
+
+    def __init__(self, build: Callable[..., S_co], args: tuple[Any, ...], kwargs: Any) -> None:
+        self._build, self._args, self._kwargs = build, args, kwargs
+
+    def __repr__(self) -> str:
+        return f"<Recipe {self._build.__name__}>"
+
+
+def prefab(build: Callable[Concatenate[W, P], S]) -> Callable[Concatenate[W, P], Recipe[S]]:
+    """Marks a World method that builds and returns a sprite. It runs on every peer.
+
+    Calling the method builds nothing yet: it gives a recipe for `World.spawn`. Its arguments cross
+    the wire, so pass names and numbers, not textures.
+    """
+
+    @functools.wraps(build)
+    def recipe(self: W, /, *args: P.args, **kwargs: P.kwargs) -> Recipe[S]:
+        return Recipe(build, args, kwargs)
+
+    recipe._prefab = build  # type: ignore[attr-defined]
+    return recipe
+
+
+class World:
+    """The game's rules. Subclass it. Each manager makes one instance, which needs no window.
+
+    Class attributes made with `field`, such as `score = net.field(0)`, are match-wide state: the
+    server writes them and every client reads them.
+
+    Attributes:
+        controls: The game's `Input` subclass.
+        space: Optional. A `pymunk.Space` or `arcade.PymunkPhysicsEngine`, set in `setup`. The
+            library steps it each tick, after the step functions and `on_tick`.
+        walls: Optional. A SpriteList, or several, that block shots in a game with no `space`.
+        net: Messages, peers, effects and the rest: see `WorldNet`.
+    """
+
+    controls: ClassVar[type[Input]] = Input
+    space: Any = None
+    walls: Any = None
+    net: WorldNet
+
+    @property
+    def is_server(self) -> bool:
+        """True in the server's World, False in a client's."""
+        return self.net._simulation.is_server
+
+    @property
+    def tick(self) -> int:
+        """The tick being simulated, in a replay too."""
+        return self.net._simulation.tick
+
+    def setup(self) -> None:
+        """Build what every match shares. Runs everywhere, before any connection exists."""
+
+    def on_join(self, peer: Peer) -> None:
+        """A player has joined: the place to spawn their sprite. Runs on the server."""
+
+    def on_leave(self, peer: Peer) -> None:
+        """A player has left. What they still own afterwards is removed. Runs on the server."""
+
+    def on_tick(self, dt: float) -> None:
+        """One tick of `dt` seconds, after the step functions. Runs on the server."""
+
+    def spawn(
+        self,
+        recipe: Recipe[S],
+        *,
+        owner: Peer | None = None,
+        position: tuple[float, float] | None = None,
+    ) -> S:
+        """Create a sprite everywhere, for late joiners too. `sprite.kill()` removes it again.
+
+        Call it on the server, or in a step function to show a `Predicted` sprite at once.
+
+        Args:
+            recipe: What a `@prefab` method returned.
+            owner: The peer whose input drives the sprite. It is removed when they leave.
+            position: Where it starts, if not where the prefab put it.
+        """
+        sprite: S = self.net._simulation.spawn(recipe, owner, position)
+        return sprite
+
+    def rewind(self, peer: Peer | None) -> AbstractContextManager[Past]:
+        """The world as `peer` saw it when they gave this tick's input, for hit checks.
+
+        The live world does not move. With None, or a bot, it is the present.
+
+        Example:
+            ```python
+            with self.rewind(net.owner(sprite)) as past:
+                hit = past.raycast(sprite.position, controls.aim, ignore=sprite)
+            ```
+        """
+        return self.net._simulation.rewind(peer)

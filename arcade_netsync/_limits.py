@@ -1,0 +1,44 @@
+"""Every limit that a peer or a game can run into, with what it bounds."""
+
+# Bytes of UDP payload. It passes every common tunnel without IP fragmentation.
+MAX_DATAGRAM = 1200
+# Bytes that DTLS adds to a datagram with the costlier of our two ciphers.
+DTLS_OVERHEAD = 37
+
+# Bytes in one message, so that a peer cannot make us buffer without end.
+MAX_MESSAGE_BYTES = 2 * 1024 * 1024
+# Bytes waiting for one peer's acks, so that a silent peer cannot grow our memory.
+MAX_QUEUED_BYTES = 8 * 1024 * 1024
+# Bytes in one sprite's fields or one prefab's arguments, which are resent until acknowledged.
+MAX_VALUE_BYTES = 16 * 1024
+# Bytes in all that one client predicts, once unpacked. It bounds a compression bomb.
+MAX_PREDICTED_BYTES = 256 * 1024
+# Containers within containers, so that no value exhausts the stack.
+MAX_NESTING = 16
+# Items in one message. A one-byte empty list costs 56 bytes once unpacked.
+MAX_ITEMS = 200_000
+
+# Messages a second from one client, and the burst that may follow an outage.
+MESSAGE_RATE, MESSAGE_BURST = 200, 4000
+# Packets a second from one client beyond its inputs, so that one cannot take the server's CPU.
+PACKET_RATE, PACKET_BURST = 600, 1200
+
+MAX_PLAYERS = 1024
+MAX_ENTITIES = 30_000
+# A dead sprite's slot rests while clients still draw it, so there are more slots than sprites.
+MAX_SLOTS = 65_536
+# Snapshots kept for deltas and rewinds. It bounds what a server can make a client allocate.
+MAX_HISTORY = 256
+
+MAX_NAME_LENGTH = 32
+MAX_SECRET_BYTES = 400
+MAX_REASON_LENGTH = 200
+
+# Seconds that a client may run ahead of the last snapshot: the cap on one replay.
+MAX_PREDICTION = 1.0
+# Seconds. A longer frame is a stall, and its backlog is dropped, not fast-forwarded.
+MAX_FRAME = 0.25
+# Seconds that remote sprites may be drawn behind the newest snapshot when the delay adapts.
+MAX_ADAPTIVE_DELAY = 0.35
+# Seconds that interpolated sprites carry on after snapshots run out.
+MAX_OVERRUN = 0.15

@@ -1,0 +1,1 @@
+"""pymunk and Arcade's engines, made fit for replay."""

@@ -1,0 +1,79 @@
+"""Arcade's Simple and Platformer engines, made to give the same result everywhere."""
+
+import functools
+import weakref
+from collections.abc import Callable
+from operator import attrgetter
+from typing import Any
+
+# Above this many sprites, Arcade checks an unhashed list on the GPU, which a server lacks.
+GPU_THRESHOLD = 1500
+
+_place = attrgetter("position", "width", "height")
+
+
+def find_engine(sprite: Any, world: Any) -> Any:
+    """The engine that moves a sprite, if the sprite or the World holds one."""
+    for holder in (sprite, world):
+        for value in getattr(holder, "__dict__", {}).values():
+            if type(value) is dict:
+                value = value.get(sprite)
+            elif type(value) is list and value:
+                value = value[-1]
+            if getattr(value, "player_sprite", None) is sprite and hasattr(value, "walls"):
+                return value
+    return None
+
+
+def hash_in_order(sprites: Any, threshold: int) -> None:
+    """Give a long list a spatial hash, and have any hash list hits in an order that all share."""
+    if not hasattr(sprites, "enable_spatial_hashing"):
+        return
+    if sprites.spatial_hash is None and len(sprites) > threshold:
+        sprites.enable_spatial_hashing()
+    grid = sprites.spatial_hash
+    if grid is not None and "get_sprites_near_sprite" not in vars(grid):
+        near = grid.get_sprites_near_sprite
+        grid.get_sprites_near_sprite = lambda sprite: sorted(near(sprite), key=_place)
+
+
+class Platforms:
+    """Moves each moving platform once a tick, where every engine would move it once more."""
+
+    def __init__(self) -> None:
+        self._lists: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
+        self._mover: Any = None
+
+    def adopt(self, engine: Any) -> None:
+        platforms = getattr(engine, "platforms", [])
+        for sprites in platforms:
+            self._lists[id(sprites)] = sprites
+            self._mover = self._mover or _mover_class()()
+        engine.walls.extend(platforms)
+        platforms.clear()
+        for sprites in (*engine.walls, *getattr(engine, "ladders", ())):
+            hash_in_order(sprites, GPU_THRESHOLD)
+
+    def advance(self, is_ours: Callable[[Any], bool]) -> None:
+        if self._mover is not None:
+            sprites = dict.fromkeys(s for each in list(self._lists.values()) for s in each)
+            self._mover.moving = [s for s in sprites if (s.change_x or s.change_y) and is_ours(s)]
+            self._mover.update()
+
+
+@functools.cache
+def _mover_class() -> Any:
+    import arcade
+
+    class Mover(arcade.PhysicsEnginePlatformer):
+        """Arcade's own rule for platforms, with no player to speak of."""
+
+        def __init__(self) -> None:
+            super().__init__(arcade.Sprite(), gravity_constant=0)
+            self.moving: list[Any] = []
+
+        @property  # type: ignore[misc]
+        def platforms(self) -> Any:
+            return [self.moving]
+
+    return Mover

@@ -1,0 +1,1 @@
+"""Match recordings: the file format, and playing one back."""

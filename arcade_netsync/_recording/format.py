@@ -1,0 +1,161 @@
+"""The recording file. It is independent of the wire format, which is free to change.
+
+    MAGIC, a 16-bit version, then blocks: length (32 bits), CRC-32 (32 bits), zlib data.
+
+All numbers are little-endian. A block holds a msgpack array of entries. The first block holds
+the header alone. docs/recordings.md describes the entries.
+"""
+
+import os
+import struct
+import zlib
+from collections.abc import Iterator
+from dataclasses import astuple, dataclass
+from pathlib import Path
+from typing import Any
+
+import msgpack
+import numpy as np
+
+from .._errors import Malformed, RecordingError
+from .._game.rules import Rules
+from .._limits import MAX_SLOTS
+from .._replication.replica import News
+from .._wire.handshake import Terms
+from .._wire.packing import pack, shaped, within
+from .._wire.snapshots import Spawn, parse_values
+
+# The high byte and the line ends show at once when a transfer in text mode has damaged a file.
+MAGIC = b"\x89NETSYNC\r\n\x1a\n"
+VERSION = 1
+NEWS, MESSAGE = 0, 1
+
+_VERSION, _BLOCK = struct.Struct("<H"), struct.Struct("<II")
+# Bytes in one block once unpacked. It bounds a compression bomb.
+_MAX_BLOCK = 64 * 1024 * 1024
+# The rules that decide how entries are read. Controls and engine versions do not.
+_TOPICS = "prefabs", "world fields", "messages"
+
+
+@dataclass(frozen=True)
+class Header:
+    terms: Terms
+    # The peer whose client made the recording, or 0 for a server's.
+    peer_id: int
+    rules: dict[str, str]
+
+    @classmethod
+    def of(cls, terms: Terms, peer_id: int, rules: Rules) -> "Header":
+        return cls(terms, peer_id, {topic: rules.detail(topic) for topic in _TOPICS})
+
+    def entry(self) -> list[Any]:
+        return [astuple(self.terms), self.peer_id, [self.rules[topic] for topic in _TOPICS]]
+
+
+def preamble() -> bytes:
+    return MAGIC + _VERSION.pack(VERSION)
+
+
+def block(entries: list[Any]) -> bytes:
+    data = zlib.compress(pack(entries), 1)
+    return _BLOCK.pack(len(data), zlib.crc32(data)) + data
+
+
+def news_entry(news: News) -> list[Any]:
+    covers = news.covers
+    return [
+        NEWS,
+        news.index,
+        [covers.start, covers.stop]
+        if isinstance(covers, slice)
+        else covers.astype("<u2").tobytes(),
+        news.slots.astype("<u2").tobytes(),
+        news.poses.astype("<i4").tobytes(),
+        [[*spawn[:-1], _flat(spawn.values)] for spawn in news.spawns],
+        [[slot, _flat(values)] for slot, values in news.edits],
+        news.removals,
+    ]
+
+
+def parse_news(entry: Any) -> News:
+    _, index, covered, slots, poses, spawns, edits, removals = shaped(
+        entry, int, int, (list, bytes), bytes, bytes, list, list, list
+    )
+    if len(slots) % 2 or len(poses) != 8 * len(slots) or len(covered) % 2:
+        raise Malformed("bad poses")
+    if type(covered) is list:
+        covers: Any = slice(*(within(edge, 0, MAX_SLOTS) for edge in shaped(covered, int, int)))
+    else:
+        covers = np.frombuffer(covered, "<u2").astype(np.int64)
+    return News(
+        within(index, 1, 1 << 44),
+        covers,
+        np.frombuffer(slots, "<u2").astype(np.int64),
+        np.frombuffer(poses, "<i4").reshape(-1, 4).astype(np.int64),
+        [Spawn.parse(record) for record in spawns],
+        [(slot, parse_values(flat)) for slot, flat in (shaped(e, int, list) for e in edits)],
+        [
+            (within(s, 0, MAX_SLOTS - 1), died)
+            for s, died in (shaped(r, int, bool) for r in removals)
+        ],
+    )
+
+
+def read(file: str | os.PathLike[str]) -> tuple[Header, list[Any], bool]:
+    """The header, the entries, and whether the file is whole."""
+    path = Path(file).expanduser()
+    try:
+        data = path.read_bytes()
+    except OSError as error:
+        raise RecordingError(f"Cannot read {path}: {error.strerror}.") from None
+    start = len(preamble())
+    if not MAGIC.startswith(data[: len(MAGIC)]):
+        if MAGIC[1:8] in data[:32]:
+            raise RecordingError(
+                f"{path} was damaged by being copied as text. Copy it again as binary."
+            )
+        raise RecordingError(f"{path} is not an arcade_netsync recording.")
+    if len(data) >= start and (version := _VERSION.unpack_from(data, len(MAGIC))[0]) != VERSION:
+        raise RecordingError(
+            f"{path} is in recording format {version}, and this release reads format {VERSION}. "
+            "Upgrade arcade_netsync to play it."
+        )
+    blocks = list(_blocks(data, start))
+    if not blocks:
+        raise RecordingError(f"{path} ends before the match begins.")
+    try:
+        terms, peer_id, rules = shaped(blocks[0][0], list, int, list)
+        header = Header(
+            Terms.parse(terms),
+            peer_id,
+            dict(zip(_TOPICS, shaped(rules, str, str, str), strict=True)),
+        )
+    except Malformed as error:
+        raise RecordingError(f"{path} is damaged: {error}.") from None
+    return (
+        header,
+        [entry for entries, _ in blocks[1:] for entry in entries],
+        blocks[-1][1] == len(data),
+    )
+
+
+def _blocks(data: bytes, at: int) -> Iterator[tuple[list[Any], int]]:
+    """Each block with where it ends, up to the first that is cut short or damaged."""
+    while at + _BLOCK.size <= len(data):
+        size, checksum = _BLOCK.unpack_from(data, at)
+        at += _BLOCK.size + size
+        packed = data[at - size : at]
+        if at > len(data) or zlib.crc32(packed) != checksum:
+            return
+        try:
+            plain = zlib.decompressobj().decompress(packed, _MAX_BLOCK)
+            entries = msgpack.unpackb(plain, max_map_len=0, max_ext_len=0, unicode_errors="replace")
+        except (zlib.error, ValueError, msgpack.UnpackException):
+            return
+        if type(entries) is not list:
+            return
+        yield entries, at
+
+
+def _flat(values: dict[int, Any]) -> list[Any]:
+    return [part for pair in values.items() for part in pair]

@@ -1,0 +1,89 @@
+"""Writing a match to a file as it is played."""
+
+import logging
+import os
+from pathlib import Path
+from typing import Any
+
+from .._errors import RecordingError
+from .._game.rules import Rules
+from .._replication.feed import Feed
+from .._replication.replica import News, Replica
+from .._replication.table import Table
+from .._wire.handshake import Terms
+from .._wire.packing import unpack
+from .._wire.snapshots import Section
+from . import format
+
+log = logging.getLogger("arcade_netsync")
+
+# Snapshots in one block, which is the most that a crash can cost.
+_BLOCK_SNAPSHOTS = 5
+
+
+class Recorder:
+    def __init__(self, file: str | os.PathLike[str], rules: Rules) -> None:
+        self._path, self._rules = Path(file).expanduser(), rules
+        try:
+            self._file = self._path.open("xb", buffering=0)
+        except FileExistsError:
+            raise RecordingError(
+                f"{self._path} exists already. Record to a new file, or remove it."
+            ) from None
+        except OSError as error:
+            raise RecordingError(f"Cannot record to {self._path}: {error.strerror}.") from None
+        self._entries: list[Any] = []
+        self._index = self._written = 0
+        self._begun = False
+
+    def begin(self, terms: Terms, peer_id: int) -> None:
+        header = format.Header.of(terms, peer_id, self._rules)
+        self._begun = True
+        self._write(format.preamble() + format.block(header.entry()))
+
+    def news(self, news: News) -> None:
+        if news.index >= self._written + _BLOCK_SNAPSHOTS:
+            self._flush()
+            self._written = news.index
+        self._index = news.index
+        self._entries.append(format.news_entry(news))
+
+    def message(self, lane: int, data: bytes) -> None:
+        self._entries.append([format.MESSAGE, self._index, lane, data])
+
+    def close(self) -> None:
+        self._flush()
+        self._file.close()
+        if not self._begun:  # No match was joined, and an empty file would block the next try.
+            self._path.unlink(missing_ok=True)
+
+    def _flush(self) -> None:
+        if self._entries:
+            self._write(format.block(self._entries))
+            self._entries = []
+
+    def _write(self, data: bytes) -> None:
+        if self._file.closed:
+            return
+        try:
+            self._file.write(data)
+        except OSError as error:  # A full disk ends the recording, not the match.
+            log.error("Recording to %s has stopped: %s.", self._path, error.strerror)
+            self._file.close()
+
+
+class Observer:
+    """Records on a server, as a client that sees everything and never loses a packet."""
+
+    def __init__(self, table: Table, recorder: Recorder) -> None:
+        self._table, self._recorder = table, recorder
+        self._feed, self._replica = Feed(table, None, None), Replica(table.terms)
+
+    def after_snapshot(self) -> None:
+        index = self._table.index
+        self._feed.look()
+        for section in self._feed.sections(float("inf")):
+            news = self._replica.read(index, Section.parse(unpack(section.data)))
+            self._replica.apply(news)
+            self._feed.acknowledge(index, section.covers)
+            self._recorder.news(news)

@@ -1,0 +1,138 @@
+"""Where sprites are drawn for a View.
+
+A client calls this to draw, and the server calls it with what it knows that client to have
+received. Running the same code on the same numbers is what makes a rewind exact.
+"""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+
+from .._limits import MAX_OVERRUN
+from .._wire.columns import Integers
+from .._wire.inputs import View
+from .rings import Flags, Floats, PoseRing
+
+# Whether the client has these slots' poses for a snapshot: one answer for all, or one each.
+Delivered = Callable[[int, Integers], bool | Flags]
+
+# Snapshots between the samples that dead reckoning uses. Closer ones would amplify rounding.
+_SPACING = 2
+# Snapshots searched for such a sample.
+_REACH = 8
+
+
+class Sampler:
+    def __init__(self, ring: PoseRing, delivered: Delivered) -> None:
+        self._ring, self._delivered = ring, delivered
+        self._terms = ring.terms
+
+    def line(self, view: View, slots: Integers) -> tuple[Floats, Floats]:
+        """Interpolated poses as `start + slope * self.along(view)`."""
+        ring, tick_of = self._ring, self._terms.tick_of
+        before = self._last(view.before, view, slots)
+        start = ring.at(before, slots)
+        if view.after > view.before:
+            other = self._search(range(view.after, view.newest + 1), slots, before)
+        else:
+            earlier = range(view.before - 1, view.before - _REACH, -1)
+            other = np.where(before == view.before, self._search(earlier, slots, before), before)
+        span = tick_of(other) - tick_of(before)
+        slope = ring.difference(ring.at(other, slots), start) / _column(span + (span == 0))
+        lead = tick_of(view.before) - tick_of(before)
+        return start[:, :3] * ring.scale + slope * _column(lead), slope
+
+    def along(self, view: View) -> float:
+        if view.after > view.before:
+            return view.offset
+        return min(view.offset, MAX_OVERRUN * self._terms.tick_rate)
+
+    def interpolated(self, view: View, slots: Integers) -> Floats:
+        start, slope = self.line(view, slots)
+        return start + slope * self.along(view)
+
+    def newest(self, view: View, slots: Integers) -> Floats:
+        poses = self._ring.at(self._last(view.newest, view, slots), slots)
+        result: Floats = poses[:, :3] * self._ring.scale
+        return result
+
+    def curves(self, view: View, slots: Integers) -> "Curves":
+        before = self._last(view.before, view, slots)
+        after = self._search(range(view.after, view.newest + 1), slots, before)
+        ends = [np.broadcast_to(end, slots.shape) for end in (before, after)]
+        jumps = [self._ring.at(end, slots)[:, 3] for end in ends]
+        return Curves([self._curve(end, slots) for end in ends], jumps[0] != jumps[1], self._ring)
+
+    def _curve(self, latest: Integers, slots: Integers) -> tuple[Floats, Floats, Floats, Floats]:
+        """The time, pose, velocity and acceleration at a sample, from it and two before it."""
+        ring = self._ring
+        middle = self._earlier(latest, slots)
+        oldest = self._earlier(middle, slots)
+        poses = [ring.at(index, slots) for index in (latest, middle, oldest)]
+        times = [_column(self._terms.tick_of(n)) for n in (latest, middle, oldest)]
+        near, far = times[0] - times[1], times[1] - times[2]
+        recent = ring.difference(poses[0], poses[1]) / np.maximum(near, 1)
+        former = ring.difference(poses[1], poses[2]) / np.maximum(far, 1)
+        smooth = _column((poses[0][:, 3] == poses[2][:, 3]) & (oldest < middle))
+        acceleration = smooth * 2 * (recent - former) / np.maximum(near + far, 1)
+        acceleration[:, 2] = 0  # A turn's rate is too noisy to have a rate of its own.
+        acceleration[~recent[:, :2].any(axis=1)] = 0  # What has stopped does not start backwards.
+        return (
+            times[0],
+            poses[0][:, :3] * ring.scale,
+            recent + acceleration * near / 2,
+            acceleration,
+        )
+
+    def _earlier(self, samples: Integers, slots: Integers) -> Integers:
+        found = samples.copy()
+        for sample in set(samples.tolist()):
+            chosen = samples == sample
+            order = [*range(sample - _SPACING, sample - _REACH, -1), sample - 1]
+            found[chosen] = self._search(order, slots[chosen], sample)
+        return found
+
+    def _last(self, index: int, view: View, slots: Integers) -> Any:
+        """Each slot's latest sample up to `index`. One with none keeps its oldest known pose."""
+        oldest = min(max(view.newest - self._ring.length // 2, 0), index)
+        return self._search(range(index, oldest, -1), slots, oldest)
+
+    def _search(self, indexes: Iterable[int], slots: Integers, default: Any) -> Any:
+        """The first of `indexes` that each slot has a sample at: one number, or one for each."""
+        found, missing = default, None
+        for index in indexes:
+            has = self._delivered(index, slots)
+            if has is False:
+                continue
+            if has is True or has.all():
+                return index if missing is None else np.where(missing, index, found)
+            found = np.where(has if missing is None else has & missing, index, found)
+            missing = ~has if missing is None else missing & ~has
+            if not missing.any():
+                break
+        return found
+
+
+class Curves:
+    """Dead reckoning from two samples. The later one takes over gradually, so nothing pops."""
+
+    def __init__(self, ends: list[tuple[Floats, ...]], jumped: Flags, ring: PoseRing) -> None:
+        self._ends, self._steady, self._terms = ends, _column(~jumped), ring.terms
+
+    def at(self, view: View, limits: Floats) -> Floats:
+        drawn = self._terms.tick_of(view.before) + view.offset
+        poses = []
+        for time, pose, velocity, acceleration in self._ends:
+            elapsed = np.minimum(drawn + view.ahead - time, _column(limits) * self._terms.tick_rate)
+            poses.append(pose + (velocity + acceleration * elapsed / 2) * elapsed)
+        first, second = self._ends[0][0], self._ends[1][0]
+        share = np.clip((drawn - first) / np.maximum(second - first, 1), 0, 1) * self._steady
+        change = poses[1] - poses[0]
+        change[:, 2] = (change[:, 2] + 180) % 360 - 180
+        result: Floats = poses[0] + change * share
+        return result
+
+
+def _column(values: Any) -> Any:
+    return values[:, None] if isinstance(values, np.ndarray) and values.ndim else values

@@ -1,0 +1,1 @@
+"""Hit checks against what a player saw."""

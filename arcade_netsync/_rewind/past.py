@@ -1,0 +1,274 @@
+"""The queries that a game makes inside `World.rewind`."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pymunk
+
+from .._errors import UsageError
+from .._replication.rings import Floats
+from .._simulation.attach import checked_point
+from .._simulation.entity import Entity, Marker, Pose
+from .._simulation.simulation import Simulation
+from . import scenery
+from .outline import Outline, outline_of, piece_of, place
+from .scenery import Point, Solid
+
+if TYPE_CHECKING:
+    import arcade
+
+    Ignored = arcade.BasicSprite | Iterable[arcade.BasicSprite] | None
+
+# Takes a ray and the polygons of the sprite nearest to it, for the overlay.
+Report = Callable[[list[Any], Entity | None], None]
+
+# Pixels of a ray that are checked against walls first. Each later stretch is twice as long,
+# so that the cost depends on the walls near the shot and not on the size of the level.
+_FIRST_STRETCH = 256.0
+_WHOLE_WORLD = (-1e300, -1e300, 1e300, 1e300)
+
+
+@dataclass(frozen=True)
+class Hit:
+    """What a query found.
+
+    Attributes:
+        sprite: The sprite, or None for bare geometry.
+        point: Where it was touched, in the rewound world.
+        normal: The direction out of its surface there.
+        distance: Pixels from the ray's start, or from the area's centre.
+        shape: The game's own pymunk shape, to tell head from torso. None for a hit box.
+    """
+
+    sprite: Any
+    point: tuple[float, float]
+    normal: tuple[float, float]
+    distance: float
+    shape: pymunk.Shape | None
+
+
+@dataclass
+class Moment:
+    """The lag-compensated sprites at one moment: most of them rewound, some where they are now."""
+
+    present: list[Entity]
+    rewound: list[Entity]
+    poses: Floats
+    radii: Floats
+    # A rewound entity's shapes then, or None if the player could not have hit it.
+    outline: Callable[[Entity], Outline | None]
+
+    @classmethod
+    def now(cls, entities: list[Entity]) -> Moment:
+        return cls(entities, [], np.zeros((0, 3)), np.zeros(0), outline_of)
+
+
+class Past:
+    """The world as one player saw it. `World.rewind` gives one.
+
+    Sensors are skipped. Every query's `ignore` takes a sprite or several.
+    """
+
+    def __init__(self, simulation: Simulation, moment: Moment, report: Report | None) -> None:
+        self._simulation, self._moment, self._report = simulation, moment, report
+        self._space: pymunk.Space | None = None
+        self._sprites: dict[pymunk.Shape, Any] = {}
+
+    def __enter__(self) -> Past:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._space = None
+
+    def raycast(
+        self, start: Point, end: Point, ignore: Ignored = None, *, radius: float = 0
+    ) -> Hit | None:
+        """The first thing on the way from `start` to `end`, or None. `radius` thickens the ray."""
+        start, end, skipped = checked_point(start), checked_point(end), _identities(ignore)
+        length = math.dist(start, end)
+        hit = _first(self._targets_near(start, end, _size(radius)), start, end, radius, skipped)
+        begin, stretch = 0.0, _FIRST_STRETCH
+        while begin < (reach := hit.distance if hit else length):
+            a, b = (
+                _between(start, end, at / length) for at in (begin, min(begin + stretch, reach))
+            )
+            wall = _first(
+                scenery.along(self._simulation, a, b, radius), start, end, radius, skipped
+            )
+            if wall is not None and (hit is None or wall.distance < hit.distance):
+                hit = wall
+            begin, stretch = begin + stretch, 2 * stretch
+        if self._report is not None:
+            self._report_ray(self._report, start, hit.point if hit else end, skipped)
+        return hit
+
+    def overlap_circle(self, center: Point, radius: float, ignore: Ignored = None) -> list[Hit]:
+        """The sprites within `radius` of a point, nearest first. Walls do not shield them."""
+        center = checked_point(center)
+        return self._overlaps(
+            center, _size(radius), ignore, lambda s: s.point_query(center).distance <= radius
+        )
+
+    def overlap_point(self, point: Point, ignore: Ignored = None) -> list[Hit]:
+        """The sprites that cover a point."""
+        return self.overlap_circle(point, 0, ignore)
+
+    def overlap_box(
+        self,
+        center: Point,
+        width: float,
+        height: float,
+        ignore: Ignored = None,
+        *,
+        angle: float = 0,
+    ) -> list[Hit]:
+        """The sprites that touch a box, nearest first. `angle` is in degrees, clockwise."""
+        center, x, y = checked_point(center), _size(width) / 2, _size(height) / 2
+        outline = Outline([(pymunk.Poly, ([(-x, -y), (x, -y), (x, y), (-x, y)],), None)])
+        ((box, _),) = outline.posed((*center, angle))
+        return self._overlaps(center, outline.radius, ignore, lambda shape: _touches(box, shape))
+
+    @property
+    def space(self) -> pymunk.Space:
+        """A separate space with a copy of every shape as it stood, for any pymunk query.
+
+        It is built on first use and costs far more than the queries above.
+        """
+        if self._space is None:
+            self._space = pymunk.Space()
+            for shape, live, sprite in scenery.in_box(self._simulation, _WHOLE_WORLD):
+                pose = shape.body.position.x, shape.body.position.y, -math.degrees(shape.body.angle)
+                self._copy(Outline([(*piece_of(shape)[:2], live)]), pose, sprite)
+            for entity, pose, outline in self._targets(range(len(self._moment.rewound))):
+                self._copy(outline, pose, _sprite(entity))
+        return self._space
+
+    def sprite_of(self, shape: pymunk.Shape) -> Any:
+        """The sprite that a shape in `space` belongs to, or None."""
+        return self._sprites.get(shape)
+
+    def _copy(self, outline: Outline, pose: Pose, sprite: Any) -> None:
+        assert self._space is not None
+        body, copies = outline.copy()
+        place(body, pose)
+        for shape, live in copies:
+            self._sprites[shape] = sprite
+            if live is not None:
+                shape.filter, shape.collision_type = live.filter, live.collision_type
+        self._space.add(body, *(shape for shape, _ in copies))
+
+    def _targets(self, places: Iterable[int]) -> Iterator[tuple[Entity, Pose, Outline]]:
+        moment = self._moment
+        for at in places:
+            if (outline := moment.outline(moment.rewound[at])) is not None:
+                yield moment.rewound[at], tuple(moment.poses[at].tolist()), outline
+        for entity in moment.present:
+            if entity.alive:
+                yield entity, entity.pose, outline_of(entity)
+
+    def _targets_near(self, start: Point, end: Point, radius: float) -> Iterator[Solid]:
+        moment, near = self._moment, []
+        if moment.rewound:
+            near = (_gaps(moment.poses, start, end) <= moment.radii + radius).nonzero()[0].tolist()
+        for entity, pose, outline in self._targets(near):
+            if _gap(pose, start, end) <= outline.radius + radius:
+                for shape, live in outline.posed(pose):
+                    yield shape, live, _sprite(entity)
+
+    def _overlaps(
+        self, center: Point, reach: float, ignore: Ignored, touches: Callable[[Any], bool]
+    ) -> list[Hit]:
+        (x, y), skipped, hits = center, _identities(ignore), dict[int, Hit]()
+        box = x - reach, y - reach, x + reach, y + reach
+        for solids in (
+            self._targets_near(center, center, reach),
+            scenery.in_box(self._simulation, box),
+        ):
+            for shape, live, sprite in solids:
+                if sprite is None or id(sprite) in skipped or not touches(shape):
+                    continue
+                found, known = shape.point_query(center), hits.get(id(sprite))
+                point, distance = (
+                    (found.point, found.distance) if found.distance > 0 else (center, 0.0)
+                )
+                if known is None or distance < known.distance:
+                    hits[id(sprite)] = Hit(
+                        sprite, _pair(point), _pair(found.gradient), distance, live
+                    )
+        return sorted(hits.values(), key=lambda hit: hit.distance)
+
+    def _report_ray(self, report: Report, start: Point, end: Point, skipped: set[int]) -> None:
+        everyone = self._targets(range(len(self._moment.rewound)))
+        targets = [each for each in everyone if id(each[0].sprite) not in skipped]
+        if targets:
+            entity, pose, outline = min(targets, key=lambda each: _gap(each[1], start, end))
+            report([[*start, *end], *outline.polygons(pose)], entity)
+        else:
+            report([[*start, *end]], None)
+
+
+def _first(
+    solids: Iterable[Solid], start: Point, end: Point, radius: float, skipped: set[int]
+) -> Hit | None:
+    best, length = None, math.dist(start, end)
+    for shape, live, sprite in solids:
+        found = None if id(sprite) in skipped else shape.segment_query(start, end, radius)
+        if found is None or found.shape is None:
+            continue
+        if best is None or found.alpha * length < best.distance:
+            point = _pair(found.point) if found.alpha else start
+            best = Hit(sprite, point, _pair(found.normal), found.alpha * length, live)
+    return best
+
+
+def _touches(box: pymunk.Shape, shape: pymunk.Shape) -> bool:
+    try:
+        return bool(box.shapes_collide(shape).points)
+    except AssertionError:  # How pymunk reports that there is no contact, in some versions.
+        return False
+
+
+def _gaps(poses: Floats, start: Point, end: Point) -> Floats:
+    """Each pose's distance from the segment, with points as complex numbers."""
+    origin, span = complex(*start), complex(*end) - complex(*start)
+    points = poses[:, :2].copy().view(complex)[:, 0] - origin
+    if span:
+        points *= abs(span) / span
+        points -= np.minimum(np.maximum(points.real, 0), abs(span))
+    gaps: Floats = np.abs(points)
+    return gaps
+
+
+def _gap(pose: Pose, start: Point, end: Point) -> float:
+    point, span = complex(*pose[:2]) - complex(*start), complex(*end) - complex(*start)
+    return abs(point - span * min(max((point / span).real, 0), 1)) if span else abs(point)
+
+
+def _between(start: Point, end: Point, share: float) -> Point:
+    return start[0] + (end[0] - start[0]) * share, start[1] + (end[1] - start[1]) * share
+
+
+def _pair(vector: Any) -> Point:
+    return vector[0], vector[1]
+
+
+def _sprite(entity: Entity) -> Any:
+    return None if isinstance(entity.sprite, Marker) else entity.sprite
+
+
+def _identities(ignore: Any) -> set[int]:
+    if ignore is None:
+        return set()
+    sprites = ignore if hasattr(ignore, "__iter__") else [ignore]
+    return {id(sprite) for sprite in sprites if sprite is not None}
+
+
+def _size(value: float) -> float:
+    if not 0 <= value < math.inf:
+        raise UsageError(f"A radius, width or height must be 0 or more, not {value!r}.")
+    return value

@@ -1,0 +1,1 @@
+"""The server: admits peers, applies their inputs and sends snapshots."""

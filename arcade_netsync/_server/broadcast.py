@@ -1,0 +1,76 @@
+"""Taking each snapshot, and sending it to every client."""
+
+from collections import deque
+
+from .._game.peer import Peer
+from .._replication.interest import Visibility
+from .._simulation import state
+from .._simulation.entity import Entity
+from .._wire.snapshots import States, checksum_of
+from .authority import Authority
+from .session import Session
+
+# Clients served in one tick when each needs a snapshot encoded for it alone. The others follow in
+# the ticks before the next snapshot, so that no one tick carries all the work.
+_ALONE_PER_TICK = 24
+
+
+class Broadcast:
+    def __init__(self, authority: Authority, fixed_delay: float | None) -> None:
+        self.visibility = Visibility(authority.table)
+        self._authority, self._fixed_delay = authority, fixed_delay
+        self._waiting: deque[Session] = deque()
+        self._version = -1
+        self._shared: list[Entity] = []
+        self._personal: dict[Peer, list[Entity]] = {}
+        self._shared_states: States = {}
+        self._shared_checksum = 0
+        self._personal_states: dict[Peer, States] = {}
+
+    def capture(self, index: int) -> None:
+        authority = self._authority
+        authority.table.capture(index)
+        authority.history.after_capture()
+        self._waiting = deque(s for s in authority.sessions.values() if s.peer.connected)
+        if not self._waiting:
+            return
+        self.visibility.refresh()
+        if self._version != authority.version:
+            self._version, self._personal = authority.version, {}
+            self._shared = [entity for entity in authority.predicted if entity.layout.everyone]
+            for entity in authority.predicted:
+                alone = not entity.layout.everyone or entity.layout.private
+                if alone and entity.predictor in authority.sessions:
+                    self._personal.setdefault(entity.predictor, []).append(entity)
+        self._shared_states = state.save(authority, self._shared, lambda entity: False)
+        self._shared_checksum = checksum_of(self._shared_states)
+        personal = [entity for entities in self._personal.values() for entity in entities]
+        states = state.save(authority, personal, lambda entity: entity.owner is not None)
+        self._personal_states = {
+            peer: {entity.key: states[entity.key] for entity in entities}
+            for peer, entities in self._personal.items()
+        }
+
+    def send(self, now: float) -> None:
+        authority, count = self._authority, len(self._waiting)
+        table = authority.table
+        if self.visibility.restricted:
+            ticks_left = table.terms.tick_of(table.index + 1) - authority.tick
+            count = min(count, max(_ALONE_PER_TICK, -(-count // ticks_left)))
+        for _ in range(count):
+            session = self._waiting.popleft()
+            if session.ending is None:
+                session.feed.look()
+                session.send_snapshot(table.index, *self._states(session), now, self._fixed_delay)
+
+    def _states(self, session: Session) -> tuple[States, int]:
+        own, shared = self._personal_states.get(session.peer, {}), self._shared_states
+        if not shared:
+            return own, checksum_of(own)
+        if self.visibility.restricted:
+            sees = session.feed.sees
+            shared = {e.key: shared[e.key] for e in self._shared if sees(e.slot, e.id)}
+        elif shared.keys().isdisjoint(own):
+            return shared | own, (self._shared_checksum + checksum_of(own)) & 0xFFFFFFFF
+        states = shared | own
+        return states, checksum_of(states)

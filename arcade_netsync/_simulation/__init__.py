@@ -1,0 +1,1 @@
+"""One World's sprites and ticks, the same on the server and on clients."""

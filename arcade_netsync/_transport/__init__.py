@@ -1,0 +1,1 @@
+"""Datagrams: addresses, sockets, simulated links and DTLS."""

@@ -1,0 +1,106 @@
+"""One DTLS association on memory buffers.
+
+OpenSSL's retransmit timer reads the wall clock, so it is not used. The client resends its last
+flight on our clock, and the server answers a repeat with its own last flight.
+"""
+
+import functools
+
+from OpenSSL import SSL
+
+from .._limits import MAX_DATAGRAM
+from .keys import fingerprint_of
+
+CHANGE_CIPHER, HANDSHAKE, APPLICATION_DATA = 20, 22, 23
+RECORD_HEADER = 13
+# Newer versions send a first flight that does not fit in one datagram.
+DTLS_1_2 = 0xFEFD
+# ChaCha20 comes first because its records are 8 bytes shorter.
+CIPHERS = b"ECDHE-ECDSA-CHACHA20-POLY1305:ECDHE-ECDSA-AES128-GCM-SHA256"
+# The type, version and epoch that open every record of an established association.
+_DATA_PREFIX = bytes([APPLICATION_DATA, 0xFE, 0xFD, 0, 1])
+# A header, the longest nonce and tag, and one byte. OpenSSL treats some shorter ones as fatal.
+_SHORTEST_RECORD = RECORD_HEADER + 24 + 1
+_SHORTEST_PLAINTEXT = 9
+
+
+class HandshakeFailed(Exception):
+    pass
+
+
+def new_context() -> SSL.Context:
+    context = SSL.Context(SSL.DTLS_METHOD)
+    context.set_min_proto_version(DTLS_1_2)
+    context.set_max_proto_version(DTLS_1_2)
+    context.set_cipher_list(CIPHERS)
+    context.set_options(SSL.OP_NO_QUERY_MTU | SSL.OP_NO_TICKET | SSL.OP_NO_RENEGOTIATION)
+    context.set_session_cache_mode(SSL.SESS_CACHE_OFF)
+    return context
+
+
+_client_context = functools.cache(new_context)
+
+
+class Channel:
+    def __init__(self, context: SSL.Context) -> None:
+        self.ssl = SSL.Connection(context)
+        self.ssl.set_ciphertext_mtu(MAX_DATAGRAM)
+        self.established = False
+        self.last_flight = b""
+
+    @classmethod
+    def dial(cls) -> "Channel":
+        channel = cls(_client_context())
+        channel.ssl.set_connect_state()
+        channel.shake(b"")
+        return channel
+
+    @property
+    def peer_fingerprint(self) -> str | None:
+        certificate = self.ssl.get_peer_certificate(as_cryptography=True)
+        return fingerprint_of(certificate.public_key()) if certificate else None
+
+    def shake(self, data: bytes) -> bool:
+        """Take a handshake datagram. True if it led to a new `last_flight`."""
+        if data:
+            self.ssl.bio_write(data)
+        try:
+            self.ssl.do_handshake()
+            self.established = True
+        except SSL.WantReadError:
+            pass
+        except SSL.Error as error:
+            raise HandshakeFailed from error
+        flight = self.drain()
+        if flight:
+            self.last_flight = flight
+        return bool(flight)
+
+    def drain(self) -> bytes:
+        try:
+            return self.ssl.bio_read(8 * MAX_DATAGRAM)
+        except SSL.WantReadError:
+            return b""
+
+    def encrypt(self, packet: bytes) -> bytes:
+        """The datagram for a packet, or nothing if the peer has wrecked the association."""
+        try:
+            self.ssl.send(packet.ljust(_SHORTEST_PLAINTEXT, b"\0"))
+            return self.ssl.bio_read(2048)
+        except SSL.Error:
+            return b""
+
+    def decrypt(self, data: bytes) -> bytes | None:
+        """The packet in a datagram, or None if it is forged, damaged or a replay."""
+        size = len(data)
+        if (
+            not _SHORTEST_RECORD <= size <= MAX_DATAGRAM
+            or not data.startswith(_DATA_PREFIX)
+            or data[11] << 8 | data[12] != size - RECORD_HEADER
+        ):
+            return None
+        try:
+            self.ssl.bio_write(data)
+            return self.ssl.recv(2048)
+        except SSL.Error:
+            return None

@@ -1,0 +1,83 @@
+"""The server's key, its file and its fingerprint.
+
+The file is one unencrypted PKCS #8 private key in PEM. The certificate is made anew at each
+start, so the fingerprint covers the public key alone.
+"""
+
+import datetime
+import hashlib
+import os
+from pathlib import Path
+
+from cryptography import x509
+from cryptography.exceptions import UnsupportedAlgorithm
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.asymmetric.types import PublicKeyTypes
+
+from .._errors import UsageError
+
+Key = ec.EllipticCurvePrivateKey
+
+
+def load_key(file: str | os.PathLike[str] | None) -> Key:
+    """The key in `file`, which is created if missing. With no file, a key for this run only."""
+    key = ec.generate_private_key(ec.SECP256R1())
+    if file is None:
+        return key
+    path = Path(file).expanduser()
+    try:
+        if path.exists():
+            return _parse(path.read_bytes(), path)
+        text = key.private_bytes(
+            serialization.Encoding.PEM,
+            serialization.PrivateFormat.PKCS8,
+            serialization.NoEncryption(),
+        )
+        with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as output:
+            output.write(text)
+    except OSError as error:
+        raise UsageError(f"Cannot use the key file {path}: {error.strerror}.") from None
+    return key
+
+
+def _parse(data: bytes, path: Path) -> Key:
+    # Editors and shells add byte order marks, indents and other line ends, or save as UTF-16.
+    wide = data[:2] in (b"\xff\xfe", b"\xfe\xff")
+    lines = data.decode("utf-16" if wide else "utf-8-sig", "replace").splitlines()
+    text = "\n".join(line.strip() for line in lines if line.strip())
+    try:
+        key = serialization.load_pem_private_key(text.encode(), password=None)
+    except (ValueError, TypeError, UnsupportedAlgorithm):
+        key = None
+    if not isinstance(key, ec.EllipticCurvePrivateKey) or key.curve.name != "secp256r1":
+        raise UsageError(
+            f"{path} is not a server key (an unencrypted P-256 key in PEM). It was left as it is. "
+            "Restore it, or name a file that does not exist to get a new key."
+        )
+    return key
+
+
+def certify(key: Key) -> x509.Certificate:
+    """A self-signed wrapper for the key. Clients look at neither its name nor its dates."""
+    name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "netsync")])
+    start = datetime.datetime(2020, 1, 1)
+    end = start.replace(year=2049)
+    builder = x509.CertificateBuilder(name, name, key.public_key(), 1, start, end)
+    return builder.sign(key, hashes.SHA256())
+
+
+def fingerprint_of(public_key: PublicKeyTypes) -> str:
+    encoded = public_key.public_bytes(
+        serialization.Encoding.DER, serialization.PublicFormat.SubjectPublicKeyInfo
+    )
+    return hashlib.sha256(encoded).hexdigest()
+
+
+def parse_fingerprint(text: str) -> str:
+    digits = "".join(str(text).lower().split()).replace(":", "").removeprefix("sha256")
+    if len(digits) != 64 or digits.strip("0123456789abcdef"):
+        raise UsageError(
+            f"{text!r} is not a fingerprint. Copy all 64 hexadecimal digits from the server's log."
+        )
+    return digits

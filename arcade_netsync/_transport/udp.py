@@ -1,0 +1,135 @@
+"""Real UDP sockets: the only module that touches the operating system's network."""
+
+import contextlib
+import errno
+import heapq
+import ipaddress
+import socket
+import threading
+from concurrent.futures import Future
+
+from .._errors import NetworkError
+from .address import Address, format_address, is_literal
+from .network import Arrival
+
+# Datagrams read in one frame, so that a flood cannot keep the game from ticking.
+MAX_READS = 4096
+# Bytes that the kernel may hold for us between two frames.
+RECEIVE_BUFFER = 4 * 1024 * 1024
+
+
+class UdpSocket:
+    def __init__(self, family: socket.AddressFamily, address: Address) -> None:
+        self._socket = socket.socket(family, socket.SOCK_DGRAM)
+        try:
+            if family == socket.AF_INET6 and address[0] == "::":
+                self._socket.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_V6ONLY, 0)
+            self._socket.bind(address)
+        except OSError:
+            self._socket.close()
+            raise
+        self._socket.setblocking(False)
+        with contextlib.suppress(OSError):
+            self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, RECEIVE_BUFFER)
+        self.address: Address = self._socket.getsockname()[:2]
+        self._now = 0.0
+        self._delayed: list[tuple[float, bytes, Address]] = []
+
+    def receive(self, now: float) -> list[Arrival]:
+        # Kernel timestamps are not portable. On average a datagram has waited half a frame.
+        half_frame = min(now - self._now, 0.1) / 2
+        self._now = now
+        while self._delayed and self._delayed[0][0] <= now + half_frame:
+            self.send(*heapq.heappop(self._delayed)[1:])
+        arrivals = []
+        arrived, read = now - half_frame, self._socket.recvfrom
+        for _ in range(MAX_READS):
+            try:
+                data, sender = read(2048)
+            except BlockingIOError:
+                break
+            except OSError:
+                # Windows reports here that an earlier send bounced, or a datagram was too long.
+                continue
+            arrivals.append((data, sender, arrived))
+        return arrivals
+
+    def send(self, data: bytes, to: Address, delay: float = 0.0) -> None:
+        if delay:
+            heapq.heappush(self._delayed, (self._now + delay, data, to))
+            return
+        try:  # noqa: SIM105 (suppress() costs a tenth of the whole send)
+            self._socket.sendto(data, to)
+        except OSError:
+            pass  # A full buffer or a network that is down is packet loss like any other.
+
+    def close(self) -> None:
+        for _, data, to in sorted(self._delayed):
+            self.send(data, to)
+        self._delayed.clear()
+        self._socket.close()
+
+
+class UdpNetwork:
+    def listen(self, address: Address) -> UdpSocket:
+        host, port = address
+        if not host:
+            host = "::" if socket.has_dualstack_ipv6() else "0.0.0.0"
+        local = _look_up((host, port))[0]
+        try:
+            return UdpSocket(_family(local), local)
+        except OSError as error:
+            raise NetworkError(_explain_bind(error, address)) from None
+
+    def open(self, towards: Address) -> UdpSocket:
+        family = _family(towards)
+        # Staying on loopback keeps a local game from raising the firewall's prompt.
+        local = ipaddress.ip_address(towards[0]).is_loopback
+        hosts = ("::", "::1") if family == socket.AF_INET6 else ("0.0.0.0", "127.0.0.1")
+        try:
+            return UdpSocket(family, (hosts[local], 0))
+        except OSError as error:
+            raise NetworkError(
+                f"This machine cannot reach {format_address(towards)}: {error.strerror}."
+            ) from None
+
+    def resolve(self, address: Address) -> Future[list[Address]]:
+        """Look a name up beside the game, since the system's resolver can block for seconds."""
+        future: Future[list[Address]] = Future()
+
+        def work() -> None:
+            try:
+                future.set_result(_look_up(address))
+            except NetworkError as error:
+                future.set_exception(error)
+
+        if is_literal(address[0]) or address[0] == "localhost":
+            work()
+        else:
+            threading.Thread(target=work, name="netsync-resolve", daemon=True).start()
+        return future
+
+
+def _family(address: Address) -> socket.AddressFamily:
+    return socket.AF_INET6 if ":" in address[0] else socket.AF_INET
+
+
+def _look_up(address: Address) -> list[Address]:
+    try:
+        found = socket.getaddrinfo(*address, type=socket.SOCK_DGRAM)
+    except (OSError, UnicodeError):
+        raise NetworkError(
+            f"Unknown host {address[0]!r}. Check its spelling and your connection."
+        ) from None
+    # IPv6 addresses keep their scope, which a link-local one needs.
+    addresses: list[Address] = [entry[4] for entry in found]  # type: ignore[misc]
+    return sorted(dict.fromkeys(addresses), key=lambda each: ":" in each[0])
+
+
+def _explain_bind(error: OSError, address: Address) -> str:
+    host, port = address
+    if error.errno == errno.EADDRINUSE:
+        return f"Port {port} is already in use. Stop the other server or choose another port."
+    if error.errno == errno.EADDRNOTAVAIL:
+        return f'{host} is not an address of this machine. Use ":{port}" to listen on them all.'
+    return f"Cannot listen on {format_address(address)}: {error.strerror}."

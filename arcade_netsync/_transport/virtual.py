@@ -1,0 +1,67 @@
+"""A network in memory, on a clock that its owner advances."""
+
+import heapq
+import itertools
+from concurrent.futures import Future
+
+from .address import DEFAULT_PORT, Address
+from .network import Arrival
+
+# Datagrams that wait for a frozen reader, as a kernel's buffer would hold them.
+MAX_WAITING = 16_384
+# Seconds. Sums of frame times are inexact, and a datagram due this frame must not slip.
+ROUNDING = 1e-9
+
+
+class VirtualSocket:
+    def __init__(self, network: "VirtualNetwork") -> None:
+        self._network = network
+        self.waiting: list[tuple[float, int, bytes, Address]] = []
+        self.address = network.place(self)
+
+    def receive(self, now: float) -> list[Arrival]:
+        arrivals, clock = [], self._network.now
+        while self.waiting and self.waiting[0][0] <= clock + ROUNDING:
+            due, _, data, sender = heapq.heappop(self.waiting)
+            arrivals.append((data, sender, now - (clock - due)))
+        return arrivals
+
+    def send(self, data: bytes, to: Address, delay: float = 0.0) -> None:
+        network = self._network
+        target = network.sockets.get(to)
+        if target is not None and len(target.waiting) < MAX_WAITING:
+            entry = network.now + delay, next(network.serials), data, self.address
+            heapq.heappush(target.waiting, entry)
+
+    def move(self) -> None:
+        """Take another address without telling anyone, as a home router may."""
+        self.close()
+        self.address = self._network.place(self)
+
+    def close(self) -> None:
+        self._network.sockets.pop(self.address, None)
+
+
+class VirtualNetwork:
+    def __init__(self) -> None:
+        self.now = 0.0
+        self.sockets: dict[Address, VirtualSocket] = {}
+        self.serials = itertools.count()
+        self._hosts = itertools.count(1)
+
+    def place(self, socket: VirtualSocket) -> Address:
+        number = next(self._hosts)
+        address = f"127.{number >> 16 & 255}.{number >> 8 & 255}.{number & 255}", DEFAULT_PORT
+        self.sockets[address] = socket
+        return address
+
+    def listen(self, address: Address) -> VirtualSocket:
+        return VirtualSocket(self)
+
+    def open(self, towards: Address) -> VirtualSocket:
+        return VirtualSocket(self)
+
+    def resolve(self, address: Address) -> Future[list[Address]]:
+        future: Future[list[Address]] = Future()
+        future.set_result([address])
+        return future

@@ -1,0 +1,1 @@
+"""What the datagrams hold: packets, acks, reliable lanes and every byte format."""

@@ -1,0 +1,148 @@
+"""Numbered packets with acks, round-trip times and two reliable lanes.
+
+A connection outlives the DTLS association that carries it, so a reconnect leaves no gap.
+Counters are unbounded here; only their low bits cross the wire.
+"""
+
+import struct
+from collections import deque
+from collections.abc import Callable
+from functools import partial
+
+from .._errors import Malformed
+from .._limits import DTLS_OVERHEAD, MAX_DATAGRAM
+from .packing import unwrap
+from .rate import SendBudget
+from .reliable import Inbox, Outbox
+
+# The first byte of a packet. The first three come before or after a connection.
+JOIN, WELCOME, BYE, STATE, CHUNK, PING = range(1, 7)
+# Events have their own lane so that they never wait behind a large message.
+MESSAGES, EVENTS = 0, 1
+
+# Seconds without a packet after which a connection counts as interrupted.
+SILENCE = 1.0
+
+# Kind, sequence, newest sequence received, 32 bits of earlier ones, milliseconds since then.
+_HEADER = struct.Struct("<BHHIB")
+_CHUNK = struct.Struct("<BH")
+_NO_TIMING = 255
+MAX_PAYLOAD = MAX_DATAGRAM - DTLS_OVERHEAD - _HEADER.size
+PACKET_OVERHEAD = MAX_DATAGRAM - MAX_PAYLOAD
+# Packets whose fate is awaited. It bounds memory when the peer never acknowledges.
+_REMEMBERED = 1024
+# Seconds. A round trip this much longer than usual has mostly measured a frozen process.
+_STALL = 0.3
+_ALL_ACKS = (1 << 33) - 1
+
+OnAck = Callable[[], None]
+
+
+class Connection:
+    def __init__(self, transmit: Callable[[bytes], None], ceiling: float, now: float) -> None:
+        self.budget = SendBudget(ceiling, now)
+        self.outboxes = Outbox(), Outbox()
+        self.messages: deque[tuple[int, bytes]] = deque()
+        self.rtt = self.jitter = self.loss = 0.0
+        self.last_heard = self.last_sent = now
+        self.owes_ack = False
+        self._transmit = transmit
+        self._inboxes = Inbox(), Inbox()
+        self._sequence = 0
+        self._awaited: dict[int, tuple[float, OnAck | None]] = {}
+        # Bit n of a mask stands for the packet n before the newest.
+        self._received = self._received_mask = 0
+        self._received_at = -1.0
+        self._acked = self._acked_mask = 0
+        self._timings = 0
+
+    def send(self, kind: int, payload: bytes, now: float, on_ack: OnAck | None = None) -> None:
+        self._sequence = sequence = self._sequence + 1
+        self._awaited[sequence] = now, on_ack
+        self._awaited.pop(sequence - _REMEMBERED, None)
+        held = max(min(int((now - self._received_at) * 1000 + 0.5), _NO_TIMING), 0)
+        acks = self._received & 0xFFFF, self._received_mask >> 1
+        self._transmit(_HEADER.pack(kind, sequence & 0xFFFF, *acks, held) + payload)
+        self.budget.spend(len(payload) + PACKET_OVERHEAD)
+        self.last_sent, self.owes_ack = now, False
+
+    def receive(self, packet: bytes, arrived: float, take: Callable[[bytes, float], bool]) -> None:
+        """`take` gets a STATE payload, and returns False to leave it unacknowledged."""
+        if len(packet) < _HEADER.size:
+            raise Malformed("short packet")
+        kind, low_bits, ack, earlier, held = _HEADER.unpack_from(packet)
+        ahead = ((low_bits - self._received + 0x8000) & 0xFFFF) - 0x8000
+        self.last_heard = max(arrived, self.last_heard)
+        mask = earlier << 1 | 1
+        if mask != self._acked_mask or ack != self._acked & 0xFFFF:
+            self._take_acks(unwrap(ack, self._sequence, 16), mask, held, arrived)
+        if kind == STATE:
+            if not take(packet[_HEADER.size :], arrived):
+                return
+        elif kind == CHUNK:
+            self._take_chunk(packet[_HEADER.size :])
+        elif kind != PING:
+            raise Malformed("unknown packet kind")
+        if ahead > 0:
+            self._received += ahead
+            self._received_mask = (self._received_mask << ahead | 1) & _ALL_ACKS
+            self._received_at = arrived
+        elif ahead > -33:
+            self._received_mask |= 1 << -ahead
+        self.owes_ack = True
+
+    def flush(self, now: float, timeout: float | None = None) -> None:
+        """Send the reliable chunks that are due, as far as the budget goes."""
+        if timeout is None:
+            timeout = (self.rtt or 0.2) + 4 * self.jitter + 0.08
+        for lane in (EVENTS, MESSAGES):
+            outbox = self.outboxes[lane]
+            if not outbox.queued:
+                continue
+            self.budget.refill(now)
+            due = outbox.due(now, timeout)
+            while self.budget.tokens > 0 and (found := next(due, None)):
+                number, chunk = found
+                payload = _CHUNK.pack(lane, number & 0xFFFF) + chunk
+                self.send(CHUNK, payload, now, partial(outbox.delivered, number))
+
+    def _take_chunk(self, payload: bytes) -> None:
+        if len(payload) <= _CHUNK.size or payload[0] > EVENTS:
+            raise Malformed("bad chunk")
+        lane, number = _CHUNK.unpack_from(payload)
+        for message in self._inboxes[lane].receive(number, payload[_CHUNK.size :]):
+            self.messages.append((lane, message))
+
+    def _take_acks(self, newest: int, mask: int, held: int, arrived: float) -> None:
+        if newest > self._sequence:
+            raise Malformed("ack for a packet that was never sent")
+        ahead = newest - self._acked
+        if ahead > 0:
+            known = self._acked_mask << ahead
+            self._acked, self._acked_mask = newest, (known | mask) & _ALL_ACKS
+            if held != _NO_TIMING and newest in self._awaited:
+                self._time(max(arrived - self._awaited[newest][0] - held / 1000, 0.0))
+            self._count_losses(newest, ahead)
+        else:
+            known = self._acked_mask >> -ahead
+            self._acked_mask |= mask << -ahead & _ALL_ACKS
+        fresh = mask & ~known
+        while fresh:
+            age = fresh.bit_length() - 1
+            fresh ^= 1 << age
+            on_ack = self._awaited.pop(newest - age, (0.0, None))[1]
+            if on_ack is not None:
+                on_ack()
+
+    def _count_losses(self, newest: int, ahead: int) -> None:
+        # A packet gets a few more packets' time to turn up before it counts as lost.
+        for age in range(4, min(4 + ahead, 33, newest)):
+            self.loss += ((not self._acked_mask >> age & 1) - self.loss) / 48
+
+    def _time(self, sample: float) -> None:
+        self._timings += 1
+        weight = max(1 / self._timings, 0.1)
+        if self._timings > 1:
+            sample = min(sample, self.rtt + _STALL)
+            self.jitter += (abs(sample - self.rtt) - self.jitter) * weight
+        self.rtt += (sample - self.rtt) * weight

@@ -1,0 +1,122 @@
+"""The packets that open and close a connection, inside the encrypted channel."""
+
+import math
+from dataclasses import astuple, dataclass
+from types import NoneType
+from typing import TypeVar
+
+from .._errors import Malformed, printable
+from .._limits import MAX_HISTORY, MAX_NAME_LENGTH
+from .columns import Integers
+from .connection import BYE, JOIN, WELCOME
+from .packing import pack, shaped, unpack, within
+
+Number = TypeVar("Number", int, Integers)
+
+PROTOCOL_VERSION = 1
+# Bytes of text in a BYE, which must fit in one datagram.
+_REASON_BYTES, _DETAIL_BYTES = 500, 600
+
+
+class OtherProtocol(Exception):
+    """Every version opens JOIN with its number and keeps BYE's layout, so both sides can tell."""
+
+
+@dataclass(frozen=True)
+class Join:
+    name: str
+    password: str
+    token: str
+    rules: list[int]
+    tick_rate: int | None
+    # The secret from an earlier Welcome, to get the same peer back.
+    ticket: bytes
+
+    def encode(self) -> bytes:
+        return bytes([JOIN, PROTOCOL_VERSION]) + pack(astuple(self))
+
+    @classmethod
+    def decode(cls, packet: bytes) -> "Join":
+        if packet[1:2] != bytes([PROTOCOL_VERSION]):
+            raise OtherProtocol
+        parts = unpack(packet[2:], padded=True)
+        name, *rest = shaped(parts, str, str, str, list, (int, NoneType), bytes)
+        return cls(printable(name, MAX_NAME_LENGTH), *rest)
+
+
+@dataclass(frozen=True)
+class Terms:
+    """What both sides must agree on to read a snapshot."""
+
+    tick_rate: int
+    snapshot_rate: int
+    position_precision: float
+    angle_steps: int
+    history: int
+    seed: int
+
+    def tick_of(self, index: Number) -> Number:
+        """The tick after which snapshot number `index` is taken. It takes arrays too."""
+        return -(-index * self.tick_rate // self.snapshot_rate)
+
+    def index_at(self, tick: float) -> int:
+        """The number of the newest snapshot at or before `tick`."""
+        return math.floor(tick) * self.snapshot_rate // self.tick_rate
+
+    def is_snapshot(self, tick: int) -> bool:
+        return self.index_at(tick) != self.index_at(tick - 1)
+
+    @classmethod
+    def parse(cls, parts: object) -> "Terms":
+        terms = cls(*shaped(parts, int, int, float, int, int, int))
+        within(terms.tick_rate, 1, 240)
+        within(terms.snapshot_rate, 1, terms.tick_rate)
+        within(terms.angle_steps, 4, 360_000)
+        within(terms.history, 8, MAX_HISTORY)
+        if not 1e-6 <= terms.position_precision <= 1024:
+            raise Malformed("bad precision")
+        return terms
+
+
+@dataclass(frozen=True)
+class Welcome:
+    terms: Terms
+    peer_id: int
+    ticket: bytes
+    tick: int
+    reconnect_grace: float
+    interpolation_delay: float | None
+
+    def encode(self) -> bytes:
+        return bytes([WELCOME]) + pack(astuple(self))
+
+    @classmethod
+    def decode(cls, packet: bytes) -> "Welcome":
+        terms, *rest = shaped(unpack(packet[1:]), list, int, bytes, int, float, (float, NoneType))
+        welcome = cls(Terms.parse(terms), *rest)
+        within(welcome.tick, 0, 1 << 44)
+        within(len(welcome.ticket), 1, 32)
+        if not (0 <= welcome.reconnect_grace <= 3600 and 0 <= (rest[-1] or 0) <= 1):
+            raise Malformed("bad timing")
+        return welcome
+
+
+@dataclass(frozen=True)
+class Bye:
+    reason: str = ""
+    # For a refusal over different rules: which part differs, and the server's version of it.
+    topic: str = ""
+    detail: str = ""
+
+    def encode(self) -> bytes:
+        texts = _cut(self.reason, _REASON_BYTES), self.topic, _cut(self.detail, _DETAIL_BYTES)
+        return bytes([BYE]) + pack(texts)
+
+    @classmethod
+    def decode(cls, packet: bytes) -> "Bye":
+        texts = shaped(unpack(packet[1:], padded=True), str, str, str)
+        return cls(*(printable(text, _DETAIL_BYTES) for text in texts))
+
+
+def _cut(text: str, size: int) -> str:
+    return text.encode(errors="replace")[:size].decode(errors="ignore")

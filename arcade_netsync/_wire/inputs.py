@@ -1,0 +1,82 @@
+"""The input packet: the newest inputs, older presses not yet acknowledged, and checksums."""
+
+import struct
+from typing import NamedTuple
+
+from .._errors import Malformed
+
+# Flags: inputs end in a View; the client wants to see what its shots were tested against.
+HAS_VIEWS, WANTS_SHOTS = 1, 2
+# Fractions of a tick in which a View's times are sent.
+VIEW_STEPS = 512
+MAX_VIEW_TICKS = 0xFFFF / VIEW_STEPS
+# Seconds that one step of the reported interpolation delay stands for.
+DELAY_STEP = 0.005
+
+# Flags, newest tick, number of recent inputs, number of older presses, interpolation delay.
+HEADER = struct.Struct("<BHBBB")
+OLD_TICK = struct.Struct("<H")
+# A snapshot's number, and the checksum of what the client predicts for it.
+REPORT = struct.Struct("<BI")
+_VIEW = struct.Struct("<HBBHHH")
+VIEW_BYTES = _VIEW.size
+
+
+class View(NamedTuple):
+    """The frame that was on screen. Times are in ticks."""
+
+    before: int  # The newest snapshot received that is not later than the drawn time.
+    after: int  # The next one received, or `before` if snapshots had run out.
+    newest: int
+    offset: float  # From `before` to the time at which interpolated sprites were drawn.
+    ahead: float  # From that time to the time of extrapolated sprites.
+    behind: float  # From the time of predicted sprites to the input's own tick.
+
+    def encode(self) -> bytes:
+        return _VIEW.pack(
+            self.before & 0xFFFF,
+            min(self.after - self.before, 255),
+            min(self.newest - self.after, 255),
+            *(round(min(max(ticks, 0), MAX_VIEW_TICKS) * VIEW_STEPS) for ticks in self[3:]),
+        )
+
+    @classmethod
+    def decode(cls, data: bytes, newest_sent: int) -> "View":
+        low_bits, gap, spare, offset, ahead, behind = _VIEW.unpack(data)
+        before = newest_sent - ((newest_sent - low_bits) & 0xFFFF)
+        times = offset / VIEW_STEPS, ahead / VIEW_STEPS, behind / VIEW_STEPS
+        return cls(before, before + gap, before + gap + spare, *times)
+
+
+def encode_inputs(
+    flags: int,
+    tick: int,
+    delay: float,
+    recent: list[bytes],
+    presses: list[tuple[int, bytes]],
+    reports: list[tuple[int, int]],
+) -> bytes:
+    """`recent` holds consecutive inputs and ends with the one for `tick`."""
+    steps = min(max(round(delay / DELAY_STEP), 0), 255)
+    parts = [HEADER.pack(flags, tick & 0xFFFF, len(recent), len(presses), steps), *recent]
+    parts += [OLD_TICK.pack(old & 0xFFFF) + record for old, record in presses]
+    parts += [REPORT.pack(index & 0xFF, checksum) for index, checksum in reports]
+    return b"".join(parts)
+
+
+def split_inputs(payload: bytes, control_bytes: int) -> tuple[int, int, int, int, int, int, int]:
+    """Flags, tick bits, recent inputs, delay steps, an input's size, and where the rest starts."""
+    if len(payload) < HEADER.size:
+        raise Malformed("short input packet")
+    flags, tick, count, presses, delay = HEADER.unpack_from(payload)
+    size = control_bytes + VIEW_BYTES if flags & HAS_VIEWS else control_bytes
+    presses_at = HEADER.size + count * size
+    reports_at = presses_at + presses * (OLD_TICK.size + size)
+    if not count or reports_at > len(payload) or (len(payload) - reports_at) % REPORT.size:
+        raise Malformed("wrong input packet size")
+    return flags, tick, count, delay, size, presses_at, reports_at
+
+
+def hold_ticks(tick_rate: int) -> int:
+    """For how many ticks without an input the last one is still taken to be held."""
+    return max(tick_rate // 4, 1)

@@ -1,0 +1,34 @@
+import os
+import shutil
+import subprocess
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def display():
+    """The environment for programs that open windows on a virtual screen of their own."""
+    missing = [tool for tool in ("Xvfb", "xdotool") if shutil.which(tool) is None]
+    if missing and os.environ.get("CI"):
+        pytest.fail(f"{' and '.join(missing)} must be installed in CI")
+    if missing:
+        pytest.skip(f"needs {' and '.join(missing)}")
+    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1600x900x24", "-nolisten", "tcp"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as screen:
+        try:
+            number = screen.stdout.readline().decode().strip()
+            env = {**os.environ, "DISPLAY": f":{number}", "LP_NUM_THREADS": "1"}
+            env.pop("ARCADE_HEADLESS", None)
+            yield env
+        finally:
+            screen.terminate()
