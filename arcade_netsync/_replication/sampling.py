@@ -21,6 +21,8 @@ Delivered = Callable[[int, Integers], bool | Flags]
 _SPACING = 2
 # Snapshots searched for such a sample.
 _REACH = 8
+# How many times its former size an acceleration is believed to be.
+_GROWTH = 2.0
 
 
 class Sampler:
@@ -65,25 +67,26 @@ class Sampler:
         return Curves([self._curve(end, slots) for end in ends], jumps[0] != jumps[1], self._ring)
 
     def _curve(self, latest: Integers, slots: Integers) -> tuple[Floats, Floats, Floats, Floats]:
-        """The time, pose, velocity and acceleration at a sample, from it and two before it."""
-        ring = self._ring
-        middle = self._earlier(latest, slots)
-        oldest = self._earlier(middle, slots)
-        poses = [ring.at(index, slots) for index in (latest, middle, oldest)]
-        times = [_column(self._terms.tick_of(n)) for n in (latest, middle, oldest)]
-        near, far = times[0] - times[1], times[1] - times[2]
-        recent = ring.difference(poses[0], poses[1]) / np.maximum(near, 1)
-        former = ring.difference(poses[1], poses[2]) / np.maximum(far, 1)
-        smooth = _column((poses[0][:, 3] == poses[2][:, 3]) & (oldest < middle))
-        acceleration = smooth * 2 * (recent - former) / np.maximum(near + far, 1)
-        acceleration[:, 2] = 0  # A turn's rate is too noisy to have a rate of its own.
-        acceleration[~recent[:, :2].any(axis=1)] = 0  # What has stopped does not start backwards.
-        return (
-            times[0],
-            poses[0][:, :3] * ring.scale,
-            recent + acceleration * near / 2,
-            acceleration,
-        )
+        """The time, pose, velocity and acceleration at a sample, from it and four before it."""
+        ring, samples = self._ring, [latest]
+        for _ in range(4):
+            samples.append(self._earlier(samples[-1], slots))
+        indexes = np.array(samples)
+        poses, times = ring.at(indexes, slots), self._terms.tick_of(indexes)[..., None]
+        spans = times[:-1] - times[1:]
+        moves = ring.difference(poses[:-1].reshape(-1, 4), poses[1:].reshape(-1, 4))
+        velocities = moves.reshape(4, -1, 3) / np.maximum(spans, 1)
+        accelerations = velocities[::2] - velocities[1::2]
+        accelerations *= 2 / np.maximum(spans[::2] + spans[1::2], 1)
+        accelerations[..., 2] = 0  # A turn's rate is too noisy to have a rate of its own.
+        # A bounce shows in only one of the two, and is not a force that goes on acting.
+        recent, former = np.hypot(accelerations[..., 0], accelerations[..., 1])
+        trust = np.minimum(_GROWTH * former / np.maximum(recent, 1e-12), 1)
+        trust *= (poses[0, :, 3] == poses[4, :, 3]) & (indexes[4] < indexes[3])
+        trust *= velocities[0, :, :2].any(axis=1)  # What has stopped does not start backwards.
+        acceleration = accelerations[0] * _column(trust)
+        velocity = velocities[0] + acceleration * spans[0] / 2
+        return times[0], poses[0, :, :3] * ring.scale, velocity, acceleration
 
     def _earlier(self, samples: Integers, slots: Integers) -> Integers:
         found = samples.copy()
