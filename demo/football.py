@@ -12,6 +12,7 @@ import arcade
 import pymunk
 from arcade import key
 from arcade.hitbox import RotatableHitBox
+from arcade.types import Color
 
 import arcade_netsync as net
 
@@ -21,7 +22,7 @@ FENCE, GOAL_DEPTH, GOAL_WIDTH = 40, 50, 180
 RUN_FORCE, KICK, REACH = 5000, 520, 48
 # Ticks from a goal to the next kick-off.
 CELEBRATION = 60
-TEAMS = [(240, 90, 80), (80, 150, 250)]
+TEAMS = [Color(240, 90, 80), Color(80, 150, 250)]
 
 
 class Controls(net.Input):
@@ -33,7 +34,7 @@ class Controls(net.Input):
 class Disc(arcade.SpriteCircle):
     """The engine makes a body from the hit box, and Arcade's for a circle has few corners."""
 
-    def __init__(self, radius: int, color: tuple[int, int, int]) -> None:
+    def __init__(self, radius: int, color: Color) -> None:
         super().__init__(radius, color)
         turns = [math.tau * n / 16 for n in range(16)]
         corners = [(round(radius * math.cos(t), 2), round(radius * math.sin(t), 2)) for t in turns]
@@ -67,7 +68,7 @@ class Football(net.World):
             self.add_fence(x, HEIGHT / 2, 2 * FENCE, HEIGHT)
             for y in (0, HEIGHT):
                 self.add_fence(x, y, 2 * (FENCE + GOAL_DEPTH), HEIGHT - GOAL_WIDTH)
-        self.ball = ball = Ball(12, (255, 255, 255))
+        self.ball = ball = Ball(12, Color(255, 255, 255))
         ball.position = CENTER
         self.movers.append(ball)
         engine.add_sprite(ball, elasticity=0.8, max_velocity=900, collision_type="ball")
@@ -75,7 +76,7 @@ class Football(net.World):
         net.attach(ball, net.Predicted(self.roll, state=["kick_off_in"], everyone=True))
 
     def add_fence(self, x: float, y: float, width: int, height: int) -> None:
-        fence = arcade.SpriteSolidColor(width, height, x, y, (24, 60, 36))
+        fence = arcade.SpriteSolidColor(width, height, x, y, Color(24, 60, 36))
         self.pitch.append(fence)
         self.space.add_sprite(fence, elasticity=1, body_type=self.space.STATIC)
 

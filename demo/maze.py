@@ -8,6 +8,7 @@ from collections.abc import Callable
 
 import arcade
 from arcade import key
+from arcade.types import Color
 
 import arcade_netsync as net
 
@@ -17,7 +18,7 @@ START = 1.5 * TILE, 1.5 * TILE
 COINS = 12
 # Pixels a tick: Arcade's Simple engine takes no account of time.
 SPEED = 4
-COLORS = [(255, 214, 80), (110, 200, 255), (255, 130, 150), (150, 240, 140)]
+COLORS = [Color(255, 214, 80), Color(110, 200, 255), Color(255, 130, 150), Color(150, 240, 140)]
 
 Cell = tuple[int, int]
 

@@ -1,4 +1,4 @@
-"""Shooting and motion, measured on what is drawn. Tests run these briefly, a benchmark at length."""
+"""Shooting and motion, measured on what is drawn. Tests and a benchmark share these."""
 
 import math
 import random

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import logging
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from .._errors import NetworkError, RecordingError, UsageError
@@ -35,7 +35,7 @@ def run(
     title: str | None = None,
     size: tuple[int, int] = (800, 600),
     resizable: bool = False,
-    argv: Sequence[str] | None = None,
+    parser: argparse.ArgumentParser | None = None,
     **settings: Unpack[Settings],
 ) -> None:
     """Start a game the way its command line asks. `--help` lists the flags.
@@ -49,10 +49,11 @@ def run(
         title: The window's title. By default the World's name.
         size: The window's width and height.
         resizable: Whether the player can resize the window.
-        argv: The flags to read in place of the command line's.
+        parser: The game's own flags, to accept and list beside these. Make it with
+            `add_help=False`, and read them with its `parse_known_args`.
     """
-    parser = _parser()
-    flags = parser.parse_args(argv)
+    parser = _parser(parser)
+    flags = parser.parse_args()
     Config.of(settings)
     chosen: Any = {**settings, **settings_from(flags, parser)}
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
@@ -118,8 +119,13 @@ def _number(most: float) -> Callable[[str], float]:
     return parse
 
 
-def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(description="With no flag, play alone on this machine.")
+def _parser(own: argparse.ArgumentParser | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog=own.prog if own else None,
+        description="With no flag, play alone on this machine.",
+        parents=[own] if own else [],
+        conflict_handler="resolve",
+    )
     mode = parser.add_mutually_exclusive_group()
     listen: dict[str, Any] = {
         "nargs": "?",
