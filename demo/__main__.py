@@ -37,7 +37,7 @@ def main() -> None:
             on_exit.callback(menu.close)
             return menu.game
 
-        net.run(Shooter, first_view, title="Tank Yard", size=SIZE, resizable=True, parser=parser)
+        net.run(Shooter, first_view, title="Crate Yard", size=SIZE, resizable=True, parser=parser)
 
 
 if __name__ == "__main__":

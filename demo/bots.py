@@ -17,8 +17,8 @@ from .things import Controls, Tank
 if TYPE_CHECKING:
     from .rules import Shooter
 
-# Ticks between two decisions, and for which a bot that was hit stays in cover.
-THINK, HIDE = 15, 100
+# Ticks: between two decisions, in cover after a hit, and before a new tank is fair game.
+THINK, HIDE, MERCY = 15, 100, 150
 # A bot hides when a hit leaves it with this much health or less.
 SHAKEN = 60
 # Pixels: how near a bot likes to fight, how far it opens fire, and how badly it aims.
@@ -51,7 +51,7 @@ class Brain:
 
     def think(self, tank: Tank, controls: Controls) -> None:
         world, dice = self.world, self.dice
-        enemies = [other.position for other in world.tanks if other is not tank]
+        enemies = [t.position for t in world.tanks if t is not tank and world.tick - t.born > MERCY]
         if not enemies:
             self.route, controls.fire = [], False
             return

@@ -14,7 +14,7 @@ from .style import BAD, BODY_FONT, DIM, GOLD, INK, NIGHT, TITLE_FONT
 
 WIDTH, GAP = 440, 10
 BUTTONS = {
-    state: gui.UIFlatButton.UIStyle(13, TITLE_FONT, ink, fill)
+    state: gui.UIFlatButton.UIStyle(14, BODY_FONT, ink, fill)
     for state, ink, fill in (
         ("normal", INK, (58, 68, 90, 255)),
         ("hover", NIGHT, GOLD),
@@ -32,7 +32,7 @@ class MenuView(gui.UIView):
         # True from a click until the match that it asked for has loaded.
         self.starting = False
         self.column = gui.UIBoxLayout(space_between=GAP)
-        self.column.add(_label("Tank Yard", GOLD, 36, TITLE_FONT))
+        self.column.add(_label("Crate Yard", GOLD, 36, TITLE_FONT))
         self.column.add(_label("An arcade_netsync demo", DIM, 13))
         self.resume = self.add_buttons({"Back to the match": self.show_game})[0]
         self.name = self.add_field("Your name")
@@ -69,7 +69,8 @@ class MenuView(gui.UIView):
         self.message.update_font(font_color=color)
 
     def start(self, mode: str) -> None:
-        self.close()
+        if mode == "host":  # The present match may hold the port.
+            self.close()
         settings = net.Settings(name=self.name.text.strip(), password=self.password.text)
         try:
             if mode == "join":
@@ -79,6 +80,7 @@ class MenuView(gui.UIView):
                 manager = net.NetworkManager.host(Shooter, address, **settings)
         except net.NetsyncError as error:
             return self.say(str(error), BAD)
+        self.close()
         self.game, self.starting = PlayView(manager, self.open), True
         self.say(f"Connecting to {manager.address}...")
 

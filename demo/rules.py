@@ -79,6 +79,7 @@ class Shooter(net.World):
         for cell in maps.cells(name, "#"):
             image, place = f"{IMAGES}/tiles/brickGrey.png", maps.center_of(cell)
             self.stones.append(arcade.Sprite(image, maps.TILE / 128, *place))
+        self.stones.color = 165, 170, 190, 255
         for box in maps.wall_runs(name):
             wall = pymunk.Poly.create_box_bb(self.space.static_body, pymunk.BB(*box))
             wall.elasticity = 0.8
@@ -251,7 +252,8 @@ class Shooter(net.World):
 
         self.respawn_at.pop(peer, None)
         place = max(map(maps.center_of, maps.cells(self.map_name, "S")), key=room_around)
-        self.spawn(self.tank(COLORS[peer.id % len(COLORS)]), owner=peer, position=place)
+        tank = self.spawn(self.tank(COLORS[peer.id % len(COLORS)]), owner=peer, position=place)
+        tank.born = self.tick
 
     def hurt(self, tank: Tank, damage: int, attacker: net.Peer | None) -> None:
         victim = net.owner(tank)

@@ -57,6 +57,8 @@ class Tank(arcade.Sprite):
     grenades: int
     # Ticks until the rifle can fire again.
     reloading = 0
+    # The tick at which it appeared. Only the server knows it.
+    born = 0
 
     def __init__(self, color: str) -> None:
         super().__init__(f"{IMAGES}/topdown_tanks/tank_{color}.png")

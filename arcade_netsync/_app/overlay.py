@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 # Seconds between samples, samples in a graph, and seconds for which a shot stays on screen.
 SAMPLE_INTERVAL, SAMPLES, SHOT_LIFE = 0.1, 100, 2.5
 WIDTH, ROW, MARGIN = 250, 44, 10
-GHOST, SEEN, TESTED = (255, 255, 255, 150), (90, 255, 140, 255), (255, 90, 200, 255)
+GHOST, SHADOW = (255, 255, 255, 255), (0, 0, 0, 110)
+SEEN, TESTED = (90, 255, 140, 255), (255, 90, 200, 255)
 INK, PANEL = (235, 238, 245, 255), (12, 14, 22, 215)
 
 Rate = Callable[[str], float]
@@ -129,6 +130,7 @@ class _Overlay:
                     [(px + dx, py + dy) for px, py in sprite.hit_box.get_adjusted_points()]
                 )
         if lines:
+            self._arcade.draw_lines(lines, SHADOW, 3)
             self._arcade.draw_lines(lines, GHOST, 1)
 
     def _draw_shots(self) -> None:

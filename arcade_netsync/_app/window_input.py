@@ -17,9 +17,10 @@ DEAD_ZONE = 0.15
 def current_window() -> Any:
     """Arcade's window, if the game has one. Arcade is never imported for the asking."""
     arcade = sys.modules.get("arcade")
-    if arcade is None or not hasattr(arcade, "window_exists") or not arcade.window_exists():
+    try:
+        return arcade and arcade.get_window()
+    except RuntimeError:
         return None
-    return arcade.get_window()
 
 
 def camera_of(window: Any, chosen: Any) -> Any:

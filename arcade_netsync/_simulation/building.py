@@ -42,7 +42,7 @@ def build(
     root.children = [entity for entity in scope.attached if entity is not root]
     for place, child in enumerate(root.children, 1):
         child.root, child.source, child.key = root, -place, derived_key(root.key, -place)
-        child.label = f"sprite {place} of {label}"
+        child.label = f"{type(child.sprite).__name__} {place} of {label}"
     for sprites, count, last in lists:
         # A list that the prefab emptied or reordered is one that the game manages by itself.
         if len(sprites) > count and (not count or sprites[count - 1] is last):
