@@ -70,8 +70,7 @@ class Feed:
         changed = (table.touched > acked) & self._present
         slots = (changed | (self._announced > acked)).nonzero()[0]
         base = acked[slots]
-        # A baseline that has left the ring is no use, so the sprite is described afresh.
-        fresh = (self._announced[slots] > base) | (base <= index - table.ring.length)
+        fresh = self._announced[slots] > base
         older = self._older[slots]
         useless = (older < self._announced[slots]) | (older <= index - table.ring.length)
         older[useless] = base[useless]
@@ -169,11 +168,8 @@ class Feed:
         for slot in self._mine:
             row = table.rows[slot]
             assert row is not None
-            stale = (
-                acked[slot] <= table.index - table.ring.length
-                or self._announced[slot] > acked[slot]
-            )
-            if stale or any(row.changed[n] > acked[slot] for n in row.entity.layout.private):
+            fresh = self._announced[slot] > acked[slot]
+            if fresh or any(row.changed[n] > acked[slot] for n in row.entity.layout.private):
                 return False
         return True
 
@@ -258,7 +254,7 @@ class _Batch(NamedTuple):
     def pack(self, first: int, end: int, whole: bool) -> list[Section]:
         table, slots = self.table, self.slots
         start = int(slots[first]) if first else 0
-        stop = int(slots[end]) if end < len(slots) else len(table.rows)
+        stop = int(slots[end]) if end < len(slots) else None
         places = self.moving[first:end].nonzero()[0] + first
         poses = None
         if len(places):
@@ -273,4 +269,4 @@ class _Batch(NamedTuple):
         if len(data) > _SECTION_BYTES and end - first > 1:
             middle = (first + end) // 2
             return self.pack(first, middle, whole) + self.pack(middle, end, whole)
-        return [Section(data, slice(start, stop) if whole else slots[first:end])]
+        return [Section(data, slice(start, stop or len(table.rows)) if whole else slots[first:end])]

@@ -53,13 +53,14 @@ class Replica:
             if (
                 not 1 <= columns[0].min() <= columns[0].max() <= MAX_SLOTS
                 or slots[-1] >= min(section.stop, len(self._present))
-                or not 1 <= columns[1].min() <= (columns[1] + columns[2]).max() < self.ring.length
+                or not 0 <= columns[1].min() <= (columns[1] + columns[2]).max() < self.ring.length
             ):
                 raise Malformed("poses for slots or baselines that do not exist")
             poses = self.ring.decode(index, slots, columns)
-        covers: slice | Integers = slice(section.start, section.stop)
+        others = [each[0] for each in (*section.spawns, *section.edits, *section.removals)]
+        known = max(len(self._present), max(others, default=0) + 1)
+        covers: slice | Integers = slice(section.start, min(section.stop, known))
         if not section.whole:
-            others = [each[0] for each in (*section.spawns, *section.edits, *section.removals)]
             covers = np.array(slots.tolist() + others, np.int64)
         return News(index, covers, slots, poses, section.spawns, section.edits, section.removals)
 

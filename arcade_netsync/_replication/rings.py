@@ -44,7 +44,8 @@ class PoseRing:
         """`base` and `older` are, for each slot, two snapshots that the client has."""
         columns = np.empty((_COLUMNS, len(slots)), np.int64)
         columns[0, 0], columns[0, 1:] = 1, slots[1:] - slots[:-1]
-        columns[1], columns[2] = index - base, base - older
+        # An age of 0 says that the baseline has left the ring, and the pose is sent in full.
+        columns[1], columns[2] = (index - base) * (base > index - self.length), base - older
         misses = self.at(index, slots).T - self._guess(slots, base, older, columns)
         half = self._periods // 2
         misses[2:] = (misses[2:] + half) % self._periods - half
@@ -66,7 +67,7 @@ class PoseRing:
         guess, earlier = self.at(base, slots).T, self.at(older, slots).T
         reach = ages[1] * (guess[3] == earlier[3])
         guess[:2] += (guess[:2] - earlier[:2]) * reach // np.maximum(ages[2], 1)
-        return guess
+        return guess if ages[1].all() else guess * (ages[1] > 0)
 
     def difference(self, later: Integers, earlier: Integers) -> Floats:
         """In pixels and degrees, turning the short way round. Zero across a teleport."""

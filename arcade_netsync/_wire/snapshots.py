@@ -69,7 +69,7 @@ def parse_values(flat: list[Any]) -> dict[int, Any]:
 
 
 class Section(NamedTuple):
-    """News of the slots from `start` up to `stop`."""
+    """News of the slots from `start` up to `stop`, which the last section sends as None."""
 
     start: int
     stop: int
@@ -84,8 +84,9 @@ class Section(NamedTuple):
     @classmethod
     def parse(cls, parts: Any) -> "Section":
         start, stop, whole, poses, spawns, edits, removals = shaped(
-            parts, int, int, bool, (list, NoneType), list, list, list
+            parts, int, (int, NoneType), bool, (list, NoneType), list, list, list
         )
+        stop = MAX_SLOTS if stop is None else stop
         within(stop, within(start, 0, MAX_SLOTS), MAX_SLOTS)
         if not all(type(edit) is list and edit for edit in edits):
             raise Malformed("bad edit")
