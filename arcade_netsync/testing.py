@@ -24,12 +24,15 @@ _W = TypeVar("_W", bound=World)
 
 # Virtual seconds that loading the match may take, on top of `connect_timeout`.
 _LOAD_TIMEOUT = 60.0
+# Virtual seconds to wait for a client that is frozen or cut off to see a newcomer.
+_SHOW_TIMEOUT = 2.0
 
 
 class Match(Generic[_W]):
     """A server and its clients, running the real protocol with no socket and no waiting.
 
-    The clients are connected when the constructor returns, and the same seed gives the same match.
+    When the constructor returns, the clients are connected and see each other. The same seed
+    gives the same match.
 
     Args:
         world: The game's World class.
@@ -69,6 +72,7 @@ class Match(Generic[_W]):
             client = self.join(wait=False)
             self._wait([client], welcomed_only=True)
         self._wait(self.clients)
+        self._show_everyone()
 
     @property
     def time(self) -> float:
@@ -123,6 +127,7 @@ class Match(Generic[_W]):
             self._clock_rates[client] = clock_rate
         if wait:
             self._wait([client])
+            self._show_everyone()
         return client
 
     def freeze(self, manager: NetworkManager[_W], seconds: float) -> None:
@@ -146,6 +151,16 @@ class Match(Generic[_W]):
 
     def __exit__(self, *error: object) -> None:
         self.close()
+
+    def _show_everyone(self) -> None:
+        """Run until the clients draw the newest player too, which they do a moment late."""
+        assert self.server._server is not None
+        index, deadline = self.server._server.authority.table.index, self.time + _SHOW_TIMEOUT
+        for client in self.clients:
+            while client.connected and client._client and self.time < deadline:
+                if (frame := client._client.mirror.frame) and frame.view.before >= index:
+                    break
+                self.step()
 
     def _wait(self, clients: list[NetworkManager[_W]], welcomed_only: bool = False) -> None:
         deadline = self.time + Config.of(self._settings).connect_timeout + _LOAD_TIMEOUT

@@ -1,0 +1,33 @@
+"""Fuzz a server's or a client's parsers with atheris, under a memory cap and a time limit.
+
+python -m tests.benchmarks.fuzz server|client [RUNS]
+"""
+
+import logging
+import sys
+import tempfile
+from pathlib import Path
+
+import atheris
+
+with atheris.instrument_imports(include=["arcade_netsync"]):
+    import arcade_netsync  # noqa: F401
+
+from tests.robustness.targets import TARGETS, samples
+
+
+def main(direction, runs="1000000"):
+    logging.disable(logging.WARNING)
+    corpus = Path(tempfile.mkdtemp(prefix=f"fuzz-{direction}-"))
+    for number, sample in enumerate(samples(direction)):
+        (corpus / str(number)).write_bytes(sample)
+    limits = [f"-runs={runs}", "-max_len=1164", "-rss_limit_mb=1024", "-timeout=10", "-seed=1"]
+    flags = [sys.argv[0], str(corpus), f"-artifact_prefix={corpus}/", *limits]
+    atheris.Setup(flags, TARGETS[direction]())
+    atheris.Fuzz()
+
+
+if __name__ == "__main__":
+    if not 2 <= len(sys.argv) <= 3 or sys.argv[1] not in TARGETS:
+        sys.exit(__doc__)
+    main(*sys.argv[1:])

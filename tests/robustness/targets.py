@@ -1,0 +1,217 @@
+"""Feeds arbitrary bytes to a server or a client behind the encryption, as a joined peer could.
+
+The first byte picks a door. Some doors add valid headers, so that the rest reaches deep parsers.
+"""
+
+import contextlib
+import struct
+from dataclasses import dataclass
+from unittest import mock
+
+import arcade
+import pymunk
+
+import arcade_netsync as net
+from arcade_netsync._errors import Malformed
+from arcade_netsync._transport.dtls import Channel
+from arcade_netsync._wire import handshake
+from arcade_netsync._wire.connection import CHUNK, EVENTS, STATE
+from arcade_netsync._wire.packing import unpack
+from arcade_netsync._wire.reliable import Inbox
+from arcade_netsync.testing import Match
+from tests.core.test_messages import Chat, Order, Team
+from tests.games import Controls, box
+
+PACKET, PAYLOAD, MESSAGE, OTHER = range(4)
+# Packets after which the match starts afresh, so that it stays near the samples' ticks.
+LIFE = 250
+_HEADER = struct.Struct("<BHHIB")
+
+
+@dataclass
+class Bang:
+    where: tuple[float, float]
+
+
+class Everything(net.World):
+    """Uses every feature, and does no arithmetic on what a server could choose."""
+
+    controls = Controls
+    score = net.field({})
+
+    def setup(self):
+        self.space, self.sprites = pymunk.Space(), arcade.SpriteList()
+        self.space.sleep_time_threshold = 0.2
+        self.space.add(pymunk.Segment(self.space.static_body, (-99, -9), (99, -9), 1))
+        self.space.gravity = 0, -100
+
+    def add(self, *components, solid=False):
+        sprite = box()
+        sprite.body = pymunk.Body(1, 50) if solid else None
+        if solid:
+            self.space.add(sprite.body, pymunk.Circle(sprite.body, 8))
+        self.sprites.append(sprite)
+        net.attach(sprite, *components, body=sprite.body)
+        return sprite
+
+    @net.prefab
+    def player(self):
+        fields = net.ServerAuthoritative(note=net.field("", owner_only=True))
+        return self.add(net.Predicted(self.move), net.LagCompensated(), fields, solid=True)
+
+    @net.prefab
+    def level(self, name=None, *, size=None):
+        crates = [self.add(net.Predicted(everyone=True), solid=True) for _ in range(2)]
+        crates[0].body.position, crates[1].body.position = (15, 0), (30, 0)
+        self.space.add(pymunk.PinJoint(crates[0].body, crates[1].body))
+        heat = net.ServerAuthoritative(heat=net.field(0.0, precision=0.5, interpolate=True))
+        self.glider = self.add(net.Interpolated(), net.LagCompensated(), heat)
+        self.drone = self.add(net.Extrapolated(), net.LagCompensated())
+        return arcade.Sprite()
+
+    @net.prefab
+    def spark(self):
+        return self.add(net.Predicted(self.fade), net.Interpolated())
+
+    def fade(self, sprite, controls, dt):
+        if self.tick % 16 == 0:
+            sprite.kill()
+
+    def move(self, sprite, controls, dt):
+        if controls is None:
+            return
+        assert abs(controls.x) <= 1
+        sprite.body.force = controls.x * 100, 0
+        if controls.fire:
+            with self.rewind(net.owner(sprite)) as past:
+                past.raycast(sprite.position, controls.aim, ignore=sprite)
+            self.spawn(self.spark(), owner=net.owner(sprite), position=sprite.position)
+            self.net.emit(Bang(controls.aim))
+
+    def on_join(self, peer):
+        self.spawn(self.player(), owner=peer)
+        self.stage = self.spawn(self.level("first", size=(1, Team.RED)))
+
+    def on_tick(self, dt):
+        if not self.net.peers:
+            return
+        if self.tick % 50 == 0:
+            self.stage.kill()
+            self.stage = self.spawn(self.level())
+            self.score = {self.tick: [self.glider, self.net.peers[0]]}
+        self.glider.center_x = self.drone.center_y = self.glider.heat = self.tick % 40
+
+    @net.on_server(Order)
+    @net.on_client(Order)
+    def on_order(self, order, peer=None):
+        assert isinstance(order.team, Team)
+
+    @net.on_client(Bang)
+    def on_bang(self, bang):
+        assert len(bang.where) == 2
+
+
+def new_match():
+    return Match(Everything, clients=1, interpolation_delay=0.05)
+
+
+def samples(direction):
+    """Real traffic towards the "server" or the "client", for each door."""
+    packets, encrypt = [], Channel.encrypt
+
+    def overhear(channel, packet):
+        packets.append((channel, packet))
+        return encrypt(channel, packet)
+
+    with mock.patch.object(Channel, "encrypt", overhear):
+        match = new_match()
+        client = match.clients[0]
+        order = Order(Team.RED, [(1.0, 2.0)], {"a": Chat("b")}, None, None)
+        for frame in range(120):
+            client._client.watch_shots()
+            client.controls.fire, client.controls.x = frame % 7 == 0, frame // 20 % 3 - 1
+            if frame % 30 == 0:
+                client.world.net.send(order)
+                match.server.world.net.send(order)
+                match.server.world.sprites[0].note = str(frame)
+            match.step()
+        own = client._client.dialer.line.channel
+        match.close()
+    found = []
+    for channel, packet in packets:
+        if (channel is own) == (direction == "server"):
+            found.append(bytes([PACKET]) + packet)
+            body = packet[_HEADER.size :]
+            if packet[0] == STATE:
+                found.append(bytes([PAYLOAD]) + (body if direction == "server" else body[4:]))
+            elif packet[0] == CHUNK:
+                length = int.from_bytes(body[3:7], "little")
+                found.append(bytes([OTHER if body[0] == EVENTS else MESSAGE]) + body[7:][:length])
+            elif packet[0] < STATE and direction == "server":
+                found.append(bytes([OTHER]) + packet)
+    return found
+
+
+def header(connection):
+    """A next packet that acknowledges everything."""
+    numbers = (connection._received + 1) & 0xFFFF, connection._sequence & 0xFFFF
+    return _HEADER.pack(STATE, *numbers, 0xFFFFFFFF, 0)
+
+
+class Target:
+    def __init__(self):
+        self.left = 0
+
+    def __call__(self, data):
+        if len(data) < 2:
+            return
+        if self.left <= 0:
+            self.match, self.left = new_match(), LIFE
+        self.left -= 1
+        self.feed(data[0] % 4, data[1:])
+
+
+class ServerTarget(Target):
+    def feed(self, door, data):
+        server = self.match.server._server
+        (session,) = server.authority.sessions.values()
+        if door == MESSAGE:
+            with contextlib.suppress(Malformed):
+                server.authority.decode_message(unpack(data))(session.peer)
+        elif door == OTHER:
+            with contextlib.suppress(Malformed, handshake.OtherProtocol):
+                server._lobby.refusal(handshake.Join.decode(data), ("127.0.0.1", 1), 1, 0, False)
+        else:
+            packet = header(session.connection) + data if door == PAYLOAD else data
+            server.take_packet(session.route, packet, server.now)
+            if session.ending is not None:  # As good as joining again, and far quicker.
+                session.ending, session.connection._inboxes = None, (Inbox(), Inbox())
+                session.connection.messages.clear()
+            session.connection.last_heard = server.now
+            self.match.server.update(1 / 60)
+
+
+class ClientTarget(Target):
+    def feed(self, door, data):
+        manager = self.match.clients[0]
+        client = manager._client
+        with contextlib.suppress(Malformed):
+            if door == MESSAGE:
+                client.mirror.decode_message(unpack(data))()
+            elif door == OTHER:
+                client.match.take_notice(unpack(data))
+            elif door == PACKET and data[0] < STATE:
+                (handshake.Welcome if data[0] % 2 == 0 else handshake.Bye).decode(data)
+        if door == PAYLOAD:
+            index = (client.match._assembler.index + 1) & 0xFFFFFFFF
+            data = header(client.connection) + index.to_bytes(4, "little") + data
+        if door in (PACKET, PAYLOAD):
+            with mock.patch.object(client.dialer, "receive", lambda now: None):
+                client.dialer.packets, client.dialer.last_heard = [(data, client.now)], client.now
+                manager.controls.fire = self.left % 16 == 0
+                manager.update(1 / 60)
+            if manager.error is not None:
+                self.left = 0
+
+
+TARGETS = {"server": ServerTarget, "client": ClientTarget}
