@@ -13,7 +13,7 @@ class UsageError(NetsyncError, ValueError):
 
 
 class NetworkError(NetsyncError):
-    """A connection could not be made, or has ended. The message is fit to show to a player."""
+    """A server could not start, or a connection failed or ended. Show the message to the player."""
 
 
 class RecordingError(NetsyncError):

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from .._errors import NetworkError, RecordingError, UsageError
 from .._game.settings import Config, Settings
 from .._game.world import World
-from .._transport.address import DEFAULT_PORT, parse_address
+from .._transport.address import DEFAULT_PORT, parse_address, parse_server_address
 from .._transport.link import Link
 from .dedicated import serve_until_stopped
 from .manager import NetworkManager
@@ -99,12 +99,15 @@ def settings_from(flags: argparse.Namespace, parser: argparse.ArgumentParser) ->
     return found
 
 
-def address_flag(text: str) -> str:
-    try:
-        parse_address(text)
-    except UsageError as error:
-        raise argparse.ArgumentTypeError(str(error)) from None
-    return text
+def address_flag(parse: Callable[[str], object]) -> Callable[[str], str]:
+    def check(text: str) -> str:
+        try:
+            parse(text)
+        except UsageError as error:
+            raise argparse.ArgumentTypeError(str(error)) from None
+        return text
+
+    return check
 
 
 def _number(most: float) -> Callable[[str], float]:
@@ -131,12 +134,15 @@ def _parser(own: argparse.ArgumentParser | None) -> argparse.ArgumentParser:
         "nargs": "?",
         "const": f":{DEFAULT_PORT}",
         "metavar": "ADDR",
-        "type": address_flag,
+        "type": address_flag(parse_address),
     }
     mode.add_argument("--host", help=f"play and let others join (port {DEFAULT_PORT})", **listen)
     mode.add_argument("--server", help="run a server with no window", **listen)
     mode.add_argument(
-        "--join", metavar="ADDR", type=address_flag, help="join a server at host:port"
+        "--join",
+        metavar="ADDR",
+        type=address_flag(parse_server_address),
+        help="join a server at host:port",
     )
     mode.add_argument(
         "--play",

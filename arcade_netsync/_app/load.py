@@ -16,6 +16,7 @@ from typing import Any
 from .._errors import UsageError
 from .._game.world import World
 from .._limits import MAX_PLAYERS
+from .._transport.address import parse_server_address
 from .dedicated import stop_signals
 from .launcher import add_connection_flags, address_flag, settings_from
 from .manager import NetworkManager
@@ -30,7 +31,9 @@ RESTLESSNESS, POINTER_REACH = 1 / 30, 400
 def main(argv: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(prog="netsync-load", description=__doc__.partition(": ")[2])
     parser.add_argument("game", help="the game's file or module, with :World if it has several")
-    parser.add_argument("address", type=address_flag, help="your server, as host:port")
+    parser.add_argument(
+        "address", type=address_flag(parse_server_address), help="your server, as host:port"
+    )
     parser.add_argument("--bots", type=int, default=8, metavar="N", help="how many join (8)")
     parser.add_argument("--seconds", type=float, default=30, help="how long they play (30)")
     add_connection_flags(parser)

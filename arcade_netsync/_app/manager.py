@@ -19,7 +19,13 @@ from .._game.world import World
 from .._recording.playback import Playback
 from .._recording.recorder import Observer, Recorder
 from .._server.server import Server
-from .._transport.address import DEFAULT_PORT, Address, format_address, parse_address, reachable
+from .._transport.address import (
+    DEFAULT_PORT,
+    Address,
+    format_address,
+    parse_address,
+    parse_server_address,
+)
 from .._transport.keys import load_key
 from .._transport.link import Link, LinkedSocket, Weather
 from .._transport.network import Network
@@ -84,21 +90,16 @@ class NetworkManager(Generic[W]):
             address: "host:port". With no host it listens on every interface. Port 0 picks one.
 
         Raises:
-            NetworkError: The port is in use, or the address is not this machine's.
+            NetworkError: The port is in use, the address is not this machine's, or `key_file`
+                cannot be used.
         """
         return cls._serve(Rules(world), Config.of(settings), UdpNetwork(), parse_address(address))
 
     @classmethod
     def join(cls, world: type[W], address: str, **settings: Unpack[Settings]) -> NetworkManager[W]:
         """Start connecting to a server. Watch `connected` and `error` for how it goes."""
-        host, port = parse_address(address)
-        if not address.strip() or not port:
-            raise UsageError(
-                f'Joining needs the server\'s address, such as "myhost:7777", not {address!r}.'
-            )
-        manager = cls._join(
-            Rules(world), Config.of(settings), UdpNetwork(), (reachable(host), port)
-        )
+        server = parse_server_address(address)
+        manager = cls._join(Rules(world), Config.of(settings), UdpNetwork(), server)
         manager.read_input = True
         return manager
 
@@ -115,10 +116,9 @@ class NetworkManager(Generic[W]):
             parse_address(address),
         )
         assert server._server is not None
-        host, port = parse_address(server.address)
         try:
             config = dataclasses.replace(config, token=server._server.host_token, fingerprint=None)
-            manager = cls._join(rules, config, network, (reachable(host), port))
+            manager = cls._join(rules, config, network, parse_server_address(server.address))
         except BaseException:
             server.close()
             raise

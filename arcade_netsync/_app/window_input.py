@@ -4,6 +4,7 @@ Events are seen as the window dispatches them, ahead of every handler. Pushed ha
 do: their order flips when the View changes, and a View that returns True starves later ones.
 """
 
+import contextlib
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -141,9 +142,12 @@ class WindowInput:
             for each in self._declared.values()
         ):
             return []
-        pads = list(getattr(sys.modules["arcade"], "get_controllers", list)())
-        for pad in pads:
-            if not pad.device.is_open:
-                pad.open()
-            pad.push_handlers(self)
+        pads = []
+        # Each platform fails in its own way (no /dev/input, no permission), and keys still work.
+        with contextlib.suppress(Exception):
+            for pad in sys.modules["arcade"].get_controllers():
+                if not pad.device.is_open:
+                    pad.open()
+                pad.push_handlers(self)
+                pads.append(pad)
         return pads

@@ -38,6 +38,16 @@ def parse_address(text: str) -> Address:
     return name.lower() + percent + interface, int(port) if port else DEFAULT_PORT
 
 
+def parse_server_address(text: str) -> Address:
+    """The address to dial."""
+    host, port = parse_address(text)
+    if not text.strip() or not port:
+        raise UsageError(
+            f'Joining needs the server\'s address, such as "myhost:7777", not {text!r}.'
+        )
+    return reachable(host), port
+
+
 def format_address(address: Address) -> str:
     host, port = address[:2]
     return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"

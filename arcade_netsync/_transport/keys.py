@@ -15,7 +15,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.asymmetric.types import PublicKeyTypes
 
-from .._errors import UsageError
+from .._errors import NetworkError, UsageError
 
 Key = ec.EllipticCurvePrivateKey
 
@@ -37,7 +37,7 @@ def load_key(file: str | os.PathLike[str] | None) -> Key:
         with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as output:
             output.write(text)
     except OSError as error:
-        raise UsageError(f"Cannot use the key file {path}: {error.strerror}.") from None
+        raise NetworkError(f"Cannot use the key file {path}: {error.strerror}.") from None
     return key
 
 
@@ -51,7 +51,7 @@ def _parse(data: bytes, path: Path) -> Key:
     except (ValueError, TypeError, UnsupportedAlgorithm):
         key = None
     if not isinstance(key, ec.EllipticCurvePrivateKey) or key.curve.name != "secp256r1":
-        raise UsageError(
+        raise NetworkError(
             f"{path} is not a server key (an unencrypted P-256 key in PEM). It was left as it is. "
             "Restore it, or name a file that does not exist to get a new key."
         )

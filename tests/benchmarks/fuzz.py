@@ -4,6 +4,7 @@ python -m tests.benchmarks.fuzz server|client [RUNS]
 """
 
 import logging
+import random
 import sys
 import tempfile
 from pathlib import Path
@@ -13,7 +14,14 @@ import atheris
 with atheris.instrument_imports(include=["arcade_netsync"]):
     import arcade_netsync  # noqa: F401
 
-from tests.robustness.targets import TARGETS, samples
+from tests.robustness.targets import TARGETS, mutated, samples
+
+
+def mutate(data, max_size, seed):
+    dice = random.Random(seed)
+    if data and dice.random() < 0.5:
+        return mutated(data, dice)[:max_size]
+    return atheris.Mutate(data, max_size)
 
 
 def main(direction, runs="1000000"):
@@ -23,7 +31,7 @@ def main(direction, runs="1000000"):
         (corpus / str(number)).write_bytes(sample)
     limits = [f"-runs={runs}", "-max_len=1164", "-rss_limit_mb=1024", "-timeout=10", "-seed=1"]
     flags = [sys.argv[0], str(corpus), f"-artifact_prefix={corpus}/", *limits]
-    atheris.Setup(flags, TARGETS[direction]())
+    atheris.Setup(flags, TARGETS[direction](), custom_mutator=mutate)
     atheris.Fuzz()
 
 

@@ -4,6 +4,7 @@ The first byte picks a door. Some doors add valid headers, so that the rest reac
 """
 
 import contextlib
+import math
 import struct
 from dataclasses import dataclass
 from unittest import mock
@@ -16,7 +17,7 @@ from arcade_netsync._errors import Malformed
 from arcade_netsync._transport.dtls import Channel
 from arcade_netsync._wire import handshake
 from arcade_netsync._wire.connection import CHUNK, EVENTS, STATE
-from arcade_netsync._wire.packing import unpack
+from arcade_netsync._wire.packing import pack, unpack
 from arcade_netsync._wire.reliable import Inbox
 from arcade_netsync.testing import Match
 from tests.core.test_messages import Chat, Order, Team
@@ -25,6 +26,8 @@ from tests.games import Controls, box
 PACKET, PAYLOAD, MESSAGE, OTHER = range(4)
 # Packets after which the match starts afresh, so that it stays near the samples' ticks.
 LIFE = 250
+AWKWARD = [None, True, "", "x", b"", [], [[]], [0], 0.5, 1e300, math.nan, -math.inf, -1, 0, 1, 2]
+AWKWARD += [255, 65535, 2**31 - 1, -(2**31), 2**40, 2**63 - 1, 2**64 - 1]
 _HEADER = struct.Struct("<BHHIB")
 
 
@@ -123,7 +126,9 @@ def samples(direction):
         packets.append((channel, packet))
         return encrypt(channel, packet)
 
-    with mock.patch.object(Channel, "encrypt", overhear):
+    # Compressed states would only ever test zlib's checksum.
+    uncompressed = mock.patch("arcade_netsync._wire.snapshots._COMPRESS_FROM", 1 << 20)
+    with mock.patch.object(Channel, "encrypt", overhear), uncompressed:
         match = new_match()
         client = match.clients[0]
         order = Order(Team.RED, [(1.0, 2.0)], {"a": Chat("b")}, None, None)
@@ -150,6 +155,36 @@ def samples(direction):
             elif packet[0] < STATE and direction == "server":
                 found.append(bytes([OTHER]) + packet)
     return found
+
+
+def mutated(data, dice):
+    """Change one value inside the msgpack that `data` ends in, or else one byte."""
+    for start in (1, 3, 4):
+        with contextlib.suppress(Malformed):
+            if type(tree := unpack(data[start:])) is list:
+                return data[:start] + pack(_changed(tree, dice))
+    return _flipped(data, dice)
+
+
+def _changed(value, dice):
+    if type(value) is list and value and dice.random() < 0.93:
+        at = dice.choices(range(len(value)), [len(pack(item)) ** 0.5 for item in value])[0]
+        middle = (
+            [_changed(value[at], dice)]
+            if dice.random() < 0.9
+            else [value[at]] * dice.choice([0, 2])
+        )
+        return [*value[:at], *middle, *value[at + 1 :]]
+    if type(value) is bytes and value and dice.random() < 0.9:
+        return mutated(b"\0" + value, dice)[1:]
+    if type(value) is int and abs(value) < 2**62 and dice.random() < 0.5:
+        return value + dice.choice([-2, -1, 1, 2, 64])
+    return dice.choice(AWKWARD)
+
+
+def _flipped(data, dice):
+    at = dice.randrange(len(data))
+    return data[:at] + bytes([dice.choice([0, 127, 255, dice.randrange(256)])]) + data[at + 1 :]
 
 
 def header(connection):

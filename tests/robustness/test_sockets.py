@@ -217,6 +217,6 @@ def test_a_key_file_opens_however_an_editor_saved_it(tmp_path, save):
 def test_a_file_that_is_no_key_is_refused_and_left_alone(tmp_path, content):
     key = tmp_path / "notes.txt"
     key.write_bytes(content)
-    with pytest.raises(net.UsageError, match="notes.txt is not a server key"):
+    with pytest.raises(net.NetworkError, match="notes.txt is not a server key"):
         Manager.serve(Walk, "127.0.0.1:0", key_file=key)
     assert key.read_bytes() == content

@@ -1,0 +1,82 @@
+"""`run`, through `hello.py`, and `netsync-load`."""
+
+import os
+import signal
+import sys
+
+import pytest
+
+from tests.programs.running import PATIENCE, spied, started
+
+HELLO = "docs/hello.py"
+PLAYERS = "[sprite.position for sprite in view.manager.world.players]"
+NO_DISPLAY = {name: value for name, value in os.environ.items() if name != "DISPLAY"}
+LOAD = "-c", "from arcade_netsync._app.load import main; main()"
+
+
+def server(*flags):
+    return started(HELLO, "--server", "127.0.0.1:0", *flags, env=NO_DISPLAY)
+
+
+def test_hello_plays_alone_on_loopback(display):
+    with spied(f"{PLAYERS}, view.manager.address", HELLO, env=display) as game:
+        game.until(lambda state: state[0] == [[400, 300]])
+        game.focus()
+        game.xdotool("keydown", "Right")
+        game.until(lambda state: state[0][0][0] > 500)
+        assert game.state[1].startswith("127.0.0.1:")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_hello_joins_a_server_which_says_goodbye_on_a_signal(display, stop):
+    flags = "--name", "Ada", "--lag", "150", "--jitter", "20", "--loss", "5"
+    with (
+        server() as host,
+        spied(PLAYERS, HELLO, "--join", host.address, *flags, env=display) as game,
+    ):
+        game.until(lambda players: players == [[400, 300]])
+        host.wait_for("'Ada' joined from 127.0.0.1")
+        host.process.send_signal(stop)
+        assert host.process.wait(PATIENCE) == 0
+        assert game.process.wait(PATIENCE) == 1
+        assert game.output.count("The server has shut down.") == 1
+        assert "Traceback" not in game.output + host.output
+
+
+def test_a_port_in_use_ends_with_one_line():
+    with server() as first, started(HELLO, "--server", first.address, env=NO_DISPLAY) as second:
+        assert second.process.wait(PATIENCE) == 1
+        assert len(second.output.splitlines()) == 1
+        assert "is already in use" in second.output
+
+
+@pytest.mark.parametrize(
+    ("flags", "complaint"),
+    [
+        (["--lag", "fast"], "not a number from 0 to 5000"),
+        (["--join", "a:b"], "must be a number"),
+        (["--join", ""], "Joining needs the server's address"),
+        (["--play", "absent"], "Cannot read absent"),
+        (["--server", "127.0.0.1:0", "--key-file", "README.md"], "is not a server key"),
+    ],
+)
+def test_a_bad_flag_is_explained(flags, complaint):
+    with started(HELLO, *flags, env=NO_DISPLAY) as game:
+        assert game.process.wait(PATIENCE) != 0
+        assert complaint in game.output
+        assert "Traceback" not in game.output
+
+
+def test_the_load_command_reports_and_the_server_prints_its_status():
+    with server("--password", "pw") as host:
+        flags = HELLO, host.address, "--bots", "3", "--seconds"
+        with started(*LOAD, *flags, "1", env=NO_DISPLAY) as load:
+            assert load.process.wait(PATIENCE) == 1
+            assert "x The server needs a password." in load.output
+        with started(*LOAD, *flags, "50", "--password", "pw", env=NO_DISPLAY) as load:
+            load.wait_for("3/3 connected")
+            host.wait_for(r"players 3, tick load \d+%, out [\d.]+ kB/s")
+            load.process.terminate()
+            assert load.process.wait(PATIENCE) == 0
+            assert "3 of 3 bots were connected" in load.output

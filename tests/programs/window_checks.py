@@ -1,0 +1,119 @@
+"""Events dispatched to a real window. `test_window_input` runs this where there is a display."""
+
+from types import SimpleNamespace
+
+import arcade
+import pyglet
+import pytest
+from arcade import key
+
+import arcade_netsync as net
+from arcade_netsync.testing import Match
+from tests.core.test_inputs import Logged
+from tests.core.test_rewind import down_through, gallery
+from tests.games import Controls
+
+
+class Greedy(arcade.View):
+    def on_key_press(self, symbol, modifiers):
+        return True
+
+
+@pytest.fixture(scope="module")
+def window():
+    window = arcade.Window(400, 300)
+    window._enable_event_queue = False  # As inside arcade.run().
+    return window
+
+
+@pytest.fixture
+def match(window):
+    window.show_view(Greedy())
+    with Match(Logged, clients=1) as match:
+        match.clients[0].read_input = True
+        match.run(0.2)
+        yield match
+
+
+def seen(match, name):
+    match.server.world.log.clear()
+    match.run(0.3)
+    return [getattr(controls, name) for controls in match.server.world.log]
+
+
+def test_keys_work_across_view_changes(window, match):
+    window.dispatch_event("on_key_press", key.RIGHT, 0)
+    window.show_view(Greedy())
+    window.dispatch_event("on_key_press", key.DOWN, 0)
+    assert (seen(match, "x")[-1], seen(match, "y")[-1]) == (1, -1)
+    window.dispatch_event("on_key_release", key.RIGHT, 0)
+    assert seen(match, "x")[-1] == 0
+
+
+@pytest.mark.parametrize("frame", [0.001, 0.1])
+@pytest.mark.parametrize(("symbol", "name"), [(key.SPACE, "fire"), (key.LSHIFT, "run")])
+def test_a_tap_shorter_than_a_frame_counts(window, match, frame, symbol, name):
+    match.server.world.log.clear()
+    window.dispatch_event("on_key_press", symbol, 0)
+    window.dispatch_event("on_key_release", symbol, 0)
+    for _ in range(round(0.5 / frame)):
+        match.step(frame)
+    ticks = sum(getattr(controls, name) for controls in match.server.world.log)
+    assert ticks == 1 if name == "fire" else 1 <= ticks <= 7
+
+
+def test_losing_focus_releases_the_keys(window, match):
+    window.dispatch_event("on_key_press", key.LEFT, 0)
+    assert seen(match, "x")[-1] == -1
+    window.dispatch_event("on_deactivate")
+    assert seen(match, "x")[-1] == 0
+
+
+def test_the_pointer_looks_through_the_camera(window, match):
+    window.dispatch_event("on_mouse_motion", 300, 150, 0, 0)
+    assert seen(match, "aim")[-1] == (300, 150)
+    window.current_view.camera = camera = arcade.Camera2D(position=(1000, -500), zoom=2)
+    assert seen(match, "aim")[-1] == (1050, -500)
+    camera.position = 0, 0
+    assert seen(match, "aim")[-1] == (50, 0)
+
+
+def test_a_pad_steers_and_presses(window, monkeypatch):
+    class Pad(pyglet.event.EventDispatcher):
+        device, leftx = SimpleNamespace(is_open=True), 0.1
+
+    class Padded(Logged):
+        class controls(Controls):
+            x: float = net.axis(stick="leftx")
+            fire: bool = net.pressed("a")
+
+    Pad.register_event_type("on_button_press")
+    monkeypatch.setattr(arcade, "get_controllers", lambda: [pad])
+    with Match(Padded, clients=1) as match:
+        pad, match.clients[0].read_input = Pad(), True
+        assert set(seen(match, "x")) == {0}
+        pad.leftx = -0.5
+        pad.dispatch_event("on_button_press", pad, "a")
+        assert sum(seen(match, "fire")) == 1
+        assert set(seen(match, "x")) == {-0.5}
+
+
+def test_closing_leaves_no_handler_behind(window, match):
+    assert "dispatch_event" in vars(window)
+    match.close()
+    assert "dispatch_event" not in vars(window)
+
+
+def test_the_overlay_draws_both_hit_boxes(window):
+
+    match, _, _ = gallery(velocity=(0, 0))
+    client = match.clients[0]
+    client.camera = arcade.Camera2D(position=(-150, 1000))
+    client.world.question = match.server.world.question = down_through(0)
+    for frame in range(30):
+        client.controls.fire = frame == 5
+        match.step()
+        window.clear()
+        net.draw_overlay(client)
+    colours = {colour[:3] for _, colour in arcade.get_image(330, 130, 40, 40).getcolors()}
+    assert colours >= {(90, 255, 140), (255, 90, 200)}
