@@ -1,0 +1,83 @@
+"""python -m tests.benchmarks.crowd [peers] [players] [client] [scaling]"""
+
+import importlib.util
+import sys
+from statistics import fmean
+
+from tests.benchmarks.crowd import live, peers, virtual
+from tests.benchmarks.crowd.games import Crowd, Players
+from tests.benchmarks.tables import percentile, print_table, print_versions
+
+SECONDS = 10
+
+
+def ms(seconds):
+    return f"{seconds * 1000:.2f} ms"
+
+
+def against_peers():
+    ours = live.measure(Crowd, 200, 32, SECONDS)
+    cpu, size = 3 * fmean(ours.library), ours.bytes_per_snapshot
+    rows = [
+        ("arcade_netsync", size, cpu),
+        ("the floor: the same datagrams through DTLS", size, 3 * fmean(ours.floor)),
+        ("msgpack dict of everything, encoding once", *peers.measure_msgpack(200, 32, 3)),
+    ]
+    if importlib.util.find_spec("mpgameserver"):
+        *figures, delivered = peers.measure_mpgameserver(200, 32, SECONDS)
+        rows.append((f"mpgameserver ({delivered:.0%} of snapshots delivered)", *figures))
+    print_table(
+        "200 sprites, 32 clients, 150 ms, 20 ms jitter, 5% loss",
+        ["", "Bytes per snapshot per client", "Server CPU per 50 ms", "Ours / theirs"],
+        [(name, f"{size:,.0f}", ms(time), f"{cpu / time:.2f}") for name, size, time in rows],
+    )
+    print("\nAt rest, drawn within {:.4f} px and {:.2f} degrees.".format(*ours.errors))
+    print(f"The server ran {ours.ticks_a_second:.0f} ticks a second.")
+
+
+def many_players():
+    rows = []
+    for players, count in ((64, 1000), (128, 2000)):
+        found = live.measure(Players, count, players, SECONDS)
+        worst = percentile(found.ticks, 0.99)
+        figures = ms(fmean(found.ticks)), ms(worst), f"{worst * 60:.0%}"
+        rest = f"{found.bytes_per_snapshot:.0f}", f"{found.ticks_a_second:.0f}"
+        rows.append((players, f"{count:,}", *figures, *rest))
+    heads = "Mean tick", "99th percentile", "Of a tick period", "Bytes per snapshot", "Pace (Hz)"
+    print_table("Moving players with interest management", ["Players", "Sprites", *heads], rows)
+
+
+def one_client():
+    rows = []
+    for name, world in (("all", virtual.Stampede), ("half", Crowd)):
+        ours, plain = virtual.client_frame(world)
+        rows.append((name, ms(ours), ms(plain), f"{ours / plain:.1f}"))
+    print_table("A client's frame, 200 sprites", ["Moving", "update", "Assigning", "Ratio"], rows)
+    uploads = ", ".join(f"{virtual.hello_upload(fps):,.0f} at {fps} fps" for fps in (30, 60, 144))
+    print(f"\nBytes a second that a client of hello.py uploads: {uploads}.")
+
+
+def scaling():
+    rows, first = [], None
+    for count, clients in ((200, 4), (2000, 4), (200, 40)):
+        cpu = 3 * fmean(live.measure(Crowd, count, clients, 5).library)
+        memory = virtual.server_memory(count, clients)
+        first = first or (cpu, memory)
+        ratios = f"{cpu / first[0]:.1f}", f"{memory / first[1]:.1f}"
+        rows.append(
+            (f"{count:,}", clients, ms(cpu), ratios[0], f"{memory / 1e6:.1f} MB", ratios[1])
+        )
+    heads = ["Sprites", "Clients", "Server CPU per 50 ms", "Ratio", "Python memory", "Ratio"]
+    print_table("Ten times as many", heads, rows)
+    empty, idle = virtual.idle_bytes(0), virtual.idle_bytes(10_000)
+    print(f"\nBytes in a snapshot: {empty:.0f} with no sprite, {idle:.0f} with 10,000 idle ones.")
+
+
+PARTS = {"peers": against_peers, "players": many_players, "client": one_client, "scaling": scaling}
+
+if __name__ == "__main__":
+    if not PARTS.keys() >= set(sys.argv[1:]):
+        sys.exit(__doc__)
+    print_versions()
+    for part in sys.argv[1:] or PARTS:
+        PARTS[part]()
