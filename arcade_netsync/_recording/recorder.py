@@ -7,6 +7,7 @@ from typing import Any
 
 from .._errors import RecordingError
 from .._game.rules import Rules
+from .._replication.composer import compose
 from .._replication.feed import Feed
 from .._replication.replica import News, Replica
 from .._replication.table import Table
@@ -19,6 +20,7 @@ log = logging.getLogger("arcade_netsync")
 
 # Snapshots in one block, which is the most that a crash can cost.
 _BLOCK_SNAPSHOTS = 5
+_NO_LIMIT = 1e12
 
 
 class Recorder:
@@ -82,7 +84,10 @@ class Observer:
     def after_snapshot(self) -> None:
         index = self._table.index
         self._feed.look()
-        for section in self._feed.sections(float("inf")):
+        draft = self._feed.draft(_NO_LIMIT, {})
+        compose(self._table, [draft])
+        self._feed.sent(draft)
+        for section in draft.sections:
             news = self._replica.read(index, Section.parse(unpack(section.data)))
             self._replica.apply(news)
             self._feed.acknowledge(index, section.covers)

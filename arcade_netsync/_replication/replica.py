@@ -57,7 +57,8 @@ class Replica:
             ):
                 raise Malformed("poses for slots or baselines that do not exist")
             poses = self.ring.decode(index, slots, columns)
-        others = [each[0] for each in (*section.spawns, *section.edits, *section.removals)]
+        others = [spawn.slot for spawn in section.spawns]
+        others += [slot for slot, _ in (*section.edits, *section.removals)]
         known = max(len(self._present), max(others, default=0) + 1)
         covers: slice | Integers = slice(section.start, min(section.stop, known))
         if not section.whole:

@@ -40,17 +40,23 @@ class PoseRing:
         found: Integers = self.poses.reshape(-1, 4).take(places, axis=0).astype(np.int64)
         return found
 
-    def encode(self, index: int, slots: Integers, base: Integers, older: Integers) -> list[Any]:
-        """`base` and `older` are, for each slot, two snapshots that the client has."""
-        columns = np.empty((_COLUMNS, len(slots)), np.int64)
-        columns[0, 0], columns[0, 1:] = 1, slots[1:] - slots[:-1]
+    def encode(
+        self, index: int, slots: Integers, base: Integers, older: Integers, counts: list[int]
+    ) -> list[Any]:
+        """A block for each count of slots. `base` and `older` are snapshots that its client has."""
+        columns, sizes = np.empty((_COLUMNS, len(slots)), np.int64), np.array(counts)
+        starts = sizes.cumsum() - sizes
+        columns[0, 1:] = slots[1:] - slots[:-1]
+        columns[0, starts] = 1
         # An age of 0 says that the baseline has left the ring, and the pose is sent in full.
         columns[1], columns[2] = (index - base) * (base > index - self.length), base - older
         misses = self.at(index, slots).T - self._guess(slots, base, older, columns)
         half = self._periods // 2
         misses[2:] = (misses[2:] + half) % self._periods - half
         columns[3:] = zigzag(misses)
-        return [int(slots[0]), encode_columns(columns)]
+        return list(
+            zip(slots[starts].tolist(), encode_columns(columns, starts, sizes), strict=True)
+        )
 
     def locate(self, first: int, encoded: Any) -> tuple[Integers, Integers]:
         """The slots in an encoded block, and its columns, both still to be checked."""

@@ -27,15 +27,16 @@ class Row:
 
     def __init__(self, entity: Entity) -> None:
         self.entity = entity
-        self.read, self.holder = entity.layout.read, entity.holder
-        self.seen: tuple[Any, ...] | None = None
+        # `peek` gives a lone field bare, which spares a call for each sprite at each snapshot.
+        self.peek, self.holder = attrgetter(*entity.layout.names or ["position"]), entity.holder
+        self.seen: Any = _NOBODY
         self.values: list[Any] = [_NOBODY] * len(entity.layout.names)
         self.changed = [0] * len(self.values)
         self.owner = self.predictor = 0
 
     def update(self, index: int, codec: Values) -> bool:
         entity, changed = self.entity, False
-        current = self.read(self.holder)
+        current = entity.layout.read(self.holder)
         for number, value in enumerate(current):
             try:
                 raw = codec.to_wire(value)
@@ -45,7 +46,7 @@ class Row:
                 raise unsendable(entity, entity.layout.names[number], error) from None
             if raw != self.values[number]:
                 self.values[number], self.changed[number], changed = raw, index, True
-        self.seen = detached(current)
+        self.seen = detached(current if len(current) > 1 else current[0])
         if changed and len(pack(self.values)) > MAX_VALUE_BYTES:
             largest = max(range(len(current)), key=lambda number: len(pack(self.values[number])))
             raise UsageError(
@@ -126,7 +127,7 @@ class Table:
         halves = poses.view(np.int64) != before.view(np.int64)
         self.moved[halves[:, 0] | halves[:, 1]] = index
         try:
-            edited = [row for row in self._with_fields if row.read(row.holder) != row.seen]
+            edited = [row for row in self._with_fields if row.peek(row.holder) != row.seen]
         except ValueError:  # A value that cannot be compared, which `update` will name.
             edited = list(self._with_fields)
         self.edited[[row.entity.slot for row in edited if row.update(index, self._codec)]] = index

@@ -3,6 +3,7 @@
 from collections import deque
 
 from .._game.peer import Peer
+from .._replication.composer import Draft, compose
 from .._replication.interest import Visibility
 from .._simulation import state
 from .._simulation.entity import Entity
@@ -12,7 +13,7 @@ from .session import Session
 
 # Clients served in one tick when each needs a snapshot encoded for it alone. The others follow in
 # the ticks before the next snapshot, so that no one tick carries all the work.
-_ALONE_PER_TICK = 24
+_ALONE_PER_TICK = 12
 
 
 class Broadcast:
@@ -52,16 +53,37 @@ class Broadcast:
         }
 
     def send(self, now: float) -> None:
-        authority, count = self._authority, len(self._waiting)
-        table = authority.table
-        if self.visibility.restricted:
-            ticks_left = table.terms.tick_of(table.index + 1) - authority.tick
-            count = min(count, max(_ALONE_PER_TICK, -(-count // ticks_left)))
-        for _ in range(count):
-            session = self._waiting.popleft()
+        if not self._waiting:
+            return
+        table, allowances = self._authority.table, {}
+        for session in [self._waiting.popleft() for _ in range(self._turns())]:
             if session.ending is None:
                 session.feed.look()
-                session.send_snapshot(table.index, *self._states(session), now, self._fixed_delay)
+                states = self._states(session)
+                allowances[session] = session.begin_snapshot(
+                    table.index, *states, now, self._fixed_delay
+                )
+        shared: dict[object, Draft] = {}
+        drafts = {each: each.feed.draft(room, shared) for each, room in allowances.items()}
+        compose(table, list(dict.fromkeys(drafts.values())))
+        own = {
+            each: each.feed.draft(room, {})
+            for each, room in allowances.items()
+            if not each.feed.suits(drafts[each], room)
+        }
+        compose(table, list(own.values()))
+        for session, draft in (drafts | own).items():
+            session.send_snapshot(table.index, draft, now)
+
+    def _turns(self) -> int:
+        """How many of the waiting clients are served in this tick."""
+        table, tick, count = self._authority.table, self._authority.tick, len(self._waiting)
+        ticks_left = table.terms.tick_of(table.index + 1) - tick
+        if not self.visibility.restricted or ticks_left == 1:
+            return count
+        # The tick that takes the snapshot has done much work already.
+        shares = ticks_left * (2 if table.terms.is_snapshot(tick) else 1)
+        return min(count, max(_ALONE_PER_TICK, -(-count // shares)))
 
     def _states(self, session: Session) -> tuple[States, int]:
         own, shared = self._personal_states.get(session.peer, {}), self._shared_states

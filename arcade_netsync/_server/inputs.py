@@ -1,27 +1,35 @@
 """One client's inputs on the server: exactly one is applied each tick, whatever arrives."""
 
 from collections import deque
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from .._errors import Malformed
 from .._game.controls import ControlCodec, Input
 from .._limits import MAX_PREDICTION
 from .._wire.inputs import DELAY_STEP, OLD_TICK, REPORT, hold_ticks, split_inputs
-from .._wire.packing import unwrap
 
 # Presses that wait for a tick of their own after arriving late.
 _MAX_LATE = 32
 
 
-class Entry(NamedTuple):
+@dataclass(slots=True)
+class Entry:
     tick: int
     record: bytes
     # When it would have arrived had the first packet with it got through, in server ticks.
     arrived: float
 
 
+@dataclass
+class TickClock:
+    """Relates the server's seconds to its ticks. `origin` is the second at which tick 0 was due."""
+
+    rate: int
+    origin: float = 0.0
+
+
 class InputQueue:
-    def __init__(self, codec: ControlCodec, tick: int, tick_rate: int) -> None:
+    def __init__(self, codec: ControlCodec, tick: int, clock: TickClock) -> None:
         self.flags = 0
         self.reported_delay = 0.0
         # A snapshot number's low bits, to the checksum of the client's prediction for it.
@@ -34,39 +42,45 @@ class InputQueue:
         self.previous: Entry | None = None
         self.controls: Input = codec.decode(codec.neutral)
         self.record = codec.neutral
-        self._codec, self._tick = codec, tick
-        self._horizon = 2 * int(MAX_PREDICTION * tick_rate) + 8
-        self._hold = hold_ticks(tick_rate)
+        self._codec, self._tick, self._clock = codec, tick, clock
+        self._horizon = 2 * int(MAX_PREDICTION * clock.rate) + 8
+        self._hold = hold_ticks(clock.rate)
         self._queue: dict[int, Entry] = {}
         self._late: deque[Entry] = deque(maxlen=_MAX_LATE)
         # Bit n stands for the input n ticks before the newest.
         self._seen, self._window = 0, (1 << 3 * self._horizon) - 1
         self._held, self._held_tick, self._heard = codec.neutral, -1, tick
 
-    def receive(self, payload: bytes, arrived: float) -> None:
+    def receive(self, payload: bytes, second: float) -> bool:
+        """Always True: an input packet is acknowledged even when it comes too late."""
         self.flags, low_bits, count, delay, size, presses_at, reports_at = split_inputs(
             payload, self._codec.size
         )
-        tick = unwrap(low_bits, self._tick, 16)
-        if tick > self._tick + self._horizon:
+        horizon, newest = self._horizon, self.newest
+        lead = ((low_bits - self._tick + 0x8000) & 0xFFFF) - 0x8000
+        if lead > horizon:
             raise Malformed("an input from too far in the future")
-        if tick < self._tick - self._horizon:
-            return
-        if self.newest is None or tick > self.newest:
-            ahead = min(tick - (self.newest or 0), 3 * self._horizon)
-            self._seen = self._seen << ahead & self._window if self._seen else 0
-            self.newest, self.reported_delay = tick, delay * DELAY_STEP
-        for at in range(presses_at, reports_at, OLD_TICK.size + size):
-            age = (tick - OLD_TICK.unpack_from(payload, at)[0]) & 0xFFFF
-            if age <= self._horizon and not self._seen >> self.newest - tick + age & 1:
-                self._accept(tick, age, payload[at + OLD_TICK.size :][:size], arrived)
-        unseen = ~(self._seen >> self.newest - tick) & (1 << min(count, self._horizon)) - 1
+        if lead < -horizon:
+            return True
+        tick, arrived = self._tick + lead, (second - self._clock.origin) * self._clock.rate
+        if newest is None or tick > newest:
+            near = newest is not None and tick - newest < 3 * horizon
+            self._seen = self._seen << tick - (newest or 0) & self._window if near else 0
+            self.newest, self.reported_delay, newest = tick, delay * DELAY_STEP, tick
+        if presses_at < reports_at:
+            for at in range(presses_at, reports_at, OLD_TICK.size + size):
+                age = (tick - OLD_TICK.unpack_from(payload, at)[0]) & 0xFFFF
+                if age <= horizon and not self._seen >> newest - tick + age & 1:
+                    self._accept(tick, age, payload[at + OLD_TICK.size :][:size], arrived)
+        unseen = ~(self._seen >> newest - tick) & (1 << (count if count < horizon else horizon)) - 1
         while unseen:
             age = unseen.bit_length() - 1
             unseen ^= 1 << age
             end = presses_at - age * size
             self._accept(tick, age, payload[end - size : end], arrived)
-        self.reports.update(REPORT.iter_unpack(payload[reports_at:]))
+        if reports_at < len(payload):
+            self.reports.update(REPORT.iter_unpack(payload[reports_at:]))
+        return True
 
     def advance(self, tick: int) -> None:
         codec, self._tick = self._codec, tick

@@ -4,7 +4,6 @@ import logging
 import math
 import secrets
 from collections.abc import Callable
-from functools import partial
 
 from .._errors import Malformed
 from .._game.rules import Rules
@@ -22,7 +21,7 @@ from .._wire.packing import unpack
 from .._wire.reliable import BrokenLane
 from .authority import Authority
 from .broadcast import Broadcast
-from .inputs import InputQueue
+from .inputs import InputQueue, TickClock
 from .lobby import Lobby
 from .session import Route, Session
 
@@ -67,6 +66,8 @@ class Server:
         self._config, self._lobby = config, Lobby(rules, config)
         self._routes: dict[Address, Route] = {}
         self._strangers: dict[Route, None] = {}
+        self._outgoing: list[tuple[Route, bytes]] = []
+        self._clock = TickClock(config.tick_rate)
         self._dropped = 0
         # Ticks of time that have passed and not yet been simulated.
         self._backlog = 0.0
@@ -91,6 +92,7 @@ class Server:
                 session.connection.last_heard += delta_time
             delta_time = authority.dt
         self._backlog += delta_time * terms.tick_rate
+        self._clock.origin = self.now - (authority.tick + self._backlog) / terms.tick_rate
         self._receive()
         self._tend()
         while self._backlog >= 1 - 1e-6:
@@ -106,17 +108,19 @@ class Server:
                 connection.flush(self.now)
             if self.now - connection.last_sent >= KEEP_ALIVE:
                 connection.send(PING, b"", self.now)
+        self._flush()
 
     def close(self) -> None:
         try:
             for session in list(self.authority.sessions.values()):
                 self._end(session, session.ending or "The server has shut down.")
         finally:
+            self._flush()
             self._routes.clear()
             self.socket.close()
 
     def _receive(self) -> None:
-        now, routes = self.now, self._routes
+        now, routes, packets = self.now, self._routes, []
         self.listener.begin_frame(now)
         for data, sender, arrived in self.socket.receive(now):
             if not data or data[0] != APPLICATION_DATA:
@@ -131,6 +135,8 @@ class Server:
                 self._dropped += 1
                 continue
             self.bytes_received += len(data)
+            packets.append((route, packet, arrived))
+        for route, packet, arrived in packets:
             self.take_packet(route, packet, arrived)
 
     def take_packet(self, route: Route, packet: bytes, arrived: float) -> None:
@@ -146,7 +152,7 @@ class Server:
                 session.ending = "You left."
             elif session.ending is None:
                 session.route = route
-                session.connection.receive(packet, arrived, partial(self._take_inputs, session))
+                session.connection.receive(packet, arrived, session.inputs.receive)
                 if session.connection.messages:
                     self._deliver(session)
         except Malformed:
@@ -154,11 +160,6 @@ class Server:
         except BrokenLane as error:
             assert session is not None
             session.ending = str(error)
-
-    def _take_inputs(self, session: Session, payload: bytes, arrived: float) -> bool:
-        waited = (self.now - arrived) * self.terms.tick_rate
-        session.inputs.receive(payload, self.authority.tick + self._backlog - waited)
-        return True
 
     def _deliver(self, session: Session) -> None:
         messages = session.connection.messages
@@ -208,13 +209,20 @@ class Server:
         authority, config = self.authority, self._config
         peer = authority.add_peer(name)
         feed = Feed(authority.table, self.broadcast.visibility, peer)
-        inputs = InputQueue(authority.rules.controls, authority.tick, config.tick_rate)
+        inputs = InputQueue(authority.rules.controls, authority.tick, self._clock)
         session = Session(
-            peer, route, feed, inputs, self.terms, self._transmit, config.send_budget, self.now
+            peer,
+            route,
+            feed,
+            inputs,
+            self.terms,
+            self._outgoing.append,
+            config.send_budget,
+            self.now,
         )
         peer.token, peer.controls = token, inputs.controls
         authority.sessions[peer] = route.session = session
-        del self._strangers[route]
+        self._strangers.pop(route, None)
         for notice in authority.layouts.values():
             session.connection.outboxes[EVENTS].push(notice)
         log.info("%r joined from %s", peer.name, format_address(route.address))
@@ -228,7 +236,7 @@ class Server:
                     if stale is not session.route:
                         self._forget(stale)
                 session.routes, route.session = [session.route, route], session
-                del self._strangers[route]
+                self._strangers.pop(route, None)
                 return self._welcome(route, session)
         return self._dismiss(
             route, Bye("The connection was lost, and the server no longer holds your place.")
@@ -276,6 +284,13 @@ class Server:
             del self._routes[route.address]
 
     def _transmit(self, route: Route, packet: bytes) -> None:
-        if data := route.channel.encrypt(packet):
-            self.bytes_sent += len(data)
-            self.socket.send(data, route.address)
+        self._outgoing.append((route, packet))
+
+    def _flush(self) -> None:
+        """Like work is done together: a system call leaves the CPU's caches cold for Python."""
+        datagrams = [(r.channel.encrypt(packet), r.address) for r, packet in self._outgoing]
+        self._outgoing.clear()
+        for data, address in datagrams:
+            if data:
+                self.bytes_sent += len(data)
+                self.socket.send(data, address)

@@ -19,6 +19,7 @@ from .._limits import (
     PACKET_BURST,
     PACKET_RATE,
 )
+from .._replication.composer import Draft
 from .._replication.feed import Feed
 from .._transport.address import Address
 from .._transport.dtls import Channel
@@ -37,6 +38,7 @@ _LEAST_ALLOWANCE = 120
 _MOST_ALLOWANCE = 24 * MAX_PIECE
 # Seconds per second by which a client's interpolation delay is believed to change.
 _DELAY_DRIFT = 0.15
+_NO_SECTION: Any = None, None
 
 
 @dataclass(eq=False)
@@ -66,14 +68,16 @@ class Session:
         feed: Feed,
         inputs: InputQueue,
         terms: Terms,
-        transmit: Callable[[Route, bytes], None],
+        transmit: Callable[[tuple[Route, bytes]], None],
         send_budget: float,
         now: float,
     ) -> None:
         self.peer, self.feed, self.inputs = peer, feed, inputs
         self.route, self.routes = route, [route]
         self.ticket = secrets.token_bytes(16)
-        self.connection = Connection(lambda packet: transmit(self.route, packet), send_budget, now)
+        self.connection = Connection(
+            lambda packet: transmit((self.route, packet)), send_budget, now
+        )
         self.message_allowance = Bucket(MESSAGE_RATE, MESSAGE_BURST, now)
         # Set when the session must end, which happens between ticks.
         self.ending: str | None = None
@@ -84,10 +88,13 @@ class Session:
         self._terms = terms
         self._sent_states: dict[int, States] = {}
         self._baseline = 0
+        # Of the snapshot under way: its personal half, and whether that has a verdict.
+        self._personal = b"", False
 
-    def send_snapshot(
+    def begin_snapshot(
         self, index: int, states: States, checksum: int, now: float, fixed: float | None
-    ) -> None:
+    ) -> float:
+        """Work out the personal half, and return the bytes that are left for sprites."""
         connection, inputs, terms = self.connection, self.inputs, self._terms
         budget = connection.budget
         budget.adapt(now, connection.rtt, connection.loss)
@@ -108,18 +115,25 @@ class Session:
         if connection.outboxes[MESSAGES].queued:
             allowance = max(allowance, budget.rate / terms.snapshot_rate) * (1 - _MESSAGE_SHARE)
         allowance = min(allowance * MAX_PIECE / MAX_DATAGRAM, _MOST_ALLOWANCE) - len(personal)
-        sections = self.feed.sections(max(allowance, _LEAST_ALLOWANCE))
-        pieces: list[tuple[bytes | None, bytes | None, Any]] = [(None, *each) for each in sections]
-        if len(personal) + len(sections[-1].data) < MAX_PIECE:
-            pieces[-1] = personal, *sections[-1]
-        else:
-            pieces.append((personal, None, None))
-        for number, (own, section, covers) in enumerate(pieces):
-            payloads = cut_piece(index, number % MAX_PIECES, own, section)
-            judged = own is not None and verdict is not None
-            on_ack = partial(self._acknowledge, [len(payloads)], index, covers, judged)
-            for payload in payloads:
-                connection.send(STATE, payload, now, on_ack)
+        self._personal = personal, verdict is not None
+        return max(allowance, _LEAST_ALLOWANCE)
+
+    def send_snapshot(self, index: int, draft: Draft, now: float) -> None:
+        (personal, judged), (*sections, last) = self._personal, draft.sections
+        self.feed.sent(draft)
+        if len(personal) + len(last.data) >= MAX_PIECE:
+            sections, last = draft.sections, _NO_SECTION
+        for number, section in enumerate(sections):
+            self._send_piece(index, number, None, section, False, now)
+        self._send_piece(index, len(sections), personal, last, judged, now)
+
+    def _send_piece(
+        self, index: int, number: int, own: bytes | None, section: Any, judged: bool, now: float
+    ) -> None:
+        payloads = cut_piece(index, number % MAX_PIECES, own, section[0])
+        on_ack = partial(self._acknowledge, [len(payloads)], index, section[1], judged)
+        for payload in payloads:
+            self.connection.send(STATE, payload, now, on_ack)
 
     def _acknowledge(self, missing: list[int], index: int, covers: Any, judged: bool) -> None:
         missing[0] -= 1
@@ -157,7 +171,7 @@ class Session:
 
     def _follow_delay(self, fixed: float | None) -> None:
         """A cheat could pick a delay for each shot, so the report is followed only slowly."""
-        if self.inputs.newest is None:
+        if self.inputs.newest is None or self.delay == self.inputs.reported_delay:
             return
         longest = max(MAX_ADAPTIVE_DELAY, 2 / self._terms.snapshot_rate, fixed or 0)
         wanted, step = (

@@ -1,9 +1,11 @@
-"""A table of small whole numbers as bits, by Rice coding.
+"""Tables of small whole numbers as bits, by Rice coding.
 
 Each column drops its minimum and splits the rest into `width` low bits, sent as they are, and a
-high part, sent in unary. Columns that hold one value cost no bits per row.
+high part, sent in unary. Columns that hold one value cost no bits per row. All low bits come
+first, column by column, then all high parts; bytes fill from their lowest bit.
 """
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -15,9 +17,10 @@ from .packing import shaped, within
 
 Integers = NDArray[np.int64]
 
+# With a shift of up to 7 bits, a value of this width is still exact as a float.
 MAX_WIDTH = 44
 _CONSTANT = 255
-_BIT_PLACES = np.arange(64)
+_BIT_VALUES = 1 << np.arange(MAX_WIDTH)
 
 
 def zigzag(values: Integers) -> Integers:
@@ -29,25 +32,44 @@ def unzigzag(values: Integers) -> Integers:
     return (values >> 1) ^ -(values & 1)
 
 
-def encode_columns(columns: Integers) -> list[Any]:
-    """Takes one array row for each column, none of them negative."""
-    count = columns.shape[1]
-    floors = columns.min(axis=1)
-    columns = columns - floors[:, None]
-    totals = columns.sum(axis=1).tolist()
-    widths = [max((total // count).bit_length() - 1, 0) if total else _CONSTANT for total in totals]
-    varying = [number for number, total in enumerate(totals) if total]
-    data = b""
-    if varying:
-        values, shifts = columns[varying], np.array([widths[each] for each in varying])[:, None]
-        bits = np.unpackbits(values.astype("<i8").view(np.uint8), axis=1, bitorder="little")
-        bits = bits.reshape(len(varying), count, 64)
-        ends = ((values >> shifts) + 1).cumsum()
-        unary = np.zeros(ends[-1], np.uint8)
-        unary[ends - 1] = 1
-        low = [bits[place, :, : widths[each]].ravel() for place, each in enumerate(varying)]
-        data = np.packbits(np.concatenate([*low, unary])).tobytes()
-    return [count, floors.tolist(), bytes(widths), data]
+def encode_columns(columns: Integers, starts: Integers, counts: Integers) -> list[list[Any]]:
+    """Encode several tables at once, since NumPy's cost is mostly per call.
+
+    `columns` has an array row for each column, with no negative number. The tables lie side by
+    side in it, at `starts`, and none is empty.
+    """
+    floors = np.minimum.reduceat(columns, starts, axis=1)
+    columns = columns - floors.repeat(counts, axis=1)
+    totals = np.add.reduceat(columns, starts, axis=1)
+    widths = np.maximum(np.frexp(totals // counts)[1] - 1, 0).astype(np.int64)
+    varying = totals > 0
+    shifts, sent = widths.repeat(counts, axis=1), varying.repeat(counts, axis=1)
+    high = columns >> shifts
+    lengths = np.concatenate([shifts, high + sent])
+    # Bits in each column of each table, and from those, where each value ends.
+    sizes = np.add.reduceat(lengths, starts, axis=1)
+    edges = np.concatenate([[0], ((sizes.sum(axis=0) + 7) >> 3).cumsum()])
+    origins = 8 * edges[:-1] + sizes.cumsum(axis=0) - sizes.cumsum(axis=1)
+    ends = lengths.cumsum(axis=1) + origins.repeat(counts, axis=1)
+    low_ends, high_ends = ends[: len(columns)], ends[len(columns) :]
+    places = np.concatenate([low_ends - shifts, high_ends - sent]).ravel()
+    values: Integers = np.concatenate([columns - (high << shifts), sent]).ravel()
+    data = _bytes_with(values, places, int(edges[-1]), int(widths.max()))
+    widths[~varying] = _CONSTANT
+    heads = zip(counts.tolist(), floors.T.tolist(), map(bytes, widths.T.tolist()), strict=True)
+    return [
+        [*head, data[a:b]] for head, (a, b) in zip(heads, pairwise(edges.tolist()), strict=True)
+    ]
+
+
+def _bytes_with(values: Integers, places: Integers, size: int, widest: int) -> bytes:
+    """Each value at its bit's place. No two overlap, so adding them up sets their bits."""
+    sums = np.bincount(places >> 3, values << (places & 7), size + 1)
+    spread = sums.astype("<u8").view(np.uint8).reshape(-1, 8)
+    data = spread[:, 0].copy()
+    for byte in range(1, (widest + 14) // 8):
+        data[byte:] |= spread[:-byte, byte]
+    return data.tobytes()
 
 
 def decode_columns(encoded: Any, column_count: int) -> Integers:
@@ -58,7 +80,7 @@ def decode_columns(encoded: Any, column_count: int) -> Integers:
     columns = np.empty((column_count, count), np.int64)
     columns[:] = [[within(floor, 0, 1 << MAX_WIDTH)] for floor in floors]
     varying = [(number, width) for number, width in enumerate(widths) if width != _CONSTANT]
-    bits = np.unpackbits(np.frombuffer(data, np.uint8))
+    bits = np.unpackbits(np.frombuffer(data, np.uint8), bitorder="little")
     low_bits = count * sum(within(width, 0, MAX_WIDTH) for _, width in varying)
     ends = bits[low_bits:].nonzero()[0]
     if len(ends) != count * len(varying):
@@ -67,7 +89,7 @@ def decode_columns(encoded: Any, column_count: int) -> Integers:
     high[1:] -= ends[:-1] + 1
     start = 0
     for place, (number, width) in enumerate(varying):
-        low = bits[start : start + count * width].reshape(count, width) @ (1 << _BIT_PLACES[:width])
+        low = bits[start : start + count * width].reshape(count, width) @ _BIT_VALUES[:width]
         columns[number] += (high[place * count : (place + 1) * count] << width) + low
         start += count * width
     return columns

@@ -60,7 +60,8 @@ class Connection:
         self._sequence = sequence = self._sequence + 1
         self._awaited[sequence] = now, on_ack
         self._awaited.pop(sequence - _REMEMBERED, None)
-        held = max(min(int((now - self._received_at) * 1000 + 0.5), _NO_TIMING), 0)
+        held = int((now - self._received_at) * 1000 + 0.5)
+        held = 0 if held < 0 else held if held < _NO_TIMING else _NO_TIMING
         acks = self._received & 0xFFFF, self._received_mask >> 1
         self._transmit(_HEADER.pack(kind, sequence & 0xFFFF, *acks, held) + payload)
         self.budget.spend(len(payload) + PACKET_OVERHEAD)
@@ -72,7 +73,8 @@ class Connection:
             raise Malformed("short packet")
         kind, low_bits, ack, earlier, held = _HEADER.unpack_from(packet)
         ahead = ((low_bits - self._received + 0x8000) & 0xFFFF) - 0x8000
-        self.last_heard = max(arrived, self.last_heard)
+        if arrived > self.last_heard:
+            self.last_heard = arrived
         mask = earlier << 1 | 1
         if mask != self._acked_mask or ack != self._acked & 0xFFFF:
             self._take_acks(unwrap(ack, self._sequence, 16), mask, held, arrived)
@@ -93,6 +95,8 @@ class Connection:
 
     def flush(self, now: float, timeout: float | None = None) -> None:
         """Send the reliable chunks that are due, as far as the budget goes."""
+        if not (self.outboxes[EVENTS].queued or self.outboxes[MESSAGES].queued):
+            return
         if timeout is None:
             timeout = (self.rtt or 0.2) + 4 * self.jitter + 0.08
         for lane in (EVENTS, MESSAGES):

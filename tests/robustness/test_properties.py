@@ -53,10 +53,16 @@ def test_any_sendable_value_round_trips(holder, value):
     assert holder.clients[0].world.value == value
 
 
-@given(st.lists(st.tuples(*[st.integers(0, 2**40) | st.integers(0, 9)] * 3), min_size=1))
-def test_columns_round_trip(rows):
-    columns = np.array(rows, np.int64).T
-    assert (decode_columns(unpack(pack(encode_columns(columns))), 3) == columns).all()
+rows = st.lists(st.tuples(*[st.integers(0, 2**40) | st.integers(0, 9)] * 3), min_size=1)
+
+
+@given(st.lists(rows, min_size=1, max_size=4))
+def test_columns_round_trip(tables):
+    counts = np.array([len(table) for table in tables])
+    columns = np.concatenate(tables).T
+    blocks = unpack(pack(encode_columns(columns, counts.cumsum() - counts, counts)))
+    for block, table in zip(blocks, tables, strict=True):
+        assert decode_columns(block, 3).T.tolist() == list(map(list, table))
 
 
 steps = st.integers(-(2**31) + 1, 2**31 - 1)
@@ -70,7 +76,7 @@ def test_poses_round_trip_against_any_baselines(sprites, age):
     older = base - (age < 60)
     for index, column in zip((older[0], base[0], 1000), zip(*sprites, strict=True), strict=True):
         ring.poses[index % 64] = column
-    found = ring.locate(*unpack(pack(ring.encode(1000, slots, base, older))))
+    found = ring.locate(*unpack(pack(ring.encode(1000, slots, base, older, [len(slots)])[0])))
     assert ring.decode(1000, *found).tolist() == [list(sprite[2]) for sprite in sprites]
 
 
