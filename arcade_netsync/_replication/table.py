@@ -33,6 +33,8 @@ class Row:
         self.values: list[Any] = [_NOBODY] * len(entity.layout.names)
         self.changed = [0] * len(self.values)
         self.owner = self.predictor = 0
+        # Its spawn record but for the pose, by whether that is for its owner.
+        self.described: dict[bool, tuple[bytes, bytes]] = {}
 
     def update(self, index: int, codec: Values) -> bool:
         entity, changed = self.entity, False
@@ -46,6 +48,7 @@ class Row:
                 raise unsendable(entity, entity.layout.names[number], error) from None
             if raw != self.values[number]:
                 self.values[number], self.changed[number], changed = raw, index, True
+        self.described = {}
         self.seen = detached(current if len(current) > 1 else current[0])
         if changed and len(pack(self.values)) > MAX_VALUE_BYTES:
             largest = max(range(len(current)), key=lambda number: len(pack(self.values[number])))
@@ -87,7 +90,7 @@ class Table:
         self.priorities: Floats = np.zeros(0)
         self.positions: Floats = np.zeros((0, 2))
         self.has_private = False
-        self.cache: dict[Any, Any] = {}
+        self._edits: dict[tuple[int, int, bool], bytes] = {}
         self._jumps = self.ids.copy()
         self._sprites: list[Any] = []
         self._turning: list[Any] = []
@@ -107,7 +110,7 @@ class Table:
             self._pending.pop(entity, None)
 
     def capture(self, index: int) -> None:
-        previous, self.index, self.cache = self.index, index, {}
+        previous, self.index, self._edits = self.index, index, {}
         self.settle()
         count, ring = len(self._sprites), self.ring
         try:
@@ -145,33 +148,33 @@ class Table:
             self._jumps[entity.slot] = entity.jumps % JUMP_STEPS
             hands = tuple(peer.id if peer else 0 for peer in (entity.owner, entity.predictor))
             if hands != (row.owner, row.predictor):
-                row.owner, row.predictor = hands
+                (row.owner, row.predictor), row.described = hands, {}
                 self.renewed[entity.slot] = self.index
                 self.version += 1
         self._pending.clear()
 
     def spawn_record(self, slot: int, for_owner: bool) -> bytes:
-        record: bytes | None = self.cache.get((slot, for_owner))
-        if record is None:
-            row = self.rows[slot]
-            assert row is not None
+        row = self.rows[slot]
+        assert row is not None
+        halves = row.described.get(for_owner)
+        if halves is None:
             entity = row.entity
             origin = entity.root.id if entity.root else entity.origin
-            pose = self.ring.poses[self.index % self.ring.length, slot].tolist()
             key = entity.key if entity.key != entity.id else 0
             head = slot, entity.id, entity.source, origin, row.owner, row.predictor, key
-            record = pack((*head, entity.layout.checksum, pose, row.flat(-1, for_owner)))
-            self.cache[slot, for_owner] = record
-        return record
+            # An array of ten items, of which the pose comes between these two parts.
+            front = b"\x9a" + pack((*head, entity.layout.checksum))[1:]
+            halves = row.described[for_owner] = front, pack(row.flat(-1, for_owner))
+        return pack(self.ring.poses[self.index % self.ring.length, slot].tolist()).join(halves)
 
     def edit_record(self, slot: int, since: int, for_owner: bool) -> bytes:
         """Empty if all that changed is for the owner's eyes."""
-        record: bytes | None = self.cache.get((slot, since, for_owner))
+        record = self._edits.get((slot, since, for_owner))
         if record is None:
             row = self.rows[slot]
             assert row is not None
             values = row.flat(since, for_owner)
-            record = self.cache[slot, since, for_owner] = pack((slot, *values)) if values else b""
+            record = self._edits[slot, since, for_owner] = pack((slot, *values)) if values else b""
         return record
 
     def _occupy(self, entity: Entity) -> None:
@@ -183,7 +186,7 @@ class Table:
             for column in (self.rows, self._sprites, self._turning):
                 column.append(None)
             if slot == self.capacity:
-                self._grow(min(max(2 * slot, 32), MAX_SLOTS))
+                self._grow(min(slot + slot // 4 + 32, MAX_SLOTS))
         row = self.rows[slot] = Row(entity)
         entity.slot, self.ids[slot] = slot, entity.id
         self.priorities[slot] = entity.interest._priority if entity.interest else 1.0

@@ -11,9 +11,9 @@ from .._wire.snapshots import States, checksum_of
 from .authority import Authority
 from .session import Session
 
-# Clients served in one tick when each needs a snapshot encoded for it alone. The others follow in
-# the ticks before the next snapshot, so that no one tick carries all the work.
-_ALONE_PER_TICK = 12
+# Clients served at once when each needs a snapshot encoded for it alone. More are spread over the
+# ticks before the next snapshot, so that no one tick carries all the work.
+_ALONE_PER_TICK = 24
 
 
 class Broadcast:
@@ -79,11 +79,10 @@ class Broadcast:
         """How many of the waiting clients are served in this tick."""
         table, tick, count = self._authority.table, self._authority.tick, len(self._waiting)
         ticks_left = table.terms.tick_of(table.index + 1) - tick
-        if not self.visibility.restricted or ticks_left == 1:
+        if not self.visibility.restricted or ticks_left == 1 or count <= _ALONE_PER_TICK:
             return count
         # The tick that takes the snapshot has done much work already.
-        shares = ticks_left * (2 if table.terms.is_snapshot(tick) else 1)
-        return min(count, max(_ALONE_PER_TICK, -(-count // shares)))
+        return -(-count // (ticks_left * (4 if table.terms.is_snapshot(tick) else 1)))
 
     def _states(self, session: Session) -> tuple[States, int]:
         own, shared = self._personal_states.get(session.peer, {}), self._shared_states

@@ -53,7 +53,7 @@ def encode_columns(columns: Integers, starts: Integers, counts: Integers) -> lis
     ends = lengths.cumsum(axis=1) + origins.repeat(counts, axis=1)
     low_ends, high_ends = ends[: len(columns)], ends[len(columns) :]
     places = np.concatenate([low_ends - shifts, high_ends - sent]).ravel()
-    values: Integers = np.concatenate([columns - (high << shifts), sent]).ravel()
+    values = np.concatenate([columns - (high << shifts), sent.astype(np.int64)]).ravel()
     data = _bytes_with(values, places, int(edges[-1]), int(widths.max()))
     widths[~varying] = _CONSTANT
     heads = zip(counts.tolist(), floors.T.tolist(), map(bytes, widths.T.tolist()), strict=True)

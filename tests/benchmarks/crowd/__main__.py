@@ -24,8 +24,9 @@ def against_peers():
         ("msgpack dict of everything, encoding once", *peers.measure_msgpack(200, 32, 3)),
     ]
     if importlib.util.find_spec("mpgameserver"):
-        *figures, delivered = peers.measure_mpgameserver(200, 32, SECONDS)
-        rows.append((f"mpgameserver ({delivered:.0%} of snapshots delivered)", *figures))
+        for name, plain_sleep in (("as shipped", False), ("with a plain sleep", True)):
+            figures = peers.measure_mpgameserver(200, 32, SECONDS, plain_sleep)
+            rows.append((f"mpgameserver, {name}", *figures))
     print_table(
         "200 sprites, 32 clients, 150 ms, 20 ms jitter, 5% loss",
         ["", "Bytes per snapshot per client", "Server CPU per 50 ms", "Ours / theirs"],

@@ -1,9 +1,11 @@
 """The same motion through msgpack alone, and through mpgameserver if it is installed."""
 
 import contextlib
+import functools
 import socket
 import threading
 import time
+from unittest import mock
 
 import msgpack
 
@@ -57,18 +59,25 @@ class MpgClients:
         return self.received
 
 
-def measure_mpgameserver(count, clients, seconds):
+@functools.cache
+def _changes_class():
+    from mpgameserver import Serializable
+
+    class Changes(Serializable):
+        rows: list = None
+
+    return Changes
+
+
+def measure_mpgameserver(count, clients, seconds, plain_sleep):
     """Changed entities only, in its own serialiser, encoded once and sent with no retries."""
     import mpgameserver as mpg
     from mpgameserver.connection import PacketHeader
 
-    # Its own sleep spins, which would count against it.
-    mpg.server.sleep = time.sleep
+    # Its own sleep wakes every half millisecond, for precision.
+    sleep = mock.patch.object(mpg.server, "sleep", time.sleep if plain_sleep else mpg.server.sleep)
     motion, known = Motion([box() for _ in range(count)]), {}
     totals = {"ticks": 0, "snapshots": 0, "bytes": 0, "game": 0.0}
-
-    class Changes(mpg.Serializable):
-        rows: list = None
 
     class Handler(mpg.EventHandler):
         def connect(self, client):
@@ -81,7 +90,9 @@ def measure_mpgameserver(count, clients, seconds):
             totals["game"] += cpu_time(motion.sample)
             totals["snapshots"] += 1
             now = {n: (n, *s.position, s.angle, s.health) for n, s in enumerate(motion.sprites)}
-            data = Changes(rows=[row for n, row in now.items() if known.get(n) != row]).dumpb()
+            data = _changes_class()(
+                rows=[row for n, row in now.items() if known.get(n) != row]
+            ).dumpb()
             known.update(now)
             for client in context.connections.values():
                 client.send(data)
@@ -101,7 +112,7 @@ def measure_mpgameserver(count, clients, seconds):
     context.setInterval(TICK)
     udp = Counting(type=socket.SOCK_DGRAM)
     udp.bind(("127.0.0.1", 0))
-    with udp, in_another_process(MpgClients, udp.getsockname(), clients) as call:
+    with udp, sleep, in_another_process(MpgClients, udp.getsockname(), clients) as call:
         thread = mpg.server.UdpServerThread(udp, context)
         thread.start()
         threading.Thread(target=listen, daemon=True).start()
@@ -114,4 +125,5 @@ def measure_mpgameserver(count, clients, seconds):
         context._active = False
         thread.join()
     snapshots = found["snapshots"]
-    return found["bytes"] / snapshots / clients, spent / snapshots, received / snapshots / clients
+    assert received > 0.95 * snapshots * clients, "it fell behind"
+    return found["bytes"] / snapshots / clients, spent / snapshots

@@ -1,0 +1,49 @@
+"""What a rollback costs beside one `Space.copy()`: `python -m tests.benchmarks.replay`."""
+
+from statistics import median
+
+from arcade_netsync.testing import Match
+from tests.benchmarks.tables import cpu_time, print_table, print_versions
+from tests.games import Crates, wander
+
+TICKS = 12
+
+
+def measure(**attributes):
+    """The client's own restore and replay, with the game's step function and sprites."""
+    match = Match(type("Scene", (Crates,), attributes), clients=1, link=None)
+    client = match.clients[0]._client
+    predictor, mirror = client.match.predictor, client.mirror
+    replays, copies = [], []
+    match.run(2)
+    for round_ in range(60):
+        if attributes.get("sleep_after") is None:
+            wander(match, 0.4, seed=round_)
+        predictor.smoother.to_simulated()
+        start, taken = predictor.save(), client.inputs.taken[predictor.tick]
+
+        def replay(start=start, taken=taken):
+            predictor.roll_back(predictor.tick, start)
+            for tick in range(predictor.tick + 1, predictor.tick + 1 + TICKS):
+                predictor.simulate(tick, taken)
+
+        mirror.replaying = True
+        replays += [cpu_time(replay) for _ in range(3)]
+        predictor.roll_back(predictor.tick, start)
+        mirror.replaying = False
+        copies += [cpu_time(mirror.world.space.copy) for _ in range(3)]
+    ours, copy = median(replays), median(copies)
+    return f"{ours * 1000:.2f} ms", f"{copy * 1000:.2f} ms", f"{ours / copy:.2f}"
+
+
+if __name__ == "__main__":
+    print_versions()
+    print_table(
+        f"Restoring 25 bodies and replaying {TICKS} ticks",
+        ["Scene", "Restore and replay", "`Space.copy()`", "Ratio"],
+        [
+            ("top-down, being shoved", *measure()),
+            ("piled up under gravity", *measure(gravity=900)),
+            ("top-down, asleep", *measure(sleep_after=0.3)),
+        ],
+    )
