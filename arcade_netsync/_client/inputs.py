@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from .._game.controls import ControlCodec, Input
 from .._limits import MAX_PREDICTION
-from .._wire.inputs import HAS_VIEWS, VIEW_BYTES, encode_inputs, hold_ticks
+from .._wire.inputs import HAS_VIEWS, VIEW_BYTES, View, encode_inputs, hold_ticks
 from .mirror import Frame
 
 # Ticks for which an input is sent again. After that it is too late, unless it has a press.
@@ -35,6 +35,7 @@ class Inputs:
             -1,
         )
         self._sent_tick = -1
+        self._views: dict[int, bytes] = {}
         self._reports: deque[tuple[int, int, int]] = deque(maxlen=4)
 
     def latch(self, frame: Frame | None) -> None:
@@ -71,6 +72,7 @@ class Inputs:
     def drop_before(self, tick: int) -> None:
         while self.taken and (oldest := next(iter(self.taken))) < tick:
             del self.taken[oldest]
+            self._views.pop(oldest, None)
 
     def packet(self, flags: int, delay: float) -> bytes | None:
         tick, taken = self._last_tick, self.taken
@@ -101,4 +103,6 @@ class Inputs:
             return record
         if frame is None:
             return record + bytes(VIEW_BYTES)
-        return record + frame.view._replace(behind=tick - frame.predicted_time).encode()
+        if tick not in self._views:
+            self._views[tick] = View(*frame.view[:-1], tick - frame.predicted_time).encode()
+        return record + self._views[tick]

@@ -112,9 +112,11 @@ class Feed:
             covered[covers] = True
         return covered[slots]
 
-    def in_view(self, index: int, slots: Any) -> Any:
-        entered, left = self.entered[slots], self.left[slots]
-        return (entered > 0) & (entered <= index) & ((left < entered) | (index < left))
+    def saw(self, index: int, slot: int) -> bool:
+        return bool(_within(index, self.entered.item(slot), self.left.item(slot)))
+
+    def in_view(self, index: int, slots: Integers) -> Any:
+        return _within(index, self.entered[slots], self.left[slots])
 
     def delivered(self, index: int, slots: Integers) -> Flags:
         found: Flags = self.in_view(index, slots) & self.covered(index, slots)
@@ -198,3 +200,7 @@ class Feed:
         if since:
             return EDITS, table.edit_record(slot, since, for_owner)
         return SPAWNS, table.spawn_record(slot, for_owner)
+
+
+def _within(index: int, entered: Any, left: Any) -> Any:
+    return (entered > 0) & (entered <= index) & ((left < entered) | (index < left))

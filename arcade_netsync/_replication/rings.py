@@ -36,9 +36,13 @@ class PoseRing:
         self.poses = widened(self.poses, capacity, axis=1)
 
     def at(self, index: int | Integers, slots: Integers) -> Integers:
-        places = index % self.length * self.poses.shape[1] + slots
-        found: Integers = self.poses.reshape(-1, 4).take(places, axis=0).astype(np.int64)
-        return found
+        if isinstance(index, int):
+            found = self.poses[index % self.length].take(slots, axis=0)
+        else:
+            places = index % self.length * self.poses.shape[1] + slots
+            found = self.poses.reshape(-1, 4).take(places, axis=0)
+        wide: Integers = found.astype(np.int64)
+        return wide
 
     def encode(
         self, index: int, slots: Integers, base: Integers, older: Integers, counts: list[int]

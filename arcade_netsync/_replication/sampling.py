@@ -43,16 +43,19 @@ class Sampler:
         span = tick_of(other) - tick_of(before)
         slope = ring.difference(ring.at(other, slots), start) / _column(span + (span == 0))
         lead = tick_of(view.before) - tick_of(before)
-        return start[:, :3] * ring.scale + slope * _column(lead), slope
+        origin = start[:, :3] * ring.scale
+        return origin if isinstance(lead, int) and not lead else origin + slope * _column(
+            lead
+        ), slope
 
     def along(self, view: View) -> float:
         if view.after > view.before:
             return view.offset
         return min(view.offset, MAX_OVERRUN * self._terms.tick_rate)
 
-    def interpolated(self, view: View, slots: Integers) -> Floats:
-        start, slope = self.line(view, slots)
-        return start + slope * self.along(view)
+    def has_all(self, before: int, after: int, slots: Integers) -> bool:
+        """True only where it is known without looking at each slot."""
+        return self._delivered(before, slots) is True and self._delivered(after, slots) is True
 
     def newest(self, view: View, slots: Integers) -> Floats:
         poses = self._ring.at(self._last(view.newest, view, slots), slots)
@@ -62,9 +65,11 @@ class Sampler:
     def curves(self, view: View, slots: Integers) -> "Curves":
         before = self._last(view.before, view, slots)
         after = self._search(range(view.after, view.newest + 1), slots, before)
-        ends = [np.broadcast_to(end, slots.shape) for end in (before, after)]
-        jumps = [self._ring.at(end, slots)[:, 3] for end in ends]
-        return Curves([self._curve(end, slots) for end in ends], jumps[0] != jumps[1], self._ring)
+        ends = np.concatenate([np.broadcast_to(end, slots.shape) for end in (before, after)])
+        twice = np.concatenate([slots, slots])
+        jumps = self._ring.at(ends, twice)[:, 3].reshape(2, -1)
+        halves = [part.reshape(2, len(slots), -1) for part in self._curve(ends, twice)]
+        return Curves(halves, jumps[0] != jumps[1], self._ring)
 
     def _curve(self, latest: Integers, slots: Integers) -> tuple[Floats, Floats, Floats, Floats]:
         """The time, pose, velocity and acceleration at a sample, from it and four before it."""
@@ -120,17 +125,17 @@ class Sampler:
 class Curves:
     """Dead reckoning from two samples. The later one takes over gradually, so nothing pops."""
 
-    def __init__(self, ends: list[tuple[Floats, ...]], jumped: Flags, ring: PoseRing) -> None:
-        self._ends, self._steady, self._terms = ends, _column(~jumped), ring.terms
+    def __init__(self, ends: list[Floats], jumped: Flags, ring: PoseRing) -> None:
+        """`ends` are the time, pose, velocity and acceleration, each for both samples."""
+        self._ends, self._terms = ends, ring.terms
+        self._pace = _column(~jumped) / np.maximum(ends[0][1] - ends[0][0], 1)
 
     def at(self, view: View, limits: Floats) -> Floats:
         drawn = self._terms.tick_of(view.before) + view.offset
-        poses = []
-        for time, pose, velocity, acceleration in self._ends:
-            elapsed = np.minimum(drawn + view.ahead - time, _column(limits) * self._terms.tick_rate)
-            poses.append(pose + (velocity + acceleration * elapsed / 2) * elapsed)
-        first, second = self._ends[0][0], self._ends[1][0]
-        share = np.clip((drawn - first) / np.maximum(second - first, 1), 0, 1) * self._steady
+        time, pose, velocity, acceleration = self._ends
+        elapsed = np.minimum(drawn + view.ahead - time, _column(limits) * self._terms.tick_rate)
+        poses = pose + (velocity + acceleration * elapsed / 2) * elapsed
+        share = np.minimum(np.maximum((drawn - time[0]) * self._pace, 0), 1)
         change = poses[1] - poses[0]
         change[:, 2] = (change[:, 2] + 180) % 360 - 180
         result: Floats = poses[0] + change * share

@@ -27,9 +27,6 @@ if TYPE_CHECKING:
 # Takes a ray and the polygons of the sprite nearest to it, for the overlay.
 Report = Callable[[list[Any], Entity | None], None]
 
-# Pixels of a ray that are checked against walls first. Each later stretch is twice as long,
-# so that the cost depends on the walls near the shot and not on the size of the level.
-_FIRST_STRETCH = 256.0
 _WHOLE_WORLD = (-1e300, -1e300, 1e300, 1e300)
 
 
@@ -91,18 +88,15 @@ class Past:
         """The first thing on the way from `start` to `end`, or None. `radius` thickens the ray."""
         start, end, skipped = checked_point(start), checked_point(end), _identities(ignore)
         length = math.dist(start, end)
-        hit = _first(self._targets_near(start, end, _size(radius)), start, end, radius, skipped)
-        begin, stretch = 0.0, _FIRST_STRETCH
-        while begin < (reach := hit.distance if hit else length):
-            a, b = (
-                _between(start, end, at / length) for at in (begin, min(begin + stretch, reach))
-            )
-            wall = _first(
-                scenery.along(self._simulation, a, b, radius), start, end, radius, skipped
-            )
+        targets = self._targets_near(start, end, _size(radius), skipped)
+        hit = _first(targets, start, end, radius, skipped)
+        stop = scenery.between(start, end, hit.distance / length) if hit and length else end
+        for solids, reach in scenery.along(self._simulation, start, stop, radius):
+            wall = _first(solids, start, end, radius, skipped)
             if wall is not None and (hit is None or wall.distance < hit.distance):
                 hit = wall
-            begin, stretch = begin + stretch, 2 * stretch
+            if hit is not None and hit.distance <= reach:
+                break
         if self._report is not None:
             self._report_ray(self._report, start, hit.point if hit else end, skipped)
         return hit
@@ -144,7 +138,7 @@ class Past:
             for shape, live, sprite in scenery.in_box(self._simulation, _WHOLE_WORLD):
                 pose = shape.body.position.x, shape.body.position.y, -math.degrees(shape.body.angle)
                 self._copy(Outline([(*piece_of(shape)[:2], live)]), pose, sprite)
-            for entity, pose, outline in self._targets(range(len(self._moment.rewound))):
+            for entity, pose, outline in self._targets():
                 self._copy(outline, pose, _sprite(entity))
         return self._space
 
@@ -162,23 +156,36 @@ class Past:
                 shape.filter, shape.collision_type = live.filter, live.collision_type
         self._space.add(body, *(shape for shape, _ in copies))
 
-    def _targets(self, places: Iterable[int]) -> Iterator[tuple[Entity, Pose, Outline]]:
+    def _targets(self) -> Iterator[tuple[Entity, Pose, Outline]]:
         moment = self._moment
-        for at in places:
-            if (outline := moment.outline(moment.rewound[at])) is not None:
-                yield moment.rewound[at], tuple(moment.poses[at].tolist()), outline
+        for entity, pose in zip(moment.rewound, moment.poses.tolist(), strict=True):
+            if (outline := moment.outline(entity)) is not None:
+                yield entity, tuple(pose), outline
         for entity in moment.present:
             if entity.alive:
                 yield entity, entity.pose, outline_of(entity)
 
-    def _targets_near(self, start: Point, end: Point, radius: float) -> Iterator[Solid]:
-        moment, near = self._moment, []
+    def _targets_near(
+        self, start: Point, end: Point, radius: float, skipped: set[int]
+    ) -> Iterator[Solid]:
+        moment = self._moment
         if moment.rewound:
-            near = (_gaps(moment.poses, start, end) <= moment.radii + radius).nonzero()[0].tolist()
-        for entity, pose, outline in self._targets(near):
-            if _gap(pose, start, end) <= outline.radius + radius:
-                for shape, live in outline.posed(pose):
-                    yield shape, live, _sprite(entity)
+            reaches = moment.radii + radius if radius else moment.radii
+            sieved = _gaps(moment.poses, start, end) <= reaches
+            for at in sieved.nonzero()[0].tolist():
+                entity, pose = moment.rewound[at], moment.poses[at].tolist()
+                near = _gap(pose, start, end) <= reaches.item(at)
+                if (
+                    near
+                    and id(entity.sprite) not in skipped
+                    and (outline := moment.outline(entity))
+                ):
+                    yield from _solids(entity, pose, outline)
+        for entity in moment.present:
+            if entity.alive and id(entity.sprite) not in skipped:
+                pose, outline = entity.pose, outline_of(entity)
+                if _gap(pose, start, end) <= outline.radius + radius:
+                    yield from _solids(entity, pose, outline)
 
     def _overlaps(
         self, center: Point, reach: float, ignore: Ignored, touches: Callable[[Any], bool]
@@ -186,7 +193,7 @@ class Past:
         (x, y), skipped, hits = center, _identities(ignore), dict[int, Hit]()
         box = x - reach, y - reach, x + reach, y + reach
         for solids in (
-            self._targets_near(center, center, reach),
+            self._targets_near(center, center, reach, skipped),
             scenery.in_box(self._simulation, box),
         ):
             for shape, live, sprite in solids:
@@ -203,13 +210,16 @@ class Past:
         return sorted(hits.values(), key=lambda hit: hit.distance)
 
     def _report_ray(self, report: Report, start: Point, end: Point, skipped: set[int]) -> None:
-        everyone = self._targets(range(len(self._moment.rewound)))
-        targets = [each for each in everyone if id(each[0].sprite) not in skipped]
+        targets = [each for each in self._targets() if id(each[0].sprite) not in skipped]
         if targets:
             entity, pose, outline = min(targets, key=lambda each: _gap(each[1], start, end))
             report([[*start, *end], *outline.polygons(pose)], entity)
         else:
             report([[*start, *end]], None)
+
+
+def _solids(entity: Entity, pose: Pose, outline: Outline) -> list[Solid]:
+    return [(shape, live, _sprite(entity)) for shape, live in outline.posed(pose)]
 
 
 def _first(
@@ -234,23 +244,17 @@ def _touches(box: pymunk.Shape, shape: pymunk.Shape) -> bool:
 
 
 def _gaps(poses: Floats, start: Point, end: Point) -> Floats:
-    """Each pose's distance from the segment, with points as complex numbers."""
-    origin, span = complex(*start), complex(*end) - complex(*start)
-    points = poses[:, :2].copy().view(complex)[:, 0] - origin
-    if span:
-        points *= abs(span) / span
-        points -= np.minimum(np.maximum(points.real, 0), abs(span))
-    gaps: Floats = np.abs(points)
+    """Each pose's distance from an endless line along the segment, which is a cheap first sieve."""
+    across = 1j * (complex(*end) - complex(*start)) or 1
+    across /= abs(across)
+    offset = start[0] * across.real + start[1] * across.imag
+    gaps: Floats = np.abs(poses.dot((across.real, across.imag, 0.0)) - offset)
     return gaps
 
 
 def _gap(pose: Pose, start: Point, end: Point) -> float:
-    point, span = complex(*pose[:2]) - complex(*start), complex(*end) - complex(*start)
+    point, span = complex(pose[0] - start[0], pose[1] - start[1]), complex(*end) - complex(*start)
     return abs(point - span * min(max((point / span).real, 0), 1)) if span else abs(point)
-
-
-def _between(start: Point, end: Point, share: float) -> Point:
-    return start[0] + (end[0] - start[0]) * share, start[1] + (end[1] - start[1]) * share
 
 
 def _pair(vector: Any) -> Point:

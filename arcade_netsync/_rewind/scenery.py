@@ -1,7 +1,7 @@
 """What keeps no past and so stands where it is now: solids in the space, or `World.walls`."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import pymunk
@@ -19,6 +19,9 @@ Point = tuple[float, float]
 _EVERYTHING = pymunk.ShapeFilter()
 # Walls in a list above which a spatial hash pays for itself.
 _HASH_FROM = 32
+# Pixels of a ray that are checked first. Each later stretch is twice as long, so that the cost
+# depends on the walls near the shot and not on the size of the level.
+_FIRST_STRETCH = 256.0
 
 
 def in_box(simulation: Simulation, box: tuple[float, float, float, float]) -> Iterator[Solid]:
@@ -38,8 +41,30 @@ def in_box(simulation: Simulation, box: tuple[float, float, float, float]) -> It
                 yield shape, None, wall
 
 
-def along(simulation: Simulation, start: Point, end: Point, radius: float) -> Iterator[Solid]:
-    """Solids that may touch the segment."""
+def along(
+    simulation: Simulation, start: Point, end: Point, radius: float
+) -> Iterator[tuple[Iterable[Solid], float]]:
+    """Solids that may touch the segment, by stretches, each with its reach from `start`."""
+    physics, length = simulation.physics, math.dist(start, end)
+    begin, stretch = 0.0, _FIRST_STRETCH
+    if physics is not None and not radius:  # Mostly the first shape settles it.
+        first = physics.space.segment_query_first(start, end, 0, _EVERYTHING)
+        if first is None:
+            return
+        yield _solids(simulation, [first.shape]), first.alpha * length + 1e-6
+        begin, stretch = max(first.alpha * length - 1, 0), 4 * stretch
+    while begin < length:
+        reach = min(begin + stretch, length)
+        a, b = between(start, end, begin / length), between(start, end, reach / length)
+        yield _in_stretch(simulation, a, b, radius), reach
+        begin, stretch = reach, 2 * stretch
+
+
+def between(start: Point, end: Point, share: float) -> Point:
+    return start[0] + (end[0] - start[0]) * share, start[1] + (end[1] - start[1]) * share
+
+
+def _in_stretch(simulation: Simulation, start: Point, end: Point, radius: float) -> Iterator[Solid]:
     physics = simulation.physics
     if physics is not None and not radius:  # pymunk's index takes every segment to be thin.
         crossed = physics.space.segment_query(start, end, 0, _EVERYTHING)

@@ -7,6 +7,8 @@ from .._replication.sampling import Sampler
 from .._simulation.entity import Entity, Shown
 from .._wire.inputs import View
 
+_LINES_KEPT = 16
+
 
 class Targets:
     def __init__(self, entities: list[Entity]) -> None:
@@ -18,6 +20,8 @@ class Targets:
         )
         limits = [e.layout.limit for e in self.entities if e.shown == Shown.EXTRAPOLATED]
         self._limits = np.array(limits)
+        # Lines between two snapshots that came whole, which most shooters have in common.
+        self._lines: dict[tuple[int, int], tuple[Floats, Floats]] = {}
 
     def poses(self, view: View, sampler: Sampler, thorough: Sampler) -> Floats:
         """`sampler` may assume that a sprite was there all along; `thorough` may not."""
@@ -25,7 +29,20 @@ class Targets:
         if len(self._arriving):
             parts.append(sampler.newest(view, self._arriving))
         if len(self._gliding):
-            parts.append(sampler.interpolated(view, self._gliding))
+            parts.append(self._interpolated(view, sampler))
         if len(self._reckoned):
             parts.append(thorough.curves(view, self._reckoned).at(view, self._limits))
         return parts[0] if len(parts) == 1 else np.concatenate([np.zeros((0, 3)), *parts])
+
+    def _interpolated(self, view: View, sampler: Sampler) -> Floats:
+        common = view.after > view.before and sampler.has_all(
+            view.before, view.after, self._gliding
+        )
+        line = self._lines.get(view[:2]) if common else None
+        if line is None:
+            line = sampler.line(view, self._gliding)
+            if common:
+                self._lines[view[:2]] = line
+                if len(self._lines) > _LINES_KEPT:
+                    del self._lines[next(iter(self._lines))]
+        return line[0] + line[1] * sampler.along(view)

@@ -76,12 +76,12 @@ class History:
         def outline(entity: Entity) -> Outline | None:
             late = entity.shown == Shown.INTERPOLATED and entity not in jumps
             index = view.before if late else view.newest
-            if not entity.alive or entity.owner is peer or not feed.in_view(index, entity.slot):
+            if not entity.alive or entity.owner is peer or not feed.saw(index, entity.slot):
                 return None
             if entity in jumps:
                 return entity.outlines[-1][1] if jumps[entity] == entity.jumps else None
             drawn = view.before if entity.shown else view.newest
-            if ring.poses[drawn % ring.length, entity.slot, 3] != entity.jumps % JUMP_STEPS:
+            if ring.poses.item(drawn % ring.length, entity.slot, 3) != entity.jumps % JUMP_STEPS:
                 return None
             return outline_at(entity, index)
 
@@ -108,8 +108,9 @@ class History:
             ):
                 session.last_view = entry.tick, claimed
                 if claimed >= tick - self._longest:
+                    latest = max(tick - claimed, 0)
                     return (
-                        view._replace(ahead=min(view.ahead, max(tick - claimed, 0))),
+                        view if view.ahead <= latest else view._replace(ahead=latest),
                         entry.tick,
                         True,
                     )
@@ -132,7 +133,11 @@ class History:
         """The time that earlier inputs have claimed, behind which this one cannot fall."""
         used_tick, used_time = session.last_view
         floor, previous = used_time if used_tick < input_tick else 0.0, session.inputs.previous
-        if previous and previous.tick < input_tick and len(previous.record) > self._control_bytes:
+        if (
+            previous
+            and used_tick < previous.tick < input_tick
+            and len(previous.record) > self._control_bytes
+        ):
             view = self._decode(previous.record)
             floor = max(floor, self._terms.tick_of(view.before) + view.offset)
         return floor

@@ -2,7 +2,7 @@
 
 import math
 import random
-from statistics import median
+from statistics import fmean
 
 import pymunk
 
@@ -41,15 +41,15 @@ class Arena(Walk):
             start = self.point()
             ray = start, start + (self.point() - start).scale_to_length(RANGE)
             earlier = [body.position - body.velocity * 0.25 for body in self.bodies]
-            ways = [lambda: self.ours(net.owner(sprite), ray), lambda: self.plain(earlier, ray)]
+            ways = [lambda: self.ours(sprite, ray), lambda: self.plain(earlier, ray)]
             # Each goes first half of the time, and so meets cold caches as often.
             order = [0, 1] if len(self.times) % 2 else [1, 0]
             times = {way: cpu_time(ways[way]) for way in order}
             self.times.append((times[0], times[1]))
 
-    def ours(self, peer, ray):
-        with self.rewind(peer) as past:
-            past.raycast(*ray)
+    def ours(self, sprite, ray):
+        with self.rewind(net.owner(sprite)) as past:
+            past.raycast(*ray, ignore=sprite)
 
     def plain(self, earlier, ray):
         present = [(body.position, body.angle) for body in self.bodies]
@@ -65,15 +65,15 @@ class Arena(Walk):
 def print_ray_costs():
     worlds = [type("Level", (Arena,), {"wall_count": count}) for count in (100, 1000)]
     matches = [Match(world, clients=1, link=LAG) for world in worlds]
-    for _ in range(600):
+    for _ in range(2000):
         for match in matches:
             match.clients[0].controls.fire = True
-            match.run(2 / 60)
+            match.step()
     rows, first = [], None
     for match in matches:
-        ours, plain = map(median, zip(*match.server.world.times, strict=True))
+        ours, plain = map(fmean, zip(*match.server.world.times, strict=True))
         first = first or ours
         figures = f"{ours * 1e6:.0f} µs", f"{plain * 1e6:.0f} µs", f"{ours / plain:.2f}"
         rows.append((match.server.world.wall_count, *figures, f"{ours / first:.2f}"))
     heads = ["Walls", "Rewind and ray", "Plain method", "Ratio", "Against 100 walls"]
-    print_table(f"A ray among {TARGETS} targets", heads, rows)
+    print_table(f"A ray among {TARGETS} targets, one each tick", heads, rows)
