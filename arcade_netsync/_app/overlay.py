@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 SAMPLE_INTERVAL, SAMPLES, SHOT_LIFE = 0.1, 100, 2.5
 WIDTH, ROW, MARGIN = 250, 44, 10
 GHOST, SHADOW = (255, 255, 255, 255), (0, 0, 0, 110)
-SEEN, TESTED = (90, 255, 140, 255), (255, 90, 200, 255)
+SEEN, TESTED = (0, 220, 80, 255), (255, 40, 170, 255)
 INK, PANEL = (235, 238, 245, 255), (12, 14, 22, 215)
 
 Rate = Callable[[str], float]
@@ -146,7 +146,7 @@ class _Overlay:
                 ray, *polygons = (list(zip(flat[::2], flat[1::2], strict=True)) for flat in shot)
                 colour = TESTED if tested else SEEN
                 if outlines := [point for polygon in polygons for point in _edges(polygon)]:
-                    self._arcade.draw_lines(outlines, colour, 5 if tested else 2)
+                    self._arcade.draw_lines(outlines, colour, 7 if tested else 3)
                 self._arcade.draw_lines(ray[:2], (*colour[:3], 110), 1)
 
     def _draw_panel(self, left: float, top: float) -> None:

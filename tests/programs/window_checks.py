@@ -116,4 +116,4 @@ def test_the_overlay_draws_both_hit_boxes(window):
         window.clear()
         net.draw_overlay(client)
     colours = {colour[:3] for _, colour in arcade.get_image(330, 130, 40, 40).getcolors()}
-    assert colours >= {(90, 255, 140), (255, 90, 200)}
+    assert colours >= {(0, 220, 80), (255, 40, 170)}

@@ -1,0 +1,119 @@
+"""Draws the docs' pictures from matches on the virtual clock: `python docs/make_pictures.py`."""
+
+import math
+from pathlib import Path
+
+import arcade
+from arcade_netsync_demo import menu, play, rules, split, style
+from arcade_netsync_demo.bots import Brain
+from arcade_netsync_demo.things import Blast, Shot
+from PIL import Image
+from tutorial import step6
+
+import arcade_netsync as net
+
+FOLDER = Path(__file__).with_name("pictures")
+BAD_WIFI = net.Link(rtt=0.15, jitter=0.02, loss=0.05)
+FRAME = 1 / 60
+
+
+def picture_of(view: arcade.View) -> Image.Image:
+    view.on_draw()
+    return arcade.get_image().convert("RGB")
+
+
+def save(view: arcade.View, name: str) -> None:
+    picture_of(view).quantize(256, Image.Quantize.FASTOCTREE).save(FOLDER / name, optimize=True)
+
+
+class Fight:
+    """The demo, with a bot's brain at the keyboard."""
+
+    def __init__(self, window: arcade.Window) -> None:
+        rules.Shooter.bots = 5
+        self.match = net.testing.Match(rules.Shooter, clients=0, link=BAD_WIFI)
+        self.client = self.match.join(name="Ada")
+        self.menu = menu.MenuView(self.client)
+        self.view, self.brain = self.menu.game, Brain(self.client.world, 0)
+        self.view.scene.volume = 0
+        window.show_view(self.view)
+
+    def run(self, frames: int) -> None:
+        world = self.client.world
+        for _ in range(frames):
+            self.brain.steer(world.tank_of(world.net.me), self.client.controls)
+            self.match.step()
+            self.view.scene.update(FRAME)
+
+    def run_until(self, *kinds: type) -> None:
+        """Until the player has just hit someone, with these on screen too."""
+        world, scene = self.client.world, self.view.scene
+        while not (
+            world.tank_of(world.net.me)
+            and {type(event) for at, event in scene.showing if scene.time - at < 0.3} >= {*kinds}
+            and any(
+                isinstance(shot, Shot) and shot.on_target and shot.shooter is world.net.me
+                for at, shot in scene.showing
+                if scene.time - at < 0.05
+            )
+        ):
+            self.run(1)
+            if self.view.overlay and round(scene.time / FRAME) % 6 == 0:
+                self.view.on_draw()
+
+
+def draw_demo(window: arcade.Window) -> None:
+    fight, frames = Fight(window), []
+    fight.run(600)
+    for _ in range(75):
+        fight.run(4)
+        frames.append(picture_of(fight.view).resize((648, 395), Image.Resampling.LANCZOS))
+    palette = frames[len(frames) // 2].quantize(128, Image.Quantize.FASTOCTREE)
+    first, *rest = (each.quantize(palette=palette, dither=Image.Dither.NONE) for each in frames)
+    first.save(FOLDER / "demo.gif", save_all=True, append_images=rest, duration=70, loop=0)
+    fight.run_until(Blast)
+    save(fight.view, "fight.png")
+    fight.view.overlay = True
+    for _ in range(100):
+        fight.run(6)
+        fight.view.on_draw()
+    fight.run_until()
+    fight.run(14)
+    save(fight.view, "overlay.png")
+    fight.menu.open()
+    save(fight.menu, "menu.png")
+
+
+def draw_split(window: arcade.Window) -> None:
+    view = split.SplitView(lambda: None)
+    view.scenes[0].volume, view.you.read_input = 0, False
+    window.show_view(view)
+    world, brain = view.you.world, Brain(view.you.world, 5)
+    for _ in range(3600):
+        brain.steer(world.tank_of(world.net.me), view.you.controls)
+        view.on_update(FRAME)
+        tanks = view.match.server.world.tanks
+        near = len(tanks) == 2 and abs(tanks[0].center_x - tanks[1].center_x) < 130
+        if near and view.scenes[0].showing[2:] and all(t.body.velocity.length > 180 for t in tanks):
+            break
+    save(view, "split.png")
+
+
+def draw_tutorial(window: arcade.Window) -> None:
+    match = net.testing.Match(step6.Game, clients=1, link=net.Link(rtt=0.15))
+    client = match.clients[0]
+    view = step6.GameView(client)
+    window.show_view(view)
+    client.controls.x, client.controls.y = 1, 0.15
+    match.run(0.95)
+    client.controls.x = client.controls.y = 0
+    match.run(math.pi - 1)
+    picture_of(view).crop((0, 190, 800, 790)).quantize(128).save(FOLDER / "crates.png")
+
+
+if __name__ == "__main__":
+    shared_window = arcade.Window(*play.SIZE)
+    style.load_fonts()
+    draw_demo(shared_window)
+    draw_split(shared_window)
+    draw_tutorial(shared_window)
