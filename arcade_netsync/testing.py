@@ -46,6 +46,9 @@ class Match(Generic[_W]):
         clients: The clients' managers, in the order in which they joined.
     """
 
+    server: NetworkManager[_W]
+    clients: list[NetworkManager[_W]]
+
     def __init__(
         self,
         world: type[_W],
@@ -59,10 +62,8 @@ class Match(Generic[_W]):
         self._world, self._seed, self._network = world, seed, VirtualNetwork()
         self._settings = {**settings, "link": link, "record": None}
         config = Config.of({"max_players": max(clients, Config.max_players), **settings})
-        self.server: NetworkManager[_W] = NetworkManager._serve(
-            Rules(world), config, self._network, ("", 0), seed
-        )
-        self.clients: list[NetworkManager[_W]] = []
+        self.server = NetworkManager._serve(Rules(world), config, self._network, ("", 0), seed)
+        self.clients = []
         self._clock_rates: dict[NetworkManager[_W], float] = {}
         # For each frozen manager: when it thaws, and when it last ran.
         self._frozen: dict[NetworkManager[_W], tuple[float, float]] = {}

@@ -31,7 +31,7 @@ from .things import (
 )
 
 # Pixels, pixels a second and points of health. The space's damping eats a part of SPEED.
-SPEED, RIFLE_RANGE, RIFLE_DAMAGE = 290, 1500, 20
+SPEED, GRIP, RIFLE_RANGE, RIFLE_DAMAGE = 290, 80, 1500, 20
 THROW_SPEED, BLAST_RADIUS, BLAST_DAMAGE, BLAST_PUSH = 1300, 140, 90, 2200
 # Ticks.
 SECOND = 60
@@ -131,11 +131,9 @@ class Shooter(net.World):
 
     def drive(self, tank: Tank, controls: Controls, dt: float) -> None:
         heading = Vec2d(controls.x, controls.y)
-        if heading.length:
+        if heading.length or tank.body.velocity.length > 5:  # A force would keep it awake.
             wanted = heading * SPEED / max(heading.length, 1)
-            tank.body.velocity = tank.body.velocity.interpolate_to(wanted, 0.3)
-        elif tank.body.velocity.length > 5:
-            tank.body.velocity *= 0.8
+            tank.body.force = (wanted - tank.body.velocity) * GRIP
         aim = Vec2d(*controls.aim) - tank.position
         # The texture points down.
         tank.angle = round(-90 - aim.angle_degrees)

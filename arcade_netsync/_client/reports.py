@@ -63,7 +63,7 @@ class Stats:
     buffered: float = 0.0
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, kw_only=True)
 class Features:
     """Switches on a client that turn each technique off, to see what it is for.
 

@@ -13,6 +13,7 @@ import numpy as np
 from .._errors import Malformed, NetworkError, printable
 from .._game.peer import Peer
 from .._game.rules import difference
+from .._game.values import UnknownEnum
 from .._limits import MAX_NAME_LENGTH
 from .._physics.approximate import require_sane
 from .._replication.replica import News, Replica
@@ -263,6 +264,10 @@ class Stage:
         """One bad record spoils only itself."""
         try:
             change()
+        except UnknownEnum as error:
+            raise NetworkError(
+                f"The server sent {error}. Import that class by name in the World's module."
+            ) from None
         except Malformed:
             self.malformed += 1
 

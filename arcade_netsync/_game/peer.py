@@ -15,13 +15,15 @@ class Peer:
         controls: The input of the tick being simulated. For a bot, assign to it. Server only.
     """
 
+    id: int
+    name: str
+    connected: bool = True
+    rtt: float = 0.0
+    token: str = ""
+    controls: Any = None
+
     def __init__(self, id: int, name: str = "") -> None:
-        self.id = id
-        self.name = name
-        self.connected = True
-        self.rtt = 0.0
-        self.token = ""
-        self.controls: Any = None
+        self.id, self.name = id, name
 
     def __repr__(self) -> str:
         return f"<Peer {self.id} {self.name!r}>"

@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from types import NoneType
 from typing import Any, Protocol
 
-from .._errors import Malformed
+from .._errors import Malformed, printable
 from .._limits import MAX_NESTING
 from .peer import Peer
 
@@ -25,6 +25,10 @@ SENDABLE = (
 
 class Unsendable(Exception):
     """Callers turn this into a UsageError that names the field or argument."""
+
+
+class UnknownEnum(Malformed):
+    """From a server, this is the author's mistake, and must not pass in silence."""
 
 
 class References(Protocol):
@@ -103,6 +107,8 @@ class Values:
                 with contextlib.suppress(TypeError):
                     return named(*items[1:])
             return tuple(items[1:])
+        if kind == ENUM and items[0] not in self._classes:
+            raise UnknownEnum(f"an unknown enum, {printable(str(items[0]), 60)}")
         if kind == ENUM and isinstance(self._classes[items[0]], enum.EnumMeta):
             return self._classes[items[0]](items[1])
         if kind in (SPRITE, PEER) and type(items[0]) is int:

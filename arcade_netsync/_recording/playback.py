@@ -29,6 +29,10 @@ class Playback:
         complete: False if the file was cut short, as by a crash. It plays up to the cut.
     """
 
+    paused: bool
+    duration: float
+    complete: bool
+
     def __init__(self, rules: Rules, file: str | os.PathLike[str]) -> None:
         self._name = os.fspath(file)
         header, self._entries, self.complete = format.read(file)

@@ -42,7 +42,7 @@ class GameView(arcade.View):
         self.label = arcade.Text("", 10, HEIGHT - 28, font_size=16)
 
     def on_update(self, delta_time: float) -> None:
-        keys = self.window.keyboard or {}
+        keys = self.window.keyboard or dict[int, bool]()
         x, y = keys[arcade.key.D] - keys[arcade.key.A], keys[arcade.key.W] - keys[arcade.key.S]
         self.game.move(self.player, x, y, delta_time)
         self.game.on_tick(delta_time)

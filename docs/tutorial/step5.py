@@ -77,7 +77,8 @@ class Game(net.World):
             player.recharge = 60
         player.recharge = max(player.recharge - 1, 0)
         speed = 3 * SPEED if player.recharge > 50 else SPEED
-        player.body.velocity = controls.x * speed, controls.y * speed
+        wanted = pymunk.Vec2d(controls.x, controls.y) * speed
+        player.body.force = (wanted - player.body.velocity) * 150
 
     def on_tick(self, dt: float) -> None:
         self.bot.controls.x = math.cos(2 * self.tick * dt)

@@ -59,6 +59,13 @@ def test_every_hit_marker_is_a_hit_and_the_victim_respawns():
     assert Notice("Player 1 destroyed Player 2") in victim.world.news
 
 
+def test_a_tank_stops_at_a_wall():
+    match = duel((200, 600))
+    match.clients[0].controls.y = 1
+    match.run(2)
+    assert 650 < match.clients[0].world.net.player.center_y < 653
+
+
 def test_a_grenade_throws_crates_about():
     match = duel((648, 360))
     client, crate = match.clients[0], match.server.world.crates[0]

@@ -1,5 +1,7 @@
 """An author's mistake gets an error that says what to change."""
 
+import enum
+
 import arcade
 import pymunk
 import pytest
@@ -110,6 +112,13 @@ def test_a_field_that_stops_being_sendable(value, complaint):
     add_thing(match).health = value
     with pytest.raises(net.UsageError, match=complaint):
         match.run(0.2)
+
+
+def test_an_enum_that_the_client_cannot_know():
+    match = Match(Walk, clients=1)
+    add_thing(match).health = enum.Enum("Mood", "CALM").CALM
+    match.run(0.2)
+    assert "unknown enum, Mood. Import that class" in str(match.clients[0].error)
 
 
 @pytest.mark.parametrize(
