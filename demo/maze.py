@@ -18,7 +18,7 @@ START = 1.5 * TILE, 1.5 * TILE
 COINS = 12
 # Pixels a tick: Arcade's Simple engine takes no account of time.
 SPEED = 4
-COLORS = [Color(255, 214, 80), Color(110, 200, 255), Color(255, 130, 150), Color(150, 240, 140)]
+COLORS = [Color(110, 200, 255), Color(255, 130, 150), Color(150, 240, 140), Color(200, 160, 255)]
 
 Cell = tuple[int, int]
 

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._errors import UsageError
 from .._game.controls import Input
 from .._game.peer import Peer
 from .._game.rules import Rules
@@ -96,7 +95,6 @@ class Mirror(Simulation):
         assert spawner is not None
         source, arguments = self.encode_recipe(recipe)
         key = derived_key(spawner.key, spawner.spawned & 0xFFFF)
-        spawner.spawned += 1
         root = self.unborn.pop(key, None)
         if root is not None and (root.source, root.origin[0], root.owner) == (
             source,
@@ -106,6 +104,7 @@ class Mirror(Simulation):
             self.show(root.family())
             restore(self, {e: state for e, state in self.birth_states[root].items() if e.alive})
         elif root is None and key in self.entities:
+            spawner.spawned += 1
             return self.entities[key].sprite  # The server's copy got here first.
         elif root is not None and root.id:
             self.show(root.family())
@@ -115,6 +114,7 @@ class Mirror(Simulation):
             root = self._foresee(
                 source, arguments, Scope(self, owner, key), owner or spawner.predictor
             )
+        spawner.spawned += root.layout.predicted
         self.born[root] = self.tick
         if position is not None:
             self.move(root, checked_point(position))
@@ -122,11 +122,6 @@ class Mirror(Simulation):
 
     def _foresee(self, source: int, arguments: Any, scope: Scope, predictor: Peer | None) -> Entity:
         root = self.run_prefab(source, arguments, scope, lambda root: scope.seed)
-        if not root.layout.predicted:
-            raise UsageError(
-                f"A step function spawned {root.label!r}, which is not Predicted. Attach "
-                "Predicted() to show it at once, or spawn it under `if self.is_server:`."
-            )
         for entity in root.family():
             entity.predictor = predictor
             self.add(entity)
@@ -134,8 +129,11 @@ class Mirror(Simulation):
         self.birth_states[root] = dict(
             zip(root.family(), save(self, root.family(), self.is_mine).values(), strict=True)
         )
-        if not root.simulated:  # Another player's bullet: it is shown when the server sends it.
+        if not root.simulated:  # Not ours to predict: it is shown when the server sends it.
             self._strays.append(root)
+        if not root.layout.predicted:  # The server does not number these, so its key is free.
+            for entity in root.family():
+                del self.entities[entity.key]
         return root
 
     def assign_role(self, entity: Entity) -> None:

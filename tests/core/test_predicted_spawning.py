@@ -1,4 +1,4 @@
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 import arcade
 import pytest
@@ -87,6 +87,19 @@ def test_a_bullet_that_only_the_server_fired_appears():
     frames = watch(match, client, 1)
     assert not frames[1]
     assert all(len(frame) == 1 for frame in frames[20:])
+
+
+def test_a_sprite_that_is_not_predicted_shows_when_the_server_sends_it():
+    class Smoky(Bullets):
+        def move(self, sprite, controls, dt):
+            if controls.fire:
+                self.spawn(self.thing(), position=sprite.position)
+            super().move(sprite, controls, dt)
+
+    match, client = fire(Smoky)
+    counts = trace(match, lambda: (len(client.world.things), len(client.world.bullets)), 1)
+    assert [count for count, _ in groupby(counts[1:])] == [(0, 1), (1, 1)]
+    assert client.stats.corrections == 0
 
 
 def test_a_bullet_survives_rollbacks_before_it_is_confirmed():
