@@ -87,6 +87,8 @@ class Authority(Simulation):
         self.destroy(entity, by_kill=True)
 
     def destroy(self, entity: Entity, *, by_kill: bool = False) -> None:
+        if not entity.alive:  # Its slot may be another sprite's by now.
+            return
         super().destroy(entity, by_kill=by_kill)
         self.table.note(entity)
         self.history.compensated.pop(entity, None)
@@ -95,7 +97,7 @@ class Authority(Simulation):
     def teleport(self, entity: Entity, position: tuple[float, float]) -> None:
         super().teleport(entity, position)
         for member in entity.family():
-            if member.id:
+            if member.id and member.alive:
                 self.table.note(member)
 
     def set_owner(self, entity: Entity, peer: Peer | None) -> None:

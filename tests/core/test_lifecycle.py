@@ -134,6 +134,22 @@ def test_the_server_chooses_and_changes_the_level():
         assert coins == [((0, 2), 1), ((2, 2), 1), ((3, 2), 5)]
 
 
+def test_killing_or_moving_what_is_long_dead_harms_no_newer_sprite():
+    match = Match(Levels, clients=1)
+    world = match.server.world
+    level = world.spawn(world.level(0))
+    match.run(0.2)
+    coin = world.coins[0]
+    coin.kill()
+    match.run(3)
+    add_thing(match, (1, 2))
+    match.run(0.2)
+    net.teleport(coin, (0, 0))
+    level.kill()
+    match.run(0.5)
+    assert positions(match.clients[0].world.things) == [(1, 2)]
+
+
 def test_sprites_attached_in_setup_are_known_by_their_order():
     class Coins(Walk):
         def setup(self):
