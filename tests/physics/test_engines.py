@@ -171,3 +171,50 @@ def test_is_on_ground_is_right_after_a_restore():
     ticks = sorted(ours.keys() & theirs.keys())
     assert {*map(frozenset, theirs.values())} == {frozenset([True]), frozenset([False])}
     assert [ours[tick] for tick in ticks] == [theirs[tick] for tick in ticks]
+
+
+@pytest.mark.parametrize(
+    ("game", "button"), [(Maze, None), (Platformer, "jump"), (Football, "kick")]
+)
+def test_each_small_game_passes_the_determinism_check(game, button):
+    match = Match(game, clients=1, link=LAG, check_determinism=True)
+    play(match, 6, button)
+    assert match.clients[0].stats.corrections == 0
+
+
+def test_engines_kept_by_the_world_among_more_than_1500_walls():
+    class Tower(net.World):
+        controls = Controls
+
+        def setup(self):
+            self.engines, self.walls, self.lifts = {}, arcade.SpriteList(), arcade.SpriteList()
+            self.walls.extend(arcade.SpriteSolidColor(32, 32, 32 * n) for n in range(-800, 800))
+            self.lifts.append(lift := arcade.SpriteSolidColor(64, 8, 0, 500))
+            lift.change_x = 1
+            net.attach(lift, net.Interpolated())
+
+        @net.prefab
+        def player(self):
+            sprite = box()
+            self.engines[sprite] = arcade.PhysicsEnginePlatformer(
+                sprite, self.lifts, 1, None, self.walls
+            )
+            self.engines[sprite].enable_multi_jump(3)
+            net.attach(sprite, net.Predicted(self.move), net.Interpolated())
+            return sprite
+
+        def move(self, sprite, controls, dt):
+            sprite.change_x = 4 * controls.x
+            if controls.fire and self.engines[sprite].can_jump():
+                self.engines[sprite].jump(12)
+            self.engines[sprite].update()
+
+        def on_join(self, peer):
+            self.spawn(self.player(), owner=peer, position=(0, 60))
+
+    match = Match(Tower, link=LAG)
+    lift = match.server.world.lifts[0]
+    start = lift.center_x
+    play(match, 6, "fire")
+    assert lift.center_x - start == 360
+    assert match.clients[0].stats.corrections == 0
