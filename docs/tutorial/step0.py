@@ -16,7 +16,7 @@ class Player(arcade.Sprite):
 class Game:
     def setup(self) -> None:
         self.players = arcade.SpriteList[Player]()
-        self.coin = arcade.Sprite(COIN, 0.5, 600, 300)
+        self.coin = arcade.Sprite(COIN, 0.5, 480, 300)
 
     def player(self) -> Player:
         player = Player(ROBOT, 0.5, 200, 300)

@@ -25,7 +25,7 @@ class Game(net.World):
 
     def setup(self) -> None:
         self.players = arcade.SpriteList[Player]()
-        self.coin = arcade.Sprite(COIN, 0.5, 600, 300)
+        self.coin = arcade.Sprite(COIN, 0.5, 480, 300)
         net.attach(self.coin)
 
     @net.prefab
