@@ -83,6 +83,9 @@ class Values:
 
     def from_wire(self, raw: Any, depth: int = 0) -> Any:
         if type(raw) in _SCALARS:
+            # Whatever is let in can be sent on, or a peer could make the game's own `send` raise.
+            if type(raw) is int and raw >= 1 << 63:
+                raise Malformed("a whole number that does not fit in 64 bits")
             return raw
         if type(raw) is not list or not raw or depth >= MAX_NESTING:
             raise Malformed("not a value")

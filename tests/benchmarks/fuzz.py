@@ -29,7 +29,7 @@ def main(direction, runs="1000000"):
     corpus = Path(tempfile.mkdtemp(prefix=f"fuzz-{direction}-"))
     for number, sample in enumerate(samples(direction)):
         (corpus / str(number)).write_bytes(sample)
-    # atheris itself leaks each NumPy comparison's result: about 1 GB in a million runs.
+    # atheris itself leaks each NumPy comparison's result: 1 to 2 GB in a million runs.
     limits = [f"-runs={runs}", "-max_len=1164", "-rss_limit_mb=2048", "-timeout=10", "-seed=1"]
     flags = [sys.argv[0], str(corpus), f"-artifact_prefix={corpus}/", *limits]
     atheris.Setup(flags, TARGETS[direction](), custom_mutator=mutate)

@@ -1,6 +1,7 @@
 """Misbehaving peers, stated limits, and counters that wrap."""
 
 import tracemalloc
+from dataclasses import dataclass
 
 import pytest
 
@@ -85,6 +86,25 @@ def test_an_unreadable_message_ends_the_connection_rather_than_leave_a_gap(data)
     connection_of(match.clients[0]).outboxes[MESSAGES].push(data)
     assert_only_the_first_was_dropped(match, "refused a message")
     assert match.server.world.heard == []
+
+
+def test_a_number_that_could_not_be_sent_on_is_not_let_in():
+    @dataclass
+    class Bid:
+        amount: int
+
+    class Auction(Walk):
+        best = net.field(0)
+
+        @net.on_server(Bid)
+        def on_bid(self, bid, peer):
+            self.best = bid.amount
+
+    match = Match(Auction)
+    for amount in (2**63 - 1, 2**63):
+        connection_of(match.clients[0]).outboxes[MESSAGES].push(pack([0, [1, "Bid", amount]]))
+    assert_only_the_first_was_dropped(match, "does not fit in 64 bits")
+    assert match.clients[1].world.best == 2**63 - 1
 
 
 def never_acknowledge(client):
