@@ -5,8 +5,10 @@ MAX_DATAGRAM = 1200
 # Bytes that DTLS adds to a datagram with the costlier of our two ciphers.
 DTLS_OVERHEAD = 37
 
-# Bytes in one message, so that a peer cannot make us buffer without end.
+# Bytes in one message from a client, so that a peer cannot make us buffer without end.
 MAX_MESSAGE_BYTES = 2 * 1024 * 1024
+# The server may send twice as much, so that no client's message is too large to pass on.
+MAX_SERVER_MESSAGE_BYTES = 2 * MAX_MESSAGE_BYTES
 # Bytes waiting for one peer's acks, so that a silent peer cannot grow our memory.
 MAX_QUEUED_BYTES = 8 * 1024 * 1024
 # Bytes in one sprite's fields or one prefab's arguments, which are resent until acknowledged.

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from .._errors import Malformed, NetworkError, UsageError
 from .._game.rules import Rules
 from .._game.settings import Config
-from .._limits import MAX_FRAME, MAX_QUEUED_BYTES
+from .._limits import MAX_FRAME, MAX_QUEUED_BYTES, MAX_SERVER_MESSAGE_BYTES
 from .._transport.address import Address
 from .._transport.link import Weather
 from .._transport.network import Network
@@ -32,7 +32,9 @@ class Client:
         self.controls = rules.controls.controls()
         self.inputs = Inputs(rules.controls, self.controls)
         self.dialer = Dialer(network, address, weather, rules, config)
-        self.connection = Connection(self.dialer.send, config.send_budget, 0.0)
+        self.connection = Connection(
+            self.dialer.send, config.send_budget, 0.0, MAX_SERVER_MESSAGE_BYTES
+        )
         self.mirror = Mirror(rules, config.tick_rate, self._post)
         self.match: Joined | None = None
         # Takes the match as it arrives, while it is recorded.

@@ -13,6 +13,7 @@ from .._game.peer import Peer
 from .._limits import (
     MAX_ADAPTIVE_DELAY,
     MAX_DATAGRAM,
+    MAX_MESSAGE_BYTES,
     MAX_PREDICTED_BYTES,
     MESSAGE_BURST,
     MESSAGE_RATE,
@@ -76,7 +77,7 @@ class Session:
         self.route, self.routes = route, [route]
         self.ticket = secrets.token_bytes(16)
         self.connection = Connection(
-            lambda packet: transmit((self.route, packet)), send_budget, now
+            lambda packet: transmit((self.route, packet)), send_budget, now, MAX_MESSAGE_BYTES
         )
         self.message_allowance = Bucket(MESSAGE_RATE, MESSAGE_BURST, now)
         # Set when the session must end, which happens between ticks.

@@ -18,7 +18,7 @@ from .._game.peer import Peer
 from .._game.rules import Rules
 from .._game.values import SENDABLE, Unsendable, Values, detached
 from .._game.world import Recipe
-from .._limits import MAX_MESSAGE_BYTES, MAX_VALUE_BYTES
+from .._limits import MAX_MESSAGE_BYTES, MAX_SERVER_MESSAGE_BYTES, MAX_VALUE_BYTES
 from .._physics.engines import Platforms
 from .._physics.space import Physics
 from .._wire.packing import pack, shaped, within
@@ -291,10 +291,11 @@ class Simulation(abc.ABC):
         """`side` is the one that will receive it."""
         kind = self.message_type(message, side)
         data = pack([*head, kind.number, kind.to_wire(message, self.values)])
-        if len(data) > MAX_MESSAGE_BYTES:
+        largest = MAX_SERVER_MESSAGE_BYTES if self.is_server else MAX_MESSAGE_BYTES
+        if len(data) > largest:
             raise UsageError(
                 f"This {kind.cls.__name__} takes {len(data):,} bytes, and a message may take at "
-                f"most {MAX_MESSAGE_BYTES:,}. Send it in parts."
+                f"most {largest:,}. Send it in parts."
             )
         return data
 

@@ -39,7 +39,9 @@ OnAck = Callable[[], None]
 
 
 class Connection:
-    def __init__(self, transmit: Callable[[bytes], None], ceiling: float, now: float) -> None:
+    def __init__(
+        self, transmit: Callable[[bytes], None], ceiling: float, now: float, largest_message: int
+    ) -> None:
         self.budget = SendBudget(ceiling, now)
         self.outboxes = Outbox(), Outbox()
         self.messages: deque[tuple[int, bytes]] = deque()
@@ -47,7 +49,7 @@ class Connection:
         self.last_heard = self.last_sent = now
         self.owes_ack = False
         self._transmit = transmit
-        self._inboxes = Inbox(), Inbox()
+        self._inboxes = Inbox(largest_message), Inbox(largest_message)
         self._sequence = 0
         self._awaited: dict[int, tuple[float, OnAck | None]] = {}
         # Bit n of a mask stands for the packet n before the newest.

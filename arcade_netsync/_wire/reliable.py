@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from .._errors import Malformed
-from .._limits import MAX_MESSAGE_BYTES, MAX_QUEUED_BYTES
+from .._limits import MAX_QUEUED_BYTES
 from .packing import unwrap
 
 CHUNK_BYTES = 1140
@@ -50,7 +50,8 @@ class Outbox:
 
 
 class Inbox:
-    def __init__(self) -> None:
+    def __init__(self, largest: int) -> None:
+        self._largest = largest
         self._next = 0
         self._early: dict[int, bytes] = {}
         self._stream = bytearray()
@@ -68,8 +69,8 @@ class Inbox:
             self._next += 1
         while len(stream) >= _LENGTH_BYTES:
             length = int.from_bytes(stream[:_LENGTH_BYTES], "little")
-            if length > MAX_MESSAGE_BYTES:
-                raise BrokenLane(f"A message was larger than {MAX_MESSAGE_BYTES:,} bytes.")
+            if length > self._largest:
+                raise BrokenLane(f"A message was larger than {self._largest:,} bytes.")
             if len(stream) < _LENGTH_BYTES + length:
                 break
             messages.append(bytes(stream[_LENGTH_BYTES : _LENGTH_BYTES + length]))

@@ -220,7 +220,7 @@ class ServerTarget(Target):
             packet = header(session.connection) + data if door == PAYLOAD else data
             server.take_packet(session.route, packet, server.now)
             if session.ending is not None:  # As good as joining again, and far quicker.
-                session.ending, session.connection._inboxes = None, (Inbox(), Inbox())
+                session.ending, session.connection._inboxes = None, (Inbox(1 << 21), Inbox(1 << 21))
                 session.connection.messages.clear()
             session.connection.last_heard = server.now
             self.match.server.update(1 / 60)

@@ -107,6 +107,17 @@ def test_a_number_that_could_not_be_sent_on_is_not_let_in():
     assert match.clients[1].world.best == 2**63 - 1
 
 
+def test_the_largest_message_from_a_client_can_be_passed_on():
+    class Relay(Talk):
+        @net.on_server(Chat)
+        def on_chat(self, chat, peer):
+            self.net.send(Chat(f"{peer.name}: {chat.text}"))
+
+    match, text = Match(Relay, clients=1, send_budget=5e6), "x" * (2**21 - 14)
+    match.clients[0].world.net.send(Chat(text))
+    run_until(match, lambda: match.clients[0].world.heard == [f"Player 1: {text}"], 30)
+
+
 def never_acknowledge(client):
     connection_of(client).receive = lambda *packet: None
 
