@@ -119,7 +119,7 @@ class Crates(net.World):
         return sprite
 
     def move(self, sprite, controls, dt):
-        if controls.x or controls.y:
+        if controls is not None and (controls.x or controls.y):
             sprite.body.force = controls.x * 3000, controls.y * 2500
 
     def on_join(self, peer):

@@ -130,6 +130,8 @@ class Physics:
         """Turn a body that this client does not predict into one that nothing moves."""
         saved = None
         if body.body_type == pymunk.Body.DYNAMIC:
+            # Asleep, it would stay in its group, and Chipmunk aborts when such a group wakes.
+            body.activate()
             joints = self.remove(body.constraints)
             saved = body.mass, body.moment, body.center_of_gravity, joints
             body.body_type = pymunk.Body.KINEMATIC

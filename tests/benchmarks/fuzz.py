@@ -1,6 +1,6 @@
 """Fuzz a server's or a client's parsers with atheris, under a memory cap and a time limit.
 
-python -m tests.benchmarks.fuzz server|client [RUNS]
+python -m tests.benchmarks.fuzz server|client [RUNS [SEED]]
 """
 
 import logging
@@ -11,7 +11,15 @@ from pathlib import Path
 
 import atheris
 
-with atheris.instrument_imports(include=["arcade_netsync"]):
+with atheris.instrument_imports(
+    include=["arcade_netsync"],
+    # These run all the same, but parse nothing, and tracing them is slow.
+    exclude=[
+        *(f"arcade_netsync._client.{name}" for name in ("clocks", "inputs", "smoothing")),
+        "arcade_netsync._replication.sampling",
+        "arcade_netsync._transport.link",
+    ],
+):
     import arcade_netsync  # noqa: F401
 
 from tests.robustness.targets import TARGETS, mutated, samples
@@ -24,19 +32,25 @@ def mutate(data, max_size, seed):
     return atheris.Mutate(data, max_size)
 
 
-def main(direction, runs="1000000"):
+def main(direction, runs="1000000", seed="1"):
     logging.disable(logging.WARNING)
     corpus = Path(tempfile.mkdtemp(prefix=f"fuzz-{direction}-"))
     for number, sample in enumerate(samples(direction)):
         (corpus / str(number)).write_bytes(sample)
-    # atheris itself leaks each NumPy comparison's result: 1 to 2 GB in a million runs.
-    limits = [f"-runs={runs}", "-max_len=1164", "-rss_limit_mb=2048", "-timeout=10", "-seed=1"]
+    # atheris itself leaks each NumPy comparison's result, up to 2 GB in a million runs.
+    limits = [
+        f"-runs={runs}",
+        "-max_len=1164",
+        "-rss_limit_mb=2048",
+        "-timeout=10",
+        f"-seed={seed}",
+    ]
     flags = [sys.argv[0], str(corpus), f"-artifact_prefix={corpus}/", *limits]
     atheris.Setup(flags, TARGETS[direction](), custom_mutator=mutate)
     atheris.Fuzz()
 
 
 if __name__ == "__main__":
-    if not 2 <= len(sys.argv) <= 3 or sys.argv[1] not in TARGETS:
+    if not 2 <= len(sys.argv) <= 4 or sys.argv[1] not in TARGETS:
         sys.exit(__doc__)
     main(*sys.argv[1:])

@@ -222,6 +222,22 @@ def test_another_player_is_an_obstacle_that_only_the_server_can_push():
         assert client.world.net.player.position == pytest.approx(truth, abs=0.1)
 
 
+def test_a_sleeping_body_can_change_hands():
+    places = [(60, 58)]
+    world = variant(gravity=900, sleep_after=0.3, crate_places=lambda self: places)
+    match = Match(world, clients=1, link=LAG)
+    client, server = match.clients[0], match.server.world
+    net.teleport(on_server(match, client), (60, 26))
+    net.teleport(server.crates[0], places[0])
+    match.run(3)
+    assert client.world.net.player.body.is_sleeping
+    server.net.set_owner(on_server(match, client), None)
+    match.run(1)
+    server.crates[0].body.velocity = 300, 0
+    match.run(4)
+    assert client.world.crates[0].position == server.crates[0].position != places[0]
+
+
 def test_a_correction_fades_in_100_ms_and_a_teleport_snaps():
     match = Match(variant(crate_places=lambda self: []), clients=1, link=LAG)
     client = match.clients[0]

@@ -241,10 +241,10 @@ class ClientTarget(Target):
             index = (client.match._assembler.index + 1) & 0xFFFFFFFF
             data = header(client.connection) + index.to_bytes(4, "little") + data
         if door in (PACKET, PAYLOAD):
-            with mock.patch.object(client.dialer, "receive", lambda now: None):
-                client.dialer.packets, client.dialer.last_heard = [(data, client.now)], client.now
-                manager.controls.fire = self.left % 16 == 0
-                manager.update(1 / 60)
+            client.dialer.receive = client.connection._transmit = lambda _: None
+            client.dialer.packets, client.dialer.last_heard = [(data, client.now)], client.now
+            manager.controls.fire = self.left % 16 == 0
+            manager.update(1 / 60)
             if manager.error is not None:
                 self.left = 0
 
