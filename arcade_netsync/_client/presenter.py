@@ -11,6 +11,7 @@ from .._replication.replica import Replica
 from .._replication.rings import Floats
 from .._replication.sampling import Curves, Sampler
 from .._simulation.entity import Entity, Shown
+from .._wire.columns import Integers
 from .._wire.inputs import MAX_VIEW_TICKS, VIEW_STEPS, View
 from .._wire.packing import shaped
 from .mirror import Mirror
@@ -29,14 +30,15 @@ class Presenter:
         self._gliding: list[Entity] = []
         self._reckoned: list[Entity] = []
         self._with_fields: deque[Entity] = deque()
-        self._slots = self._reckoned_slots = np.zeros(0, np.int64)
+        self._slots: Integers = np.zeros(0, np.int64)
+        self._reckoned_slots: Integers = self._slots
         self._limits: Floats = np.zeros(0)
         # Which snapshots the lines below were made from, and whether more news could alter them.
         self._made_for: tuple[int, ...] = ()
         self._revision, self._final = -1, False
         self._resting: Floats = np.zeros((0, 3))
         self._moving: tuple[list[Any], Floats, Floats] = [], self._resting, self._resting
-        self._turning = self._moving
+        self._turning: tuple[list[Any], Floats, Floats] = self._moving
         self._curves: Curves | None = None
 
     def add_event(self, parts: list[Any]) -> None:

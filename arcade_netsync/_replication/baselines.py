@@ -12,7 +12,8 @@ class Baselines:
         # While snapshots fit in one datagram, all slots have the same two: the arrays can wait.
         self.level: tuple[int, int] | None = 0, 0
         self._newest, self._flat = 0, True
-        self._acked, self._older = np.zeros(0, np.int64), np.zeros(0, np.int64)
+        self._acked: Integers = np.zeros(0, np.int64)
+        self._older: Integers = self._acked.copy()
 
     def grow(self, capacity: int) -> None:
         self._acked, self._older = widened(self._acked, capacity), widened(self._older, capacity)

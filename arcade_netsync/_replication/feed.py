@@ -34,7 +34,7 @@ class Feed:
         # The first and last snapshot of the present run in which it was shown everything.
         self._unfiltered = 0, -1
         # The id that the client should have in each slot, or 0.
-        self.shown = np.zeros(0, np.int64)
+        self.shown: Integers = np.zeros(0, np.int64)
         self._present: Flags = self.shown != 0
         # The slots with owner-only fields that this client owns.
         self._mine: list[int] = []

@@ -7,7 +7,8 @@ import numpy as np
 
 from .._game.peer import Peer
 from .._simulation.entity import Marker
-from .rings import Flags
+from .._wire.columns import Integers
+from .rings import Flags, Floats
 from .table import Table
 
 # A sprite in view leaves only this much farther out, so that it does not flicker at the edge.
@@ -20,13 +21,16 @@ class Visibility:
         self._version = -1
         self.restricted = False
         # For each slot, the square of the distance at which it enters view, and leaves it.
-        self._near = self._far = np.zeros(0)
+        self._near: Floats = np.zeros(0)
+        self._far: Floats = self._near
         self._ruled: Flags = np.zeros(0, bool)
         self._unlimited = self._ruled
-        self._xs = self._ys = self._near
+        self._xs: Floats = self._near
+        self._ys: Floats = self._near
         self._viewpoints: WeakKeyDictionary[Peer, list[tuple[float, float]]] = WeakKeyDictionary()
         self._rules: dict[int, tuple[Any, Any]] = {}
-        self._children = self._parents = np.zeros(0, np.int64)
+        self._children: Integers = np.zeros(0, np.int64)
+        self._parents: Integers = self._children
         self._owned: dict[int, list[int]] = {}
         self._eyes: dict[int, list[int]] = {}
 

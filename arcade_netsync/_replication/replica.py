@@ -46,7 +46,8 @@ class Replica:
 
     def read(self, index: int, section: Section) -> News:
         """Check and decode a section. Nothing changes if it is malformed."""
-        slots, poses = np.zeros(0, np.int64), np.zeros((0, 4), np.int64)
+        slots: Integers = np.zeros(0, np.int64)
+        poses: Integers = np.zeros((0, 4), np.int64)
         if section.poses is not None:
             first, encoded = shaped(section.poses, int, list)
             slots, columns = self.ring.locate(within(first, section.start, section.stop), encoded)

@@ -68,7 +68,9 @@ class Sampler:
         ends = np.concatenate([np.broadcast_to(end, slots.shape) for end in (before, after)])
         twice = np.concatenate([slots, slots])
         jumps = self._ring.at(ends, twice)[:, 3].reshape(2, -1)
-        halves = [part.reshape(2, len(slots), -1) for part in self._curve(ends, twice)]
+        halves: list[Floats] = [
+            part.reshape(2, len(slots), -1) for part in self._curve(ends, twice)
+        ]
         return Curves(halves, jumps[0] != jumps[1], self._ring)
 
     def _curve(self, latest: Integers, slots: Integers) -> tuple[Floats, Floats, Floats, Floats]:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from .._replication.rings import Floats
 from .._replication.sampling import Sampler
 from .._replication.table import Table
 from .._rewind.outline import Outline, outline_at, remember_outline
@@ -27,7 +28,7 @@ class History:
         self._control_bytes = control_bytes
         self._version = -1
         self._targets = Targets([])
-        self._radii = np.zeros(0)
+        self._radii: Floats = np.zeros(0)
         # For sprites that a shooter may predict: their pose and teleports at each recent tick.
         self._trails: dict[Entity, deque[tuple[Pose, int]]] = {}
 
