@@ -20,7 +20,6 @@ log = logging.getLogger("arcade_netsync")
 
 # Snapshots in one block, which is the most that a crash can cost.
 _BLOCK_SNAPSHOTS = 5
-_NO_LIMIT = 1e12
 
 
 class Recorder:
@@ -84,7 +83,7 @@ class Observer:
     def after_snapshot(self) -> None:
         index = self._table.index
         self._feed.look()
-        draft = self._feed.draft(_NO_LIMIT, {})
+        draft = self._feed.draft(float("inf"), {})
         compose(self._table, [draft])
         self._feed.sent(draft)
         for section in draft.sections:

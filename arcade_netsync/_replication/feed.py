@@ -19,8 +19,6 @@ from .table import Table
 
 # Bytes. No slot costs less, so it bounds how many are weighed while a large world is loading.
 _SMALLEST_RECORD = 2
-# Slots up to which a plain loop beats NumPy.
-_FEW = 8
 _BY_SLOT = "shown", "_present", "entered", "left", "_announced", "_served"
 
 
@@ -143,15 +141,9 @@ class Feed:
                 return
             self.make_room()
             wanted = table.ids.copy()
-        changed = (wanted != self.shown).nonzero()[0]
-        if len(changed) > _FEW:
-            arriving = wanted[changed] != 0
-            self.entered[changed[arriving]] = self.left[changed[~arriving]] = index
-            self._announced[changed], self._present[changed] = index, arriving
-        else:
-            for slot in changed.tolist():
-                self._present[slot] = arriving = bool(wanted[slot])
-                self._announced[slot] = (self.entered if arriving else self.left)[slot] = index
+        for slot in (wanted != self.shown).nonzero()[0].tolist():
+            self._present[slot] = arriving = bool(wanted[slot])
+            self._announced[slot] = (self.entered if arriving else self.left)[slot] = index
         self.shown = wanted
         if self._version != table.version:
             self._version = table.version
@@ -178,9 +170,8 @@ class Feed:
 
     def _by_urgency(self, slots: Integers, base: Integers) -> Integers:
         table = self._table
-        urgency = (
-            table.index - np.maximum(self._served[slots], self._all_served)
-        ) * table.priorities[slots]
+        served = np.maximum(self._served[slots], self._all_served)
+        urgency = (table.index - served) * table.priorities[slots]
         # Arrivals and removals go first, above all those of the sprites that this client predicts.
         for place in (base == 0).nonzero()[0].tolist():
             row = table.rows[slots[place]]

@@ -44,9 +44,9 @@ class Sampler:
         slope = ring.difference(ring.at(other, slots), start) / _column(span + (span == 0))
         lead = tick_of(view.before) - tick_of(before)
         origin = start[:, :3] * ring.scale
-        return origin if isinstance(lead, int) and not lead else origin + slope * _column(
-            lead
-        ), slope
+        if not isinstance(lead, int) or lead:
+            origin += slope * _column(lead)
+        return origin, slope
 
     def along(self, view: View) -> float:
         if view.after > view.before:

@@ -7,6 +7,7 @@ from .._errors import Malformed
 from .._game.controls import ControlCodec, Input
 from .._limits import MAX_PREDICTION
 from .._wire.inputs import DELAY_STEP, OLD_TICK, REPORT, hold_ticks, split_inputs
+from .._wire.packing import unwrap
 
 # Presses that wait for a tick of their own after arriving late.
 _MAX_LATE = 32
@@ -56,23 +57,21 @@ class InputQueue:
         self.flags, low_bits, count, delay, size, presses_at, reports_at = split_inputs(
             payload, self._codec.size
         )
-        horizon, newest = self._horizon, self.newest
-        lead = ((low_bits - self._tick + 0x8000) & 0xFFFF) - 0x8000
-        if lead > horizon:
+        tick, horizon = unwrap(low_bits, self._tick, 16), self._horizon
+        if tick > self._tick + horizon:
             raise Malformed("an input from too far in the future")
-        if lead < -horizon:
+        if tick < self._tick - horizon:
             return True
-        tick, arrived = self._tick + lead, (second - self._clock.origin) * self._clock.rate
-        if newest is None or tick > newest:
-            near = newest is not None and tick - newest < 3 * horizon
-            self._seen = self._seen << tick - (newest or 0) & self._window if near else 0
-            self.newest, self.reported_delay, newest = tick, delay * DELAY_STEP, tick
-        if presses_at < reports_at:
-            for at in range(presses_at, reports_at, OLD_TICK.size + size):
-                age = (tick - OLD_TICK.unpack_from(payload, at)[0]) & 0xFFFF
-                if age <= horizon and not self._seen >> newest - tick + age & 1:
-                    self._accept(tick, age, payload[at + OLD_TICK.size :][:size], arrived)
-        unseen = ~(self._seen >> newest - tick) & (1 << (count if count < horizon else horizon)) - 1
+        arrived = (second - self._clock.origin) * self._clock.rate
+        if self.newest is None or tick > self.newest:
+            ahead = min(tick - (self.newest or 0), 3 * horizon)
+            self._seen = self._seen << ahead & self._window
+            self.newest, self.reported_delay = tick, delay * DELAY_STEP
+        for at in range(presses_at, reports_at, OLD_TICK.size + size):
+            age = (tick - OLD_TICK.unpack_from(payload, at)[0]) & 0xFFFF
+            if age <= horizon and not self._seen >> self.newest - tick + age & 1:
+                self._accept(tick, age, payload[at + OLD_TICK.size :][:size], arrived)
+        unseen = ~(self._seen >> self.newest - tick) & (1 << min(count, horizon)) - 1
         while unseen:
             age = unseen.bit_length() - 1
             unseen ^= 1 << age

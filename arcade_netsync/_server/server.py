@@ -216,7 +216,7 @@ class Server:
             feed,
             inputs,
             self.terms,
-            self._outgoing.append,
+            self._transmit,
             config.send_budget,
             self.now,
         )

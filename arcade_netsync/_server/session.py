@@ -69,7 +69,7 @@ class Session:
         feed: Feed,
         inputs: InputQueue,
         terms: Terms,
-        transmit: Callable[[tuple[Route, bytes]], None],
+        transmit: Callable[[Route, bytes], None],
         send_budget: float,
         now: float,
     ) -> None:
@@ -77,7 +77,7 @@ class Session:
         self.route, self.routes = route, [route]
         self.ticket = secrets.token_bytes(16)
         self.connection = Connection(
-            lambda packet: transmit((self.route, packet)), send_budget, now, MAX_MESSAGE_BYTES
+            lambda packet: transmit(self.route, packet), send_budget, now, MAX_MESSAGE_BYTES
         )
         self.message_allowance = Bucket(MESSAGE_RATE, MESSAGE_BURST, now)
         # Set when the session must end, which happens between ticks.
