@@ -23,7 +23,7 @@ from ._game.world import Recipe, World, prefab
 from ._recording.playback import Playback
 from ._rewind.past import Hit, Past
 from ._simulation.attach import attach, owner, teleport
-from ._simulation.services import WorldNet
+from ._simulation.world_net import WorldNet
 from ._transport.link import Link
 
 __all__ = [

@@ -156,10 +156,10 @@ class Match(Generic[_W]):
     def _show_everyone(self) -> None:
         """Run until the clients draw the newest player too, which they do a moment late."""
         assert self.server._server is not None
-        index, deadline = self.server._server.authority.table.index, self.time + _SHOW_TIMEOUT
+        index, deadline = self.server._server.simulation.table.index, self.time + _SHOW_TIMEOUT
         for client in self.clients:
             while client.connected and client._client and self.time < deadline:
-                if (frame := client._client.mirror.frame) and frame.view.before >= index:
+                if (frame := client._client.simulation.frame) and frame.view.before >= index:
                     break
                 self.step()
 

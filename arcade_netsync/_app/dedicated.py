@@ -51,7 +51,7 @@ def serve_until_stopped(manager: NetworkManager[Any]) -> None:
                 stats = manager.stats
                 log.info(
                     "players %d, tick load %.0f%%, out %.1f kB/s, in %.1f kB/s, dropped %d",
-                    len(server.authority.sessions),
+                    len(server.sessions),
                     100 * busy / span,
                     (stats.bytes_sent - before.bytes_sent) / span / 1000,
                     (stats.bytes_received - before.bytes_received) / span / 1000,

@@ -17,7 +17,7 @@ from .._game.rules import Rules
 from .._game.settings import Config, Settings
 from .._game.world import World
 from .._recording.playback import Playback
-from .._recording.recorder import Observer, Recorder
+from .._recording.recorder import Recorder, record_server
 from .._server.server import Server
 from .._transport.address import (
     DEFAULT_PORT,
@@ -27,7 +27,7 @@ from .._transport.address import (
     parse_server_address,
 )
 from .._transport.keys import load_key
-from .._transport.link import Link, LinkedSocket, Weather
+from .._transport.link import Link, LinkConditioner, LinkedSocket
 from .._transport.network import Network
 from .._transport.udp import UdpNetwork
 from .window_input import WindowInput, current_window
@@ -73,7 +73,7 @@ class NetworkManager(Generic[W]):
     _input: WindowInput | None = None
     _overlay: Any = None
     _closed = _updating = False
-    _weather: Weather
+    _conditioner: LinkConditioner
     _resources: contextlib.ExitStack
 
     def __init__(self) -> None:
@@ -135,7 +135,7 @@ class NetworkManager(Generic[W]):
         rules = Rules(world)
         manager = cls._blank(rules, None, None)
         manager.playback = Playback(rules, file)
-        manager.world = cast(W, manager.playback._mirror.world)
+        manager.world = cast(W, manager.playback._simulation.world)
         return manager
 
     def update(self, delta_time: float) -> None:
@@ -205,11 +205,11 @@ class NetworkManager(Generic[W]):
     @property
     def link(self) -> Link | None:
         """The bad network that is being simulated, if any. Assign to change it."""
-        return self._weather.link
+        return self._conditioner.link
 
     @link.setter
     def link(self, link: Link | None) -> None:
-        self._weather.link = Config.of({"link": link}).link
+        self._conditioner.link = Config.of({"link": link}).link
 
     @property
     def stats(self) -> Stats:
@@ -219,7 +219,7 @@ class NetworkManager(Generic[W]):
         if self._server is None:
             return Stats()
         server = self._server
-        links = [session.connection for session in server.authority.sessions.values()]
+        links = [session.connection for session in server.sessions.values()]
         means = [
             statistics.fmean([getattr(c, name) for c in links] or [0])
             for name in ("rtt", "jitter", "loss")
@@ -236,7 +236,10 @@ class NetworkManager(Generic[W]):
             Features(),
             "",
         )
-        manager._weather, manager._resources = Weather(link, seed), contextlib.ExitStack()
+        manager._conditioner, manager._resources = (
+            LinkConditioner(link, seed),
+            contextlib.ExitStack(),
+        )
         return manager
 
     @classmethod
@@ -250,7 +253,7 @@ class NetworkManager(Generic[W]):
     ) -> NetworkManager[W]:
         manager = cls._blank(rules, config.link, seed)
         with contextlib.ExitStack() as resources:
-            socket = LinkedSocket(network.listen(address), manager._weather)
+            socket = LinkedSocket(network.listen(address), manager._conditioner)
             resources.callback(socket.close)
             recorder = _recorder(config, rules, resources)
             manager._server = server = Server(
@@ -258,13 +261,11 @@ class NetworkManager(Generic[W]):
             )
             resources.callback(server.close)
             if recorder is not None:
-                recorder.begin(server.terms, 0)
-                server.authority.tap = recorder.message
-                server.after_snapshot = Observer(server.authority.table, recorder).after_snapshot
+                record_server(server, recorder)
             manager._resources = resources.pop_all()
         host = socket.address[0] if address[0] or socket.address[0] != "::" else "0.0.0.0"
         manager.world, manager.address = (
-            cast(W, server.authority.world),
+            cast(W, server.simulation.world),
             format_address((host, socket.address[1])),
         )
         return manager
@@ -276,11 +277,11 @@ class NetworkManager(Generic[W]):
         manager = cls._blank(rules, config.link, seed)
         with contextlib.ExitStack() as resources:
             recorder = _recorder(config, rules, resources)
-            manager._client = client = Client(rules, config, network, address, manager._weather)
+            manager._client = client = Client(rules, config, network, address, manager._conditioner)
             client.tap = recorder
             resources.callback(client.close)
             manager._resources = resources.pop_all()
-        manager.world, manager.controls = cast(W, client.mirror.world), client.controls
+        manager.world, manager.controls = cast(W, client.simulation.world), client.controls
         manager.address = format_address(address)
         return manager
 
@@ -293,13 +294,13 @@ class NetworkManager(Generic[W]):
             self._input = WindowInput(window, self.controls, lambda: self.camera, client.latch)
         if self._input is not None:
             self._input.poll()
-        tick, client.features = client.mirror.tick, self.features
+        tick, client.features = client.simulation.tick, self.features
         try:
             client.update(delta_time)
         except NetworkError as error:
             log.warning("%s", error)
             self.error, self._closed = error, True
-        if self._input is not None and (client.mirror.tick != tick or not self.connected):
+        if self._input is not None and (client.simulation.tick != tick or not self.connected):
             self._input.after_tick()
 
     def _release(self) -> None:

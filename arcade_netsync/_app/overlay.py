@@ -7,8 +7,8 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from .._client.client import Client
-from .._client.mirror import SHOTS_KEPT
 from .._client.reports import Stats
+from .._client.simulation import SHOTS_KEPT
 from .._errors import printable
 from .._simulation.entity import Marker
 from .manager import NetworkManager
@@ -120,7 +120,7 @@ class _Overlay:
             return
         ring, lines = match.replica.ring, list[tuple[float, float]]()
         poses = (ring.poses[match.replica.index % ring.length, :, :2] * ring.scale[:2]).tolist()
-        for slot, entity in match.stage.by_slot.items():
+        for slot, entity in match.spawner.by_slot.items():
             sprite, (x, y) = entity.sprite, poses[slot]
             if entity.stowed or isinstance(sprite, Marker):
                 continue
@@ -136,7 +136,7 @@ class _Overlay:
     def _draw_shots(self) -> None:
         client = self._client
         for tested, source in enumerate(
-            (client.mirror.shots, client.match and client.match.tested_shots)
+            (client.simulation.shots, client.match and client.match.tested_shots)
         ):
             while source:
                 self._shots.append((client.now, bool(tested), source.popleft()))

@@ -8,16 +8,16 @@ from .._game.rules import Rules
 from .._game.settings import Config
 from .._limits import MAX_FRAME, MAX_QUEUED_BYTES, MAX_SERVER_MESSAGE_BYTES
 from .._transport.address import Address
-from .._transport.link import Weather
+from .._transport.link import LinkConditioner
 from .._transport.network import Network
 from .._wire.connection import MESSAGES, PING, SILENCE, Connection
 from .._wire.packing import unpack
 from .._wire.reliable import BrokenLane
 from .dialer import Dialer
 from .inputs import Inputs
-from .joined import Joined
-from .mirror import SHOTS_KEPT, Mirror
 from .reports import Features, Stats
+from .session import ClientSession
+from .simulation import SHOTS_KEPT, ClientSimulation
 
 # Seconds between packets while no tick runs: sooner if there is something to acknowledge.
 KEEP_ALIVE, ACK_WITHIN = 0.1, 0.015
@@ -25,18 +25,23 @@ KEEP_ALIVE, ACK_WITHIN = 0.1, 0.015
 
 class Client:
     def __init__(
-        self, rules: Rules, config: Config, network: Network, address: Address, weather: Weather
+        self,
+        rules: Rules,
+        config: Config,
+        network: Network,
+        address: Address,
+        conditioner: LinkConditioner,
     ) -> None:
         self.now = 0.0
         self.features = Features()
         self.controls = rules.controls.controls()
         self.inputs = Inputs(rules.controls, self.controls)
-        self.dialer = Dialer(network, address, weather, rules, config)
+        self.dialer = Dialer(network, address, conditioner, rules, config)
         self.connection = Connection(
             self.dialer.send, config.send_budget, 0.0, MAX_SERVER_MESSAGE_BYTES
         )
-        self.mirror = Mirror(rules, config.tick_rate, self._post)
-        self.match: Joined | None = None
+        self.simulation = ClientSimulation(rules, config.tick_rate, self._post)
+        self.match: ClientSession | None = None
         # Takes the match as it arrives, while it is recorded.
         self.tap: Any = None
         self._config = config
@@ -62,7 +67,7 @@ class Client:
         return Stats(
             *link,
             *traffic,
-            dropped + match.stage.malformed,
+            dropped + match.spawner.malformed,
             *corrections,
             match.clocks.delay,
             max(buffered, 0),
@@ -71,18 +76,18 @@ class Client:
     def watch_shots(self) -> None:
         """Keep rays for the overlay, and ask the server for its own, for a second from now."""
         self._watching_until = self.now + 1
-        if self.mirror.shots is None:
-            self.mirror.shots = deque(maxlen=SHOTS_KEPT)
+        if self.simulation.shots is None:
+            self.simulation.shots = deque(maxlen=SHOTS_KEPT)
 
     def latch(self) -> None:
-        self.inputs.latch(self.mirror.frame)
+        self.inputs.latch(self.simulation.frame)
 
     def update(self, delta_time: float) -> None:
         self.now = now = self.now + delta_time
         if delta_time > MAX_FRAME:  # Our stall is not the server's silence.
             self.dialer.last_heard += delta_time - MAX_FRAME
         if now > self._watching_until:
-            self.mirror.shots = None
+            self.simulation.shots = None
         self.latch()
         try:
             self.dialer.receive(now)
@@ -92,7 +97,7 @@ class Client:
         if self.dialer.welcome is None:
             return
         if self.match is None:
-            self.match = Joined(self, self.dialer.welcome, self._config)
+            self.match = ClientSession(self, self.dialer.welcome, self._config)
         for packet, arrived in self.dialer.packets:
             self.take_packet(packet, arrived)
         connection = self.connection
@@ -136,12 +141,12 @@ class Client:
 
     def _deliver(self) -> None:
         assert self.match is not None
-        messages, mirror = self.connection.messages, self.mirror
+        messages, simulation = self.connection.messages, self.simulation
         while messages:
             lane, data = messages.popleft()
             try:
                 if lane == MESSAGES:
-                    mirror.deferred.append(mirror.decode_message(unpack(data)))
+                    simulation.deferred.append(simulation.decode_message(unpack(data)))
                 elif not self.match.take_notice(unpack(data)):
                     continue
             except Malformed as error:
@@ -151,7 +156,7 @@ class Client:
                 ) from None
             if self.tap is not None:
                 self.tap.message(lane, data)
-        mirror.run_deferred()
+        simulation.run_deferred()
 
     def _post(self, data: bytes) -> None:
         outbox = self.connection.outboxes[MESSAGES]

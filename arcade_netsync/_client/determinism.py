@@ -6,8 +6,8 @@ from .._errors import UsageError
 from .._game.values import detached
 from .._simulation.state import first_difference
 from .inputs import Taken
-from .mirror import Mirror
 from .predictor import Predictor
+from .simulation import ClientSimulation
 
 Attributes = dict[tuple[str, int, str], Any]
 
@@ -15,19 +15,21 @@ _PLAIN = (bool, int, float, str, bytes, tuple, list, dict, set, type(None))
 _WORLD = "the World"
 
 
-def checked_tick(mirror: Mirror, predictor: Predictor, tick: int, taken: Taken) -> None:
-    start, before = predictor.save(), _attributes(mirror)
+def checked_tick(
+    simulation: ClientSimulation, predictor: Predictor, tick: int, taken: Taken
+) -> None:
+    start, before = predictor.save(), _attributes(simulation)
     predictor.simulate(tick, taken)
-    first, after_first = predictor.save(), _attributes(mirror)
-    mirror.replaying = True
+    first, after_first = predictor.save(), _attributes(simulation)
+    simulation.replaying = True
     try:
         predictor.roll_back(tick - 1, start)
-        restored = _attributes(mirror)
+        restored = _attributes(simulation)
         predictor.simulate(tick, taken)
     finally:
-        mirror.replaying = False
+        simulation.replaying = False
         predictor.end_replay()
-    second, after_second = predictor.save(), _attributes(mirror)
+    second, after_second = predictor.save(), _attributes(simulation)
     # An attribute that is worked out afresh each tick is not restored either, and does no harm.
     kept = [
         where for where in before if where in restored and _differ(restored[where], before[where])
@@ -45,7 +47,7 @@ def checked_tick(mirror: Mirror, predictor: Predictor, tick: int, taken: Taken) 
             f"Tick {tick} changed {name!r} of {label}, which does not roll back. {advice}"
         )
     key = next(key for key in first | second if first.get(key) != second.get(key))
-    entity = mirror.entities.get(key)
+    entity = simulation.entities.get(key)
     what = "whether a sprite exists"
     if entity is not None and key in first and key in second:
         what = f"{first_difference(entity, first[key], second[key])[0]!r} of {entity.label}"
@@ -56,8 +58,10 @@ def checked_tick(mirror: Mirror, predictor: Predictor, tick: int, taken: Taken) 
     )
 
 
-def _attributes(mirror: Mirror) -> Attributes:
-    holders = [(e.label, e.key, e.sprite) for e in mirror.predicted] + [(_WORLD, 0, mirror.world)]
+def _attributes(simulation: ClientSimulation) -> Attributes:
+    holders = [(e.label, e.key, e.sprite) for e in simulation.predicted] + [
+        (_WORLD, 0, simulation.world)
+    ]
     found: Attributes = {}
     for label, key, holder in holders:
         slots = (

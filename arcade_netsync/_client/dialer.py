@@ -7,7 +7,7 @@ from .._game.rules import Rules, difference
 from .._game.settings import Config
 from .._transport.address import Address, format_address
 from .._transport.dtls import APPLICATION_DATA, Channel, HandshakeFailed
-from .._transport.link import LinkedSocket, Weather
+from .._transport.link import LinkConditioner, LinkedSocket
 from .._transport.network import Network
 from .._wire.connection import BYE, SILENCE, WELCOME
 from .._wire.handshake import Bye, Join, Welcome
@@ -31,7 +31,12 @@ class Line:
 
 class Dialer:
     def __init__(
-        self, network: Network, address: Address, weather: Weather, rules: Rules, config: Config
+        self,
+        network: Network,
+        address: Address,
+        conditioner: LinkConditioner,
+        rules: Rules,
+        config: Config,
     ) -> None:
         self.welcome: Welcome | None = None
         self.line: Line | None = None
@@ -40,7 +45,12 @@ class Dialer:
         self.last_heard = 0.0
         # The connection's packets of this frame, each with its time of arrival.
         self.packets: list[tuple[bytes, float]] = []
-        self._network, self._weather, self._rules, self._config = network, weather, rules, config
+        self._network, self._conditioner, self._rules, self._config = (
+            network,
+            conditioner,
+            rules,
+            config,
+        )
         self._name = format_address(address)
         self._lookup = network.resolve(address)
         self._join = Join(
@@ -110,7 +120,7 @@ class Dialer:
         failure = None
         for server in [self.line.server] if self.line else self._lookup.result()[:MAX_ADDRESSES]:
             try:
-                socket = LinkedSocket(self._network.open(server), self._weather)
+                socket = LinkedSocket(self._network.open(server), self._conditioner)
                 self._attempts.append(Line(socket, server, now))
             except NetworkError as error:
                 failure = error

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from .._game.controls import ControlCodec, Input
 from .._limits import MAX_PREDICTION
 from .._wire.inputs import HAS_VIEWS, VIEW_BYTES, View, encode_inputs, hold_ticks
-from .mirror import Frame
+from .simulation import Frame
 
 # Ticks for which an input is sent again. After that it is too late, unless it has a press.
 _REPEATS = 5

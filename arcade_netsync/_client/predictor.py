@@ -12,51 +12,61 @@ from .._simulation import state
 from .._simulation.entity import Entity
 from .._wire.snapshots import States, checksum_of
 from .inputs import Inputs, Taken
-from .mirror import Mirror
 from .reports import Correction
+from .simulation import ClientSimulation
 from .smoothing import Smoother
-from .stage import Stage
+from .spawner import Spawner
 
 
 class Predictor:
-    def __init__(self, mirror: Mirror, replica: Replica, inputs: Inputs, stage: Stage) -> None:
+    def __init__(
+        self, simulation: ClientSimulation, replica: Replica, inputs: Inputs, spawner: Spawner
+    ) -> None:
         self.tick = 0
         self.reported: dict[int, States] = {}
         self.corrections = 0
         self.last_correction: Correction | None = None
-        self.smoother = Smoother(mirror)
+        self.smoother = Smoother(simulation)
         # The newest snapshot whose exact state is known, and that state.
         self.truth: tuple[int, States] = 0, {}
         # Runs a new tick. The determinism check puts itself here.
         self.run_new_tick: Callable[[int, Taken], None] = self.simulate
-        self._mirror, self._replica, self._inputs, self._stage = mirror, replica, inputs, stage
+        self._simulation, self._replica, self._inputs, self._spawner = (
+            simulation,
+            replica,
+            inputs,
+            spawner,
+        )
         self._terms = replica.terms
         self._history: dict[int, States] = {}
         self._checked: tuple[int, list[Entity]] = -1, []
 
     def save(self) -> States:
-        return state.save(self._mirror, self._mirror.predicted, self._mirror.is_mine)
+        return state.save(self._simulation, self._simulation.predicted, self._simulation.is_mine)
 
     def simulate(self, tick: int, taken: Taken) -> None:
-        mirror = self._mirror
-        shown = mirror.frame
-        mirror.record, mirror.controls, mirror.frame = (
+        simulation = self._simulation
+        shown = simulation.frame
+        simulation.record, simulation.controls, simulation.frame = (
             taken.record,
             taken.controls,
             taken.frame or shown,
         )
         try:
-            mirror.run_tick(tick)
+            simulation.run_tick(tick)
         finally:
-            mirror.frame = shown
+            simulation.frame = shown
 
     def predict(self, now: float) -> None:
-        mirror, terms = self._mirror, self._terms
+        simulation, terms = self._simulation, self._terms
         self.tick = tick = self.tick + 1
-        self.run_new_tick(tick, self._inputs.take(tick, mirror.frame, now))
-        if self._checked[0] != mirror.version:
-            self._checked = mirror.version, [e for e in mirror.predicted if e.layout.server_only]
-        for entity in (*self._checked[1], mirror.root):
+        self.run_new_tick(tick, self._inputs.take(tick, simulation.frame, now))
+        if self._checked[0] != simulation.version:
+            self._checked = (
+                simulation.version,
+                [e for e in simulation.predicted if e.layout.server_only],
+            )
+        for entity in (*self._checked[1], simulation.root):
             entity.check_unwritten()
         self.smoother.note_tick()
         if terms.is_snapshot(tick):
@@ -82,40 +92,44 @@ class Predictor:
             self.jump_to(tick)
         elif ours is None or not replay or self._differs(tick, ours, truth):
             self._correct(replay)
-        for entity in [each for each in self._stage.unsynced if each.key in truth]:
-            del self._stage.unsynced[entity]
+        for entity in [each for each in self._spawner.unsynced if each.key in truth]:
+            del self._spawner.unsynced[entity]
 
     def roll_back(self, tick: int, states: States) -> None:
         """Undo all that happened after `tick`. Follow it with ticks, then `end_replay`."""
-        mirror = self._mirror
-        with mirror.quietly():
-            for entity, died in list(mirror.fallen.items()):
+        simulation = self._simulation
+        with simulation.quietly():
+            for entity, died in list(simulation.fallen.items()):
                 if died > tick:
-                    mirror.show([each for each in entity.family() if each.key in mirror.entities])
-            for entity, born in mirror.born.items():
+                    simulation.show(
+                        [each for each in entity.family() if each.key in simulation.entities]
+                    )
+            for entity, born in simulation.born.items():
                 if born > tick:
-                    mirror.hide(entity.family())
-                    mirror.unborn[entity.key] = entity
-        mirror.effects.roll_back(tick)
-        mirror.tick = tick
-        state.restore(mirror, {e: states[e.key] for e in mirror.predicted if e.key in states})
+                    simulation.hide(entity.family())
+                    simulation.unborn[entity.key] = entity
+        simulation.effects.roll_back(tick)
+        simulation.tick = tick
+        state.restore(
+            simulation, {e: states[e.key] for e in simulation.predicted if e.key in states}
+        )
 
     def end_replay(self) -> None:
-        mirror = self._mirror
-        with mirror.quietly():
-            while mirror.unborn:
-                entity = mirror.unborn.popitem()[1]
+        simulation = self._simulation
+        with simulation.quietly():
+            while simulation.unborn:
+                entity = simulation.unborn.popitem()[1]
                 if entity.id:
-                    mirror.show(entity.family())
-                    mirror.born.pop(entity, None)
+                    simulation.show(entity.family())
+                    simulation.born.pop(entity, None)
                 else:
-                    mirror.destroy(entity)
+                    simulation.destroy(entity)
 
     def _correct(self, replay: bool) -> None:
-        (index, truth), mirror, terms = self.truth, self._mirror, self._terms
+        (index, truth), simulation, terms = self.truth, self._simulation, self._terms
         start, shown = terms.tick_of(index), self.smoother.before_correction()
         ticks = [n for n in range(start + 1, self.tick + 1) if replay and n in self._inputs.taken]
-        mirror.replaying = True
+        simulation.replaying = True
         try:
             self.roll_back(start if replay else self.tick, truth)
             if len(ticks) < 2:
@@ -127,46 +141,48 @@ class Predictor:
                 if tick >= self.tick - 1:
                     self.smoother.note_tick()
         finally:
-            mirror.replaying, mirror.tick = False, self.tick
+            simulation.replaying, simulation.tick = False, self.tick
             self.end_replay()
         if replay:
             self.smoother.after_correction(shown)
 
     def _settle(self, index: int, tick: int, truth: States) -> None:
         """Let the server's word stand on the spawns and kills that it has now simulated."""
-        mirror = self._mirror
-        for entity, born in list(mirror.born.items()):
+        simulation = self._simulation
+        for entity, born in list(simulation.born.items()):
             if born <= tick and entity.id:
-                del mirror.born[entity]
-                mirror.birth_states.pop(entity, None)
+                del simulation.born[entity]
+                simulation.birth_states.pop(entity, None)
             elif born <= tick and entity.key not in truth:
-                mirror.destroy(entity)
-        for entity, died in list(mirror.fallen.items()):
+                simulation.destroy(entity)
+        for entity, died in list(simulation.fallen.items()):
             if entity.simulated:
                 alive = entity.key in truth
             else:
-                listed = self._stage.by_slot.get(entity.slot) is entity
+                listed = self._spawner.by_slot.get(entity.slot) is entity
                 alive = listed and self._replica.vouched_since(index, entity.slot)
             if died <= tick and alive:
-                mirror.show([each for each in entity.family() if each.key in mirror.entities])
+                simulation.show(
+                    [each for each in entity.family() if each.key in simulation.entities]
+                )
         # The news of a death can be lost while the exact state, which lacks the sprite, arrives.
-        for entity in mirror.predicted:
-            missing = entity.key not in truth and entity.id and entity not in mirror.born
-            if missing and self._stage.unsynced.get(entity, 0) <= index:
-                mirror.fallen[entity] = tick
-                mirror.hide([entity])
+        for entity in simulation.predicted:
+            missing = entity.key not in truth and entity.id and entity not in simulation.born
+            if missing and self._spawner.unsynced.get(entity, 0) <= index:
+                simulation.fallen[entity] = tick
+                simulation.hide([entity])
 
     def _differs(self, tick: int, ours: States, truth: States) -> bool:
         """Whether to replay. It counts as a correction unless sprites merely came or went."""
         if ours == truth:
             return False
-        entities, differs = self._mirror.entities, not ours.keys() <= truth.keys()
+        entities, differs = self._simulation.entities, not ours.keys() <= truth.keys()
         for key, theirs in truth.items():
             entity = entities.get(key)
             if entity is None or not entity.simulated or ours.get(key) == theirs:
                 continue
             differs = True
-            if entity not in self._stage.unsynced:
+            if entity not in self._spawner.unsynced:
                 found = (
                     state.first_difference(entity, ours[key], theirs) if key in ours else _REVIVED
                 )

@@ -14,17 +14,17 @@ from .._simulation.entity import Entity, Shown
 from .._wire.columns import Integers
 from .._wire.inputs import MAX_VIEW_TICKS, VIEW_STEPS, View
 from .._wire.packing import shaped
-from .mirror import Mirror
-from .stage import Stage
+from .simulation import ClientSimulation
+from .spawner import Spawner
 
 # Remote sprites that are checked each frame for writes by the game. All get their turn.
 _CHECKED_PER_FRAME = 4
 
 
 class Presenter:
-    def __init__(self, mirror: Mirror, replica: Replica, stage: Stage) -> None:
-        self.sampler = mirror.sampler = Sampler(replica.ring, replica.delivered)
-        self._mirror, self._replica, self._stage = mirror, replica, stage
+    def __init__(self, simulation: ClientSimulation, replica: Replica, spawner: Spawner) -> None:
+        self.sampler = simulation.sampler = Sampler(replica.ring, replica.delivered)
+        self._simulation, self._replica, self._spawner = simulation, replica, spawner
         self._events: deque[tuple[int, Any]] = deque()
         self._version = -1
         self._gliding: list[Entity] = []
@@ -44,14 +44,14 @@ class Presenter:
     def add_event(self, parts: list[Any]) -> None:
         """An event from the server: its tick, its sprite's key, and the message."""
         tick, key, number, raw = shaped(parts, int, int, int, list)
-        mirror = self._mirror
-        if mirror.effects.was_predicted((number, key), tick, mirror.dt):
+        simulation = self._simulation
+        if simulation.effects.was_predicted((number, key), tick, simulation.dt):
             return
-        entity = mirror.entities.get(key)
+        entity = simulation.entities.get(key)
         if entity is None or (entity.shown == Shown.INTERPOLATED and not entity.simulated):
             self._events.append((tick, [number, raw]))
         else:
-            mirror.deferred.append(mirror.decode_message([number, raw]))
+            simulation.deferred.append(simulation.decode_message([number, raw]))
 
     def clear_events(self) -> None:
         self._events.clear()
@@ -79,12 +79,14 @@ class Presenter:
         # An event comes first, while the sprite that it is about to outlive is still there.
         while self._events and self._events[0][0] <= time:
             try:
-                self._mirror.deferred.append(self._mirror.decode_message(self._events.popleft()[1]))
+                self._simulation.deferred.append(
+                    self._simulation.decode_message(self._events.popleft()[1])
+                )
             except Malformed:
-                self._stage.malformed += 1
-        self._stage.catch_up(view.before)
-        self._stage.glides.advance(time)
-        if self._version != self._mirror.version:
+                self._spawner.malformed += 1
+        self._spawner.catch_up(view.before)
+        self._spawner.interpolator.advance(time)
+        if self._version != self._simulation.version:
             self._list_entities()
         if self._made_for != view[:2] or not (
             self._final or self._revision == self._replica.revision
@@ -109,10 +111,10 @@ class Presenter:
             self._with_fields[0].check_unwritten()
 
     def _list_entities(self) -> None:
-        self._version, self._made_for = self._mirror.version, ()
+        self._version, self._made_for = self._simulation.version, ()
         remote = [
             e
-            for e in self._mirror.entities.values()
+            for e in self._simulation.entities.values()
             if not e.simulated and e.slot >= 0 and not e.stowed
         ]
         known = dict(zip(self._gliding, range(len(self._gliding)), strict=True))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from .._simulation.entity import Entity, Pose, blend
-from .mirror import Mirror
+from .simulation import ClientSimulation
 
 # Seconds over which a correction fades.
 FADE = 0.1
@@ -13,7 +13,7 @@ FADE = 0.1
 class _Track:
     previous: Pose
     current: Pose
-    jumps: int
+    teleports: int
     # What is added to the simulated pose when a fade starts, and the share of it that is left.
     offset: Pose = (0.0, 0.0, 0.0)
     left: float = 0.0
@@ -22,8 +22,8 @@ class _Track:
 
 
 class Smoother:
-    def __init__(self, mirror: Mirror) -> None:
-        self._mirror = mirror
+    def __init__(self, simulation: ClientSimulation) -> None:
+        self._simulation = simulation
         self._tracks: dict[Entity, _Track] = {}
         self._share = 1.0
 
@@ -36,16 +36,16 @@ class Smoother:
     def note_tick(self) -> None:
         """Call after a tick. Only the last two before a frame matter."""
         old, self._tracks = self._tracks, {}
-        for entity in self._mirror.predicted:
+        for entity in self._simulation.predicted:
             track, pose = old.get(entity), entity.pose
-            if track is None or track.jumps != entity.jumps:
-                track = _Track(pose, pose, entity.jumps)
+            if track is None or track.teleports != entity.teleports:
+                track = _Track(pose, pose, entity.teleports)
             track.previous, track.current = track.current, pose
             self._tracks[entity] = track
 
     def before_correction(self) -> dict[Entity, tuple[Pose, int]]:
         shown = {
-            entity: (self._drawn(track), track.jumps) for entity, track in self._tracks.items()
+            entity: (self._drawn(track), track.teleports) for entity, track in self._tracks.items()
         }
         self._tracks = {}
         return shown
@@ -54,7 +54,7 @@ class Smoother:
         for entity, track in self._tracks.items():
             was, jumps = shown.get(entity, (track.current, -1))
             now = self._drawn(track)
-            if jumps == track.jumps and was != now:
+            if jumps == track.teleports and was != now:
                 turn = (was[2] - now[2] + 180) % 360 - 180
                 track.offset, track.left = (was[0] - now[0], was[1] - now[1], turn), 1.0
 

@@ -12,7 +12,7 @@ from .peer import Peer
 
 if TYPE_CHECKING:
     from .._rewind.past import Past
-    from .._simulation.services import WorldNet
+    from .._simulation.world_net import WorldNet
 
 S = TypeVar("S")
 S_co = TypeVar("S_co", covariant=True)

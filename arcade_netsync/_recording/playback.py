@@ -6,9 +6,9 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
-from .._client.mirror import Frame, Mirror
 from .._client.presenter import Presenter
-from .._client.stage import Stage
+from .._client.simulation import ClientSimulation, Frame
+from .._client.spawner import Spawner
 from .._errors import Malformed, NetworkError, RecordingError, UsageError
 from .._game.rules import Rules, difference
 from .._replication.replica import Replica
@@ -62,12 +62,12 @@ class Playback:
         self._speed, self._time = 1.0, 0.0
         self._first, self._last = terms.tick_of(snapshots[0]), terms.tick_of(snapshots[-1])
         self.duration = (self._last - self._first) / terms.tick_rate
-        self._mirror = mirror = Mirror(rules, terms.tick_rate, lambda data: None)
-        mirror.seed, mirror.predicts = terms.seed, False
-        mirror.me = mirror.peer_numbered(header.peer_id) if header.peer_id else None
+        self._simulation = simulation = ClientSimulation(rules, terms.tick_rate, lambda data: None)
+        simulation.seed, simulation.predicts = terms.seed, False
+        simulation.me = simulation.peer_numbered(header.peer_id) if header.peer_id else None
         self._replica = Replica(terms)
-        self._stage = Stage(mirror, self._replica, seekable=True)
-        self._presenter = Presenter(mirror, self._replica, self._stage)
+        self._spawner = Spawner(simulation, self._replica, seekable=True)
+        self._presenter = Presenter(simulation, self._replica, self._spawner)
         self._next = 0
         self.seek(0)
 
@@ -101,7 +101,7 @@ class Playback:
                 if entry[0] == format.NEWS:
                     self._replica.apply(format.parse_news(entry))
             self._presenter.clear_events()
-            self._stage.sync()
+            self._spawner.sync()
         self._show()
 
     def _update(self, delta_time: float) -> None:
@@ -122,23 +122,23 @@ class Playback:
         return float(min(self._first + self._time * self._terms.tick_rate + 1e-6, self._last))
 
     def _show(self) -> None:
-        mirror, tick = self._mirror, self._tick
+        simulation, tick = self._simulation, self._tick
         with self._reading():
             for entry in self._read_to(self._terms.index_at(tick) + _LOOKAHEAD):
                 if entry[0] == format.NEWS:
                     self._replica.apply(news := format.parse_news(entry))
-                    self._stage.apply(news)
+                    self._spawner.apply(news)
                 else:
                     self._take_message(*shaped(entry, int, int, int, bytes)[2:])
             view = self._presenter.view_at(tick, tick)
             self._presenter.draw(view)
-        mirror.tick, mirror.frame = int(tick), Frame(view, tick, {})
-        mirror.run_deferred()
+        simulation.tick, simulation.frame = int(tick), Frame(view, tick, {})
+        simulation.run_deferred()
 
     def _take_message(self, lane: int, data: bytes) -> None:
         parts = unpack(data)
         if lane == MESSAGES:
-            self._mirror.deferred.append(self._mirror.decode_message(parts))
+            self._simulation.deferred.append(self._simulation.decode_message(parts))
         else:
             self._presenter.add_event(shaped(parts, *[object] * 5)[1:])
 

@@ -11,6 +11,7 @@ from .._replication.composer import compose
 from .._replication.feed import Feed
 from .._replication.replica import News, Replica
 from .._replication.table import Table
+from .._server.server import Server
 from .._wire.handshake import Terms
 from .._wire.packing import unpack
 from .._wire.snapshots import Section
@@ -71,6 +72,12 @@ class Recorder:
         except OSError as error:  # A full disk ends the recording, not the match.
             log.error("Recording to %s has stopped: %s.", self._path, error.strerror)
             self._file.close()
+
+
+def record_server(server: Server, recorder: Recorder) -> None:
+    recorder.begin(server.terms, 0)
+    server.simulation.tap = recorder.message
+    server.after_snapshot = Observer(server.simulation.table, recorder).after_snapshot
 
 
 class Observer:

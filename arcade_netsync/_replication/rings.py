@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from .._wire.columns import Integers, decode_columns, encode_columns, unzigzag, zigzag
 from .._wire.handshake import Terms
-from .._wire.snapshots import JUMP_STEPS
+from .._wire.snapshots import TELEPORT_STEPS
 
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
@@ -30,7 +30,7 @@ class PoseRing:
         self.length = terms.history
         self.poses: NDArray[np.int32] = np.zeros((self.length, capacity, 4), np.int32)
         self.scale = np.array([terms.position_precision] * 2 + [360 / terms.angle_steps])
-        self._periods = np.array([[terms.angle_steps], [JUMP_STEPS]])
+        self._periods = np.array([[terms.angle_steps], [TELEPORT_STEPS]])
 
     def grow(self, capacity: int) -> None:
         self.poses = widened(self.poses, capacity, axis=1)

@@ -14,7 +14,7 @@ from .._simulation.building import unsendable
 from .._simulation.entity import Entity, Marker
 from .._wire.handshake import Terms
 from .._wire.packing import pack
-from .._wire.snapshots import JUMP_STEPS
+from .._wire.snapshots import TELEPORT_STEPS
 from .rings import Floats, PoseRing, widened
 
 _NOBODY = Marker()
@@ -145,7 +145,7 @@ class Table:
                 self._occupy(entity)
             row = self.rows[entity.slot]
             assert row is not None
-            self._jumps[entity.slot] = entity.jumps % JUMP_STEPS
+            self._jumps[entity.slot] = entity.teleports % TELEPORT_STEPS
             hands = tuple(peer.id if peer else 0 for peer in (entity.owner, entity.predictor))
             if hands != (row.owner, row.predictor):
                 (row.owner, row.predictor), row.described = hands, {}

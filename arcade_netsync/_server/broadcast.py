@@ -8,8 +8,8 @@ from .._replication.interest import Visibility
 from .._simulation import state
 from .._simulation.entity import Entity
 from .._wire.snapshots import States, checksum_of
-from .authority import Authority
 from .session import Session
+from .simulation import ServerSimulation
 
 # Clients served at once when each needs a snapshot encoded for it alone. More are spread over the
 # ticks before the next snapshot, so that no one tick carries all the work.
@@ -17,9 +17,9 @@ _ALONE_PER_TICK = 24
 
 
 class Broadcast:
-    def __init__(self, authority: Authority, fixed_delay: float | None) -> None:
-        self.visibility = Visibility(authority.table)
-        self._authority, self._fixed_delay = authority, fixed_delay
+    def __init__(self, simulation: ServerSimulation, fixed_delay: float | None) -> None:
+        self.visibility = Visibility(simulation.table)
+        self._authority, self._fixed_delay = simulation, fixed_delay
         self._waiting: deque[Session] = deque()
         self._version = -1
         self._shared: list[Entity] = []
@@ -29,24 +29,24 @@ class Broadcast:
         self._personal_states: dict[Peer, States] = {}
 
     def capture(self, index: int) -> None:
-        authority = self._authority
-        authority.table.capture(index)
-        authority.history.after_capture()
-        self._waiting = deque(s for s in authority.sessions.values() if s.peer.connected)
+        simulation = self._authority
+        simulation.table.capture(index)
+        simulation.history.after_capture()
+        self._waiting = deque(s for s in simulation.sessions.values() if s.peer.connected)
         if not self._waiting:
             return
         self.visibility.refresh()
-        if self._version != authority.version:
-            self._version, self._personal = authority.version, {}
-            self._shared = [entity for entity in authority.predicted if entity.layout.everyone]
-            for entity in authority.predicted:
+        if self._version != simulation.version:
+            self._version, self._personal = simulation.version, {}
+            self._shared = [entity for entity in simulation.predicted if entity.layout.everyone]
+            for entity in simulation.predicted:
                 alone = not entity.layout.everyone or entity.layout.private
-                if alone and entity.predictor in authority.sessions:
+                if alone and entity.predictor in simulation.sessions:
                     self._personal.setdefault(entity.predictor, []).append(entity)
-        self._shared_states = state.save(authority, self._shared, lambda entity: False)
+        self._shared_states = state.save(simulation, self._shared, lambda entity: False)
         self._shared_checksum = checksum_of(self._shared_states)
         personal = [entity for entities in self._personal.values() for entity in entities]
-        states = state.save(authority, personal, lambda entity: entity.owner is not None)
+        states = state.save(simulation, personal, lambda entity: entity.owner is not None)
         self._personal_states = {
             peer: {entity.key: states[entity.key] for entity in entities}
             for peer, entities in self._personal.items()

@@ -13,7 +13,7 @@ from .._rewind.past import Moment
 from .._rewind.targets import Targets
 from .._simulation.entity import Entity, Pose, Shown, blend
 from .._wire.inputs import VIEW_BYTES, View
-from .._wire.snapshots import JUMP_STEPS
+from .._wire.snapshots import TELEPORT_STEPS
 from .session import Session
 
 # Seconds by which a claimed view may differ from the server's estimate, on a steady link.
@@ -34,7 +34,7 @@ class History:
 
     def after_tick(self) -> None:
         for entity, trail in self._trails.items():
-            trail.append((entity.pose, entity.jumps))
+            trail.append((entity.pose, entity.teleports))
 
     def after_capture(self) -> None:
         table = self._table
@@ -43,7 +43,7 @@ class History:
             self._targets = Targets(list(self.compensated))
             self._trails = {
                 entity: self._trails.get(entity)
-                or deque([(entity.pose, entity.jumps)], int(self._longest) + 2)
+                or deque([(entity.pose, entity.teleports)], int(self._longest) + 2)
                 for entity in self.compensated
                 if entity.layout.everyone or entity.predictor is not entity.owner
             }
@@ -80,9 +80,12 @@ class History:
             if not entity.alive or entity.owner is peer or not feed.saw(index, entity.slot):
                 return None
             if entity in jumps:
-                return entity.outlines[-1][1] if jumps[entity] == entity.jumps else None
+                return entity.outlines[-1][1] if jumps[entity] == entity.teleports else None
             drawn = view.before if entity.shown else view.newest
-            if ring.poses.item(drawn % ring.length, entity.slot, 3) != entity.jumps % JUMP_STEPS:
+            if (
+                ring.poses.item(drawn % ring.length, entity.slot, 3)
+                != entity.teleports % TELEPORT_STEPS
+            ):
                 return None
             return outline_at(entity, index)
 

@@ -6,6 +6,7 @@ import secrets
 from collections.abc import Callable
 
 from .._errors import Malformed
+from .._game.peer import Peer
 from .._game.rules import Rules
 from .._game.settings import Config
 from .._limits import MAX_FRAME, MAX_HISTORY, MESSAGE_RATE
@@ -19,11 +20,11 @@ from .._wire.connection import BYE, EVENTS, JOIN, MESSAGES, PING, SILENCE
 from .._wire.handshake import PROTOCOL_VERSION, Bye, Join, OtherProtocol, Terms, Welcome
 from .._wire.packing import unpack
 from .._wire.reliable import BrokenLane
-from .authority import Authority
+from .admission import Admission
 from .broadcast import Broadcast
 from .inputs import InputQueue, TickClock
-from .lobby import Lobby
 from .session import Route, Session
+from .simulation import ServerSimulation
 
 log = logging.getLogger("arcade_netsync")
 
@@ -58,12 +59,12 @@ class Server:
         self.bytes_sent = self.bytes_received = 0
         self.socket, self.listener = socket, Listener(socket, key)
         self.terms = terms_of(config, seed)
-        self.authority = Authority(rules, config, self.terms, FIRST_TICK)
-        self.broadcast = Broadcast(self.authority, config.interpolation_delay)
+        self.simulation = ServerSimulation(rules, config, self.terms, FIRST_TICK)
+        self.broadcast = Broadcast(self.simulation, config.interpolation_delay)
         # What the client in this same process sends as its token, to be let in regardless.
         self.host_token = secrets.token_hex(16)
         self.after_snapshot: Callable[[], None] = lambda: None
-        self._config, self._lobby = config, Lobby(rules, config)
+        self._config, self._admission = config, Admission(rules, config)
         self._routes: dict[Address, Route] = {}
         self._strangers: dict[Route, None] = {}
         self._outgoing: list[tuple[Route, bytes]] = []
@@ -71,6 +72,11 @@ class Server:
         self._dropped = 0
         # Ticks of time that have passed and not yet been simulated.
         self._backlog = 0.0
+
+    @property
+    def sessions(self) -> dict[Peer, Session]:
+        """The clients that have joined. Bots have no session."""
+        return self.simulation.sessions
 
     @property
     def dropped(self) -> int:
@@ -85,24 +91,24 @@ class Server:
         return (1 - self._backlog) / self.terms.tick_rate
 
     def update(self, delta_time: float) -> None:
-        authority, terms = self.authority, self.terms
+        simulation, terms = self.simulation, self.terms
         self.now += delta_time
-        if delta_time > max(MAX_FRAME, 2 * authority.dt):
-            for session in authority.sessions.values():  # Our stall is not their silence.
+        if delta_time > max(MAX_FRAME, 2 * simulation.dt):
+            for session in simulation.sessions.values():  # Our stall is not their silence.
                 session.connection.last_heard += delta_time
-            delta_time = authority.dt
+            delta_time = simulation.dt
         self._backlog += delta_time * terms.tick_rate
-        self._clock.origin = self.now - (authority.tick + self._backlog) / terms.tick_rate
+        self._clock.origin = self.now - (simulation.tick + self._backlog) / terms.tick_rate
         self._receive()
         self._tend()
         while self._backlog >= 1 - 1e-6:
             self._backlog -= 1
-            authority.advance()
-            if terms.is_snapshot(authority.tick):
-                self.broadcast.capture(terms.index_at(authority.tick))
+            simulation.advance()
+            if terms.is_snapshot(simulation.tick):
+                self.broadcast.capture(terms.index_at(simulation.tick))
                 self.after_snapshot()
             self.broadcast.send(self.now)
-        for session in authority.sessions.values():
+        for session in simulation.sessions.values():
             connection = session.connection
             if session.peer.connected:
                 connection.flush(self.now)
@@ -112,7 +118,7 @@ class Server:
 
     def close(self) -> None:
         try:
-            for session in list(self.authority.sessions.values()):
+            for session in list(self.simulation.sessions.values()):
                 self._end(session, session.ending or "The server has shut down.")
         finally:
             self._flush()
@@ -172,7 +178,7 @@ class Server:
             try:
                 if lane != MESSAGES:
                     raise Malformed("only the server has events")
-                deliver = self.authority.decode_message(unpack(data))
+                deliver = self.simulation.decode_message(unpack(data))
             except Malformed as error:  # Skipping it would leave a silent gap in the order.
                 self._dropped += 1
                 raise BrokenLane(f"The server refused a message: {error}.") from None
@@ -194,11 +200,11 @@ class Server:
         if join.ticket:
             return self._rejoin(route, join.ticket)
         host = secrets.compare_digest(join.token.encode(errors="replace"), self.host_token.encode())
-        if not host and self._lobby.must_wait(route.address, self.now):
+        if not host and self._admission.must_wait(route.address, self.now):
             return None
-        players = len(self.authority.sessions)
+        players = len(self.simulation.sessions)
         if (
-            refusal := self._lobby.refusal(join, route.address, players, self.now, host)
+            refusal := self._admission.refusal(join, route.address, players, self.now, host)
         ) is not None:
             cause = refusal.reason or f"Its {refusal.topic} differ."
             log.info("Refused %s: %s", format_address(route.address), cause)
@@ -206,10 +212,10 @@ class Server:
         return self._admit(route, join.name, self._config.token if host else join.token)
 
     def _admit(self, route: Route, name: str, token: str) -> None:
-        authority, config = self.authority, self._config
-        peer = authority.add_peer(name)
-        feed = Feed(authority.table, self.broadcast.visibility, peer)
-        inputs = InputQueue(authority.rules.controls, authority.tick, self._clock)
+        simulation, config = self.simulation, self._config
+        peer = simulation.add_peer(name)
+        feed = Feed(simulation.table, self.broadcast.visibility, peer)
+        inputs = InputQueue(simulation.rules.controls, simulation.tick, self._clock)
         session = Session(
             peer,
             route,
@@ -221,16 +227,16 @@ class Server:
             self.now,
         )
         peer.token, peer.controls = token, inputs.controls
-        authority.sessions[peer] = route.session = session
+        simulation.sessions[peer] = route.session = session
         self._strangers.pop(route, None)
-        for notice in authority.layouts.values():
+        for notice in simulation.layouts.values():
             session.connection.outboxes[EVENTS].push(notice)
         log.info("%r joined from %s", peer.name, format_address(route.address))
         self._welcome(route, session)
-        authority.world.on_join(peer)
+        simulation.world.on_join(peer)
 
     def _rejoin(self, route: Route, ticket: bytes) -> None:
-        for session in self.authority.sessions.values():
+        for session in self.simulation.sessions.values():
             if secrets.compare_digest(session.ticket, ticket) and session.ending is None:
                 for stale in session.routes:
                     if stale is not session.route:
@@ -244,14 +250,14 @@ class Server:
 
     def _welcome(self, route: Route, session: Session) -> None:
         config = self._config
-        timing = self.authority.tick, config.reconnect_grace, config.interpolation_delay
+        timing = self.simulation.tick, config.reconnect_grace, config.interpolation_delay
         self._transmit(
             route, Welcome(self.terms, session.peer.id, session.ticket, *timing).encode()
         )
 
     def _tend(self) -> None:
         now, patience = self.now, max(self._config.reconnect_grace, 2 * SILENCE)
-        for session in list(self.authority.sessions.values()):
+        for session in list(self.simulation.sessions.values()):
             silence = now - session.connection.last_heard
             session.peer.connected = silence < SILENCE
             if session.ending is not None or silence > patience:
@@ -265,7 +271,7 @@ class Server:
         session.connection.flush(self.now, timeout=0)
         for route in session.routes:
             self._dismiss(route, Bye(reason))
-        self.authority.remove_peer(session.peer)
+        self.simulation.remove_peer(session.peer)
 
     def _dismiss(self, route: Route, bye: Bye) -> None:
         route.session, route.farewell, route.expires = None, bye.encode(), self.now + LINGER

@@ -136,7 +136,7 @@ class Entity:
     alive: bool = True
     # Whether ticks on this machine move it.
     simulated: bool = True
-    jumps: int = 0
+    teleports: int = 0
     spawned: int = 0
     # The owner's last input, kept only where others predict with it.
     last_input: bytes | None = None

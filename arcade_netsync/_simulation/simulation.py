@@ -25,7 +25,7 @@ from .._wire.packing import pack, shaped, within
 from .attach import Scope, add_entity, current_scope
 from .building import build
 from .entity import WORLD_ID, Entity, Layout, Marker, Shown, entities_by_sprite
-from .services import WorldNet
+from .world_net import WorldNet
 
 if TYPE_CHECKING:
     from .._rewind.past import Past
@@ -199,7 +199,7 @@ class Simulation(abc.ABC):
     def teleport(self, entity: Entity, position: tuple[float, float]) -> None:
         self.move(entity, position)
         for member in entity.family():
-            member.jumps += 1
+            member.teleports += 1
 
     def move(self, entity: Entity, position: tuple[float, float]) -> None:
         """Put a sprite somewhere. The other sprites of its prefab come along."""

@@ -53,7 +53,7 @@ def restore(simulation: Simulation, states: dict[Entity, bytes]) -> None:
         entity.set_pose(*head[:3])
         if entity.turns:
             sprite.velocity, sprite.change_angle = head[3:5], head[5]
-        entity.jumps, entity.spawned, entity.last_input = head[6], head[7], last_input
+        entity.teleports, entity.spawned, entity.last_input = head[6], head[7], last_input
         if entity.engine is not None:
             entity.engine.jumps_since_ground = head[8]
         for number, raw in enumerate(values):
@@ -105,7 +105,7 @@ def _head(entity: Entity) -> bytes:
         # Arcade's setters skip equal values, so the sign of a zero must not count.
         return _HEAD.pack(
             *(x + 0.0, y + 0.0, angle + 0.0, dx + 0.0, dy + 0.0, spin + 0.0),
-            *(entity.jumps & 0xFFFF, entity.spawned & 0xFFFF, min(jumps, 0x7FFF)),
+            *(entity.teleports & 0xFFFF, entity.spawned & 0xFFFF, min(jumps, 0x7FFF)),
         )
     except (struct.error, TypeError):
         raise UsageError(f"The pose and velocity of {entity.label} must be numbers.") from None

@@ -34,11 +34,20 @@ def load_key(file: str | os.PathLike[str] | None) -> Key:
             serialization.PrivateFormat.PKCS8,
             serialization.NoEncryption(),
         )
-        with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as output:
-            output.write(text)
+        _create(path, text)
     except OSError as error:
         raise NetworkError(f"Cannot use the key file {path}: {error.strerror}.") from None
     return key
+
+
+def _create(path: Path, text: bytes) -> None:
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+    try:
+        with open(descriptor, "wb") as output:
+            output.write(text)
+    except OSError:
+        path.unlink()  # Half a key would stop every later start.
+        raise
 
 
 def _parse(data: bytes, path: Path) -> Key:

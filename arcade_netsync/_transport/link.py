@@ -62,7 +62,7 @@ class Link:
             raise UsageError("Link's burst must be 1 or more, and its every and bandwidth above 0.")
 
 
-class Weather:
+class LinkConditioner:
     """The link that one manager's sockets share, and its dice."""
 
     def __init__(self, link: Link | None, seed: object = None) -> None:
@@ -104,12 +104,12 @@ class _Direction:
 
 
 class LinkedSocket:
-    """A socket whose traffic passes through the weather in both directions."""
+    """A socket whose traffic passes through the conditioner in both directions."""
 
-    def __init__(self, inner: Socket, weather: Weather) -> None:
+    def __init__(self, inner: Socket, conditioner: LinkConditioner) -> None:
         self.inner = inner
-        self._weather = weather
-        self._up, self._down = _Direction(weather.random), _Direction(weather.random)
+        self._conditioner = conditioner
+        self._up, self._down = _Direction(conditioner.random), _Direction(conditioner.random)
         self._incoming: list[tuple[float, int, bytes, Address]] = []
         self._serials = itertools.count()
         self._now = 0.0
@@ -120,7 +120,7 @@ class LinkedSocket:
 
     def receive(self, now: float) -> list[Arrival]:
         self._now = now
-        arrivals, link, incoming = self.inner.receive(now), self._weather.link, self._incoming
+        arrivals, link, incoming = self.inner.receive(now), self._conditioner.link, self._incoming
         if link is not None:
             for data, sender, arrived in arrivals:
                 for delay in self._down.delays(link, arrived, len(data)):
@@ -132,7 +132,7 @@ class LinkedSocket:
         return arrivals
 
     def send(self, data: bytes, to: Address, delay: float = 0.0) -> None:
-        link = self._weather.link
+        link = self._conditioner.link
         if link is None:
             self.inner.send(data, to, delay)
         else:

@@ -25,7 +25,7 @@ _COMPRESS_FROM = 64
 
 # x, y and angle in steps of their precision, and a count of teleports.
 Pose = tuple[int, int, int, int]
-JUMP_STEPS = 64
+TELEPORT_STEPS = 64
 # A sprite's key, and its exact state.
 States = dict[int, bytes]
 

@@ -13,7 +13,7 @@ def measure(**attributes):
     """The client's own restore and replay, with the game's step function and sprites."""
     match = Match(type("Scene", (Crates,), attributes), clients=1, link=None)
     client = match.clients[0]._client
-    predictor, mirror = client.match.predictor, client.mirror
+    predictor, simulation = client.match.predictor, client.simulation
     replays, copies = [], []
     match.run(2)
     for round_ in range(60):
@@ -27,11 +27,11 @@ def measure(**attributes):
             for tick in range(predictor.tick + 1, predictor.tick + 1 + TICKS):
                 predictor.simulate(tick, taken)
 
-        mirror.replaying = True
+        simulation.replaying = True
         replays += [cpu_time(replay) for _ in range(3)]
         predictor.roll_back(predictor.tick, start)
-        mirror.replaying = False
-        copies += [cpu_time(mirror.world.space.copy) for _ in range(3)]
+        simulation.replaying = False
+        copies += [cpu_time(simulation.world.space.copy) for _ in range(3)]
     ours, copy = median(replays), median(copies)
     return f"{ours * 1000:.2f} ms", f"{copy * 1000:.2f} ms", f"{ours / copy:.2f}"
 

@@ -209,13 +209,15 @@ class Target:
 class ServerTarget(Target):
     def feed(self, door, data):
         server = self.match.server._server
-        (session,) = server.authority.sessions.values()
+        (session,) = server.simulation.sessions.values()
         if door == MESSAGE:
             with contextlib.suppress(Malformed):
-                server.authority.decode_message(unpack(data))(session.peer)
+                server.simulation.decode_message(unpack(data))(session.peer)
         elif door == OTHER:
             with contextlib.suppress(Malformed, handshake.OtherProtocol):
-                server._lobby.refusal(handshake.Join.decode(data), ("127.0.0.1", 1), 1, 0, False)
+                server._admission.refusal(
+                    handshake.Join.decode(data), ("127.0.0.1", 1), 1, 0, False
+                )
         else:
             packet = header(session.connection) + data if door == PAYLOAD else data
             server.take_packet(session.route, packet, server.now)
@@ -232,7 +234,7 @@ class ClientTarget(Target):
         client = manager._client
         with contextlib.suppress(Malformed):
             if door == MESSAGE:
-                client.mirror.decode_message(unpack(data))()
+                client.simulation.decode_message(unpack(data))()
             elif door == OTHER:
                 client.match.take_notice(unpack(data))
             elif door == PACKET and data[0] < STATE:

@@ -1,4 +1,6 @@
+import errno
 import logging
+import os
 from dataclasses import dataclass
 
 import pytest
@@ -121,7 +123,7 @@ def test_a_password_keeps_strangers_out(guess, complaint):
 
 
 def test_wrong_guesses_from_one_address_are_slowed(monkeypatch):
-    monkeypatch.setattr("arcade_netsync._server.lobby.household", lambda address: "one home")
+    monkeypatch.setattr("arcade_netsync._server.admission.household", lambda address: "one home")
     match = Match(Walk, clients=0, password="right")
     guessers = [match.join(wait=False, password=f"guess {n}") for n in range(40)]
     match.run(9)
@@ -165,3 +167,15 @@ def test_a_name_cannot_steer_a_terminal_or_forge_a_log_line(caplog):
     assert len(name) <= 32
     assert "Eve" in caplog.text
     assert all(record.getMessage().isprintable() for record in caplog.records)
+
+
+def test_a_failed_write_of_the_key_does_not_block_the_next_start(tmp_path, monkeypatch):
+    def full_disk(descriptor, mode):
+        os.close(descriptor)
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patch:
+        patch.setattr("arcade_netsync._transport.keys.open", full_disk, raising=False)
+        with pytest.raises(net.NetworkError, match="No space left"):
+            Match(Walk, clients=0, key_file=tmp_path / "key")
+    assert Match(Walk, clients=0, key_file=tmp_path / "key").server.connected

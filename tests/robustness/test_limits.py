@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pytest
 
 import arcade_netsync as net
-from arcade_netsync._server import authority, server
+from arcade_netsync._server import server, simulation
 from arcade_netsync._transport import listener
 from arcade_netsync._transport.dtls import Channel
 from arcade_netsync._wire.connection import MESSAGES, STATE, Connection
@@ -148,7 +148,7 @@ def test_a_client_that_lets_messages_pile_up_is_dropped():
 
 
 def test_too_many_sprites_is_an_error(monkeypatch):
-    monkeypatch.setattr(authority, "MAX_ENTITIES", 50)
+    monkeypatch.setattr(simulation, "MAX_ENTITIES", 50)
     match = Match(Walk, clients=0)
     with pytest.raises(net.UsageError, match="at most 50 networked sprites"):
         for _ in range(50):
@@ -202,7 +202,7 @@ def test_packet_and_chunk_numbers_wrap(monkeypatch):
 def test_the_teleport_counters_wrap():
     match = Match(Walk, clients=1, link=LAG)
     client, thing = match.clients[0], add_thing(match)
-    on_server(match, client).remove_from_sprite_lists.__self__.jumps = 2**16 - 35
+    on_server(match, client).remove_from_sprite_lists.__self__.teleports = 2**16 - 35
     match.run(1)
     for n in range(70):
         net.teleport(thing, (n % 2 * 1000, 0))

@@ -159,7 +159,7 @@ def _errors(things, drawn):
 def _overhear(manager, tick):
     """For each of 120 ticks: the packets' sizes that came in by port, and went out by route."""
     server, traffic = manager._server, []
-    take, sessions = server.take_packet, server.authority.sessions.values()
+    take, sessions = server.take_packet, server.simulation.sessions.values()
 
     def note_in(route, packet, arrived):
         traffic[-1][0].setdefault(route.address[1], []).append(len(packet))

@@ -38,7 +38,7 @@ class Frame(NamedTuple):
     predicted_poses: dict[Entity, Pose]
 
 
-class Mirror(Simulation):
+class ClientSimulation(Simulation):
     def __init__(self, rules: Rules, tick_rate: int, post: Callable[[bytes], None]) -> None:
         super().__init__(rules, tick_rate)
         self.controls: Input = rules.controls.decode(rules.controls.neutral)

@@ -13,7 +13,7 @@ FIRST_PENALTY, LONGEST_PENALTY = 0.5, 8.0
 MAX_REMEMBERED, MEMORY = 4096, 120.0
 
 
-class Lobby:
+class Admission:
     def __init__(self, rules: Rules, config: Config) -> None:
         self._rules, self._config = rules, config
         # A household's last penalty, and when that ends.

@@ -21,10 +21,10 @@ from .._wire.packing import shaped, unpack
 from .._wire.snapshots import SLACK_STEPS, Assembler, Personal, States, decode_states
 from .clocks import Clocks
 from .determinism import checked_tick
-from .mirror import SHOTS_KEPT, Frame
 from .predictor import Predictor
 from .presenter import Presenter
-from .stage import Stage
+from .simulation import SHOTS_KEPT, Frame
+from .spawner import Spawner
 
 if TYPE_CHECKING:
     from .client import Client
@@ -33,27 +33,27 @@ if TYPE_CHECKING:
 _MAX_LAYOUTS = 1024
 
 
-class Joined:
+class ClientSession:
     """The parts of a client that exist once the server's terms are known."""
 
     def __init__(self, client: Client, welcome: Welcome, config: Config) -> None:
         self.started = self.ticking = False
         self.terms = terms = welcome.terms
-        self._client, mirror = client, client.mirror
-        mirror.dt, mirror.seed, mirror.me = (
+        self._client, simulation = client, client.simulation
+        simulation.dt, simulation.seed, simulation.me = (
             1 / terms.tick_rate,
             terms.seed,
-            mirror.peer_numbered(welcome.peer_id),
+            simulation.peer_numbered(welcome.peer_id),
         )
         self.replica = Replica(terms)
-        self.stage = Stage(mirror, self.replica)
-        self.presenter = Presenter(mirror, self.replica, self.stage)
-        self.predictor = Predictor(mirror, self.replica, client.inputs, self.stage)
+        self.spawner = Spawner(simulation, self.replica)
+        self.presenter = Presenter(simulation, self.replica, self.spawner)
+        self.predictor = Predictor(simulation, self.replica, client.inputs, self.spawner)
         fixed = config.interpolation_delay
         self.clocks = Clocks(terms, welcome.interpolation_delay if fixed is None else fixed)
         self.tested_shots: deque[list[Any]] = deque(maxlen=SHOTS_KEPT)
         if config.check_determinism:
-            self.predictor.run_new_tick = partial(checked_tick, mirror, self.predictor)
+            self.predictor.run_new_tick = partial(checked_tick, simulation, self.predictor)
         if client.tap is not None:
             client.tap.begin(terms, welcome.peer_id)
         self._assembler = Assembler(terms.index_at(welcome.tick))
@@ -110,8 +110,8 @@ class Joined:
             self.presenter.add_event(parts)
         elif kind == notices.LAYOUT:
             checksum, description = shaped(parts, int, str)
-            if len(self.stage.layouts) < _MAX_LAYOUTS:
-                self.stage.layouts[checksum] = printable(description, 600)
+            if len(self.spawner.layouts) < _MAX_LAYOUTS:
+                self.spawner.layouts[checksum] = printable(description, 600)
         elif kind == notices.SHOT:
             (shot,) = shaped(parts, list)
             for points in shot:
@@ -140,7 +140,7 @@ class Joined:
         for lane, data in messages:
             if lane != MESSAGES and data[1:2] == bytes([notices.LAYOUT]):
                 self.take_notice(unpack(data))
-        self.stage.sync()
+        self.spawner.sync()
         self.started = True
         return True
 
@@ -155,7 +155,7 @@ class Joined:
         if due > predictor.tick or judged or self._news:
             predictor.smoother.to_simulated()
         while self._news:
-            self.stage.apply(self._news.popleft())
+            self.spawner.apply(self._news.popleft())
         if judged:
             first, self._unreconciled = not predictor.truth[0], None
             predictor.reconcile(judged, self._truths[judged], client.features.reconciliation)
@@ -165,7 +165,7 @@ class Joined:
             predictor.jump_to(due - 1)
         while predictor.tick < due:
             predictor.predict(client.now)
-        flags = WANTS_SHOTS if client.mirror.shots is not None else 0
+        flags = WANTS_SHOTS if client.simulation.shots is not None else 0
         if client.features.lag_compensation and self._targets()[0]:
             flags |= HAS_VIEWS
         if (packet := client.inputs.packet(flags, self.clocks.delay)) is not None:
@@ -173,7 +173,7 @@ class Joined:
 
     def _draw(self, delta_time: float) -> None:
         client, clocks, predictor = self._client, self.clocks, self.predictor
-        mirror, features = client.mirror, client.features
+        simulation, features = client.simulation, client.features
         view = self.presenter.view_at(clocks.view_tick, clocks.present_tick)
         if not features.interpolation:
             view = self.presenter.newest_view()
@@ -183,23 +183,23 @@ class Joined:
         predictor.smoother.draw(share, delta_time)
         if not features.prediction:
             truth = predictor.truth[1]
-            for entity in mirror.predicted:
+            for entity in simulation.predicted:
                 if entity.key in truth:
                     predictor.smoother.displace(entity, pose_in(truth[entity.key]))
         poses = {entity: entity.pose for entity in self._targets()[1]}
-        mirror.frame = Frame(view, predictor.tick - 1 + share, poses)
+        simulation.frame = Frame(view, predictor.tick - 1 + share, poses)
 
     def _targets(self) -> tuple[bool, list[Any]]:
         """Whether anything here is lag-compensated, and which of those others' we predict."""
-        mirror = self._client.mirror
-        if self._aimable[0] != mirror.version:
+        simulation = self._client.simulation
+        if self._aimable[0] != simulation.version:
             found = [
                 e
-                for e in mirror.entities.values()
-                if e.layout.lag_compensated and not mirror.is_mine(e)
+                for e in simulation.entities.values()
+                if e.layout.lag_compensated and not simulation.is_mine(e)
             ]
             self._aimable = (
-                mirror.version,
+                simulation.version,
                 bool(found),
                 [entity for entity in found if entity.simulated],
             )

@@ -6,7 +6,7 @@ from typing import Any
 from .._simulation.entity import Entity, write_attribute
 
 
-class Glides:
+class FieldInterpolator:
     def __init__(self) -> None:
         # For an entity's field: the start tick, end tick, start value and end value of each leg.
         self._legs: dict[tuple[Entity, int], deque[tuple[int, int, Any, Any]]] = {}

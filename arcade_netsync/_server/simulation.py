@@ -27,7 +27,7 @@ from .history import History
 from .session import Session
 
 
-class Authority(Simulation):
+class ServerSimulation(Simulation):
     is_server = True
 
     def __init__(self, rules: Rules, config: Config, terms: Terms, first_tick: int) -> None:
@@ -47,7 +47,7 @@ class Authority(Simulation):
         self._own_targets: tuple[int, dict[Peer | None, list[Entity]]] = -1, {}
         self._register(self.run_setup(), WORLD_ID, None)
 
-    def authority(self, call: str) -> Authority:
+    def authority(self, call: str) -> ServerSimulation:
         return self
 
     def advance(self) -> None:

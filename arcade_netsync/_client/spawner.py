@@ -22,20 +22,22 @@ from .._simulation.entity import WORLD_ID, Entity, Shown, write_attribute
 from .._simulation.simulation import PEER_SOURCE
 from .._wire.packing import shaped, within
 from .._wire.snapshots import Spawn
-from .glides import Glides
-from .mirror import Mirror
+from .field_interpolator import FieldInterpolator
+from .simulation import ClientSimulation
 
 
-class Stage:
-    def __init__(self, mirror: Mirror, replica: Replica, seekable: bool = False) -> None:
+class Spawner:
+    def __init__(
+        self, simulation: ClientSimulation, replica: Replica, seekable: bool = False
+    ) -> None:
         self.by_slot: dict[int, Entity] = {}
         # Descriptions of the server's layouts, by checksum.
         self.layouts: dict[int, str] = {}
         # The snapshot that brought each predicted entity, until an exact state has come for it.
         self.unsynced: dict[Entity, int] = {}
-        self.glides = Glides()
+        self.interpolator = FieldInterpolator()
         self.malformed = 0
-        self._mirror, self._replica, self._seekable = mirror, replica, seekable
+        self._simulation, self._replica, self._seekable = simulation, replica, seekable
         self._by_id: dict[int, Entity] = {}
         self._leaving: dict[int, Entity] = {}
         self._orphans: set[int] = set()
@@ -46,7 +48,7 @@ class Stage:
         """Make the sprites match the whole replica at once."""
         replica = self._replica
         self.catch_up(1 << 62)
-        self.glides.clear()
+        self.interpolator.clear()
         gone = [(slot, False) for slot, e in self.by_slot.items() if slot not in replica.records]
         nothing = np.zeros(0, np.int64)
         spawns = [self._current(slot) for slot in replica.records]
@@ -92,13 +94,13 @@ class Stage:
             self._guarded(partial(self._arrive, spawn, index, at_once, built))
         # A prefab makes all its sprites, also those that are dead by now or out of view.
         for root in built:
-            with self._mirror.quietly():
-                self._mirror.hide(
+            with self._simulation.quietly():
+                self._simulation.hide(
                     [child for child in root.children if child.alive and not child.id]
                 )
 
     def _arrive(self, spawn: Spawn, index: int, at_once: bool, built: list[Entity]) -> None:
-        mirror = self._mirror
+        simulation = self._simulation
         entity = self.by_slot.get(spawn.slot)
         known = entity is not None and entity.id == spawn.id
         if (leaving := self._leaving.get(spawn.id)) is not None:
@@ -108,19 +110,19 @@ class Stage:
         if entity is None:
             self._orphans.add(spawn.slot)
             return
-        foreseen = not known and entity.key in mirror.entities and entity.simulated
+        foreseen = not known and entity.key in simulation.entities and entity.simulated
         if not known:
             self._check_layout(entity, spawn)
             entity.id, entity.slot = spawn.id, spawn.slot
             self.by_slot[spawn.slot] = self._by_id[spawn.id] = entity
-            mirror.add(entity)
-            if entity not in mirror.fallen and not (foreseen and entity.root):
-                mirror.show([entity])
+            simulation.add(entity)
+            if entity not in simulation.fallen and not (foreseen and entity.root):
+                simulation.show([entity])
         hands = self._peer(spawn.owner), self._peer(spawn.predictor)
         was_simulated = entity.simulated and (known or foreseen)
         if not known or hands != (entity.owner, entity.predictor):
             entity.owner, entity.predictor = hands
-            mirror.assign_role(entity)
+            simulation.assign_role(entity)
         if entity.simulated and was_simulated:
             return
         if entity.simulated:
@@ -135,13 +137,13 @@ class Stage:
             and entity.shown
             and not entity.simulated
         ):
-            with mirror.quietly():
-                mirror.hide([entity])
-            self._timeline.append((index, partial(mirror.show, [entity])))
+            with simulation.quietly():
+                simulation.hide([entity])
+            self._timeline.append((index, partial(simulation.show, [entity])))
 
     def _find(self, spawn: Spawn, built: list[Entity]) -> Entity | None:
         """The entity for a record that is new to us. None while its root is unknown."""
-        mirror = self._mirror
+        simulation = self._simulation
         if spawn.id in self._by_id:
             raise Malformed("one sprite in two slots")
         if spawn.source < 0:
@@ -155,39 +157,39 @@ class Stage:
                 raise Malformed("a sprite that is dead or taken")
             return child
         if spawn.id == WORLD_ID:
-            built.append(mirror.root)
-            return mirror.root
+            built.append(simulation.root)
+            return simulation.root
         arguments, place, seed = [
             *shaped(spawn.origin, *[object] * _length(spawn.origin)),
             None,
             None,
         ][:3]
-        if (foreseen := mirror.entities.get(spawn.key)) is not None:
+        if (foreseen := simulation.entities.get(spawn.key)) is not None:
             if foreseen.id or foreseen.root is not None:
                 raise Malformed("two sprites with one key")
             if (foreseen.source, foreseen.origin[0]) == (spawn.source, arguments):
                 return foreseen
-            mirror.destroy(foreseen)
+            simulation.destroy(foreseen)
         if spawn.source == PEER_SOURCE:
             number, name = shaped(arguments, int, str)
             peer = self._peer(within(number, 1, 1 << 40))
             assert peer is not None
-            peer.name, peer.connected, mirror.peers[number] = (
+            peer.name, peer.connected, simulation.peers[number] = (
                 printable(name, MAX_NAME_LENGTH),
                 True,
                 peer,
             )
         if place is not None:
             require_sane(shaped(place, float, float))
-        scope = Scope(mirror, self._peer(spawn.owner), within(seed or spawn.key, 1, 1 << 42))
-        root = mirror.run_prefab(spawn.source, arguments, scope, lambda root: spawn.key)
+        scope = Scope(simulation, self._peer(spawn.owner), within(seed or spawn.key, 1, 1 << 42))
+        root = simulation.run_prefab(spawn.source, arguments, scope, lambda root: spawn.key)
         if place is not None:
-            mirror.move(root, tuple(place))
+            simulation.move(root, tuple(place))
         built.append(root)
         return root
 
     def _remove(self, entity: Entity, died: bool) -> None:
-        mirror = self._mirror
+        simulation = self._simulation
         if self._leaving.get(entity.id) is not entity:
             return
         del self._leaving[entity.id]
@@ -195,16 +197,16 @@ class Stage:
         self.unsynced.pop(entity, None)
         if entity.root is not None and entity.alive and (self._seekable or not died):
             # No prefab can build it alone, so it is kept for when it comes back.
-            mirror.fallen.pop(entity, None)
-            mirror.hide([entity])
-            mirror.entities.pop(entity.key, None)
+            simulation.fallen.pop(entity, None)
+            simulation.hide([entity])
+            simulation.entities.pop(entity.key, None)
             entity.id, entity.slot = 0, -1
-        elif entity is not mirror.root:
-            mirror.destroy(entity)
+        elif entity is not simulation.root:
+            simulation.destroy(entity)
         if (
             entity.source == PEER_SOURCE
             and entity.origin
-            and (peer := mirror.peers.pop(entity.origin[0][0], None))
+            and (peer := simulation.peers.pop(entity.origin[0][0], None))
         ):
             peer.connected = False
 
@@ -220,8 +222,8 @@ class Stage:
                     self._replica.terms.tick_of,
                     self._replica.last_before(index, entity.slot),
                 )
-                value = self._mirror.values.from_wire(changes.pop(number))
-                self.glides.add(entity, number, tick_of(earlier), tick_of(index), value)
+                value = self._simulation.values.from_wire(changes.pop(number))
+                self.interpolator.add(entity, number, tick_of(earlier), tick_of(index), value)
         if changes:
             self._when_drawn(entity, index, at_once, partial(self._write, entity, changes))
 
@@ -230,14 +232,14 @@ class Stage:
             entity.check_unwritten()
             try:
                 for number, raw in changes.items():
-                    value = self._mirror.values.from_wire(raw)
+                    value = self._simulation.values.from_wire(raw)
                     write_attribute(entity.holder, entity.layout.names[number], value)
             finally:
                 entity.note_written()
 
     def _place(self, entity: Entity, pose: list[float], sprite_too: bool) -> None:
         # What the prefab placed to the last bit is better than its rounded pose.
-        scale, physics = self._replica.ring.scale, self._mirror.physics
+        scale, physics = self._replica.ring.scale, self._simulation.physics
         if sprite_too:
             x, y, angle = entity.pose
             turn = (pose[2] - angle + 180) % 360 - 180
@@ -273,9 +275,9 @@ class Stage:
 
     def _prompt_slots(self) -> set[int]:
         """The slots whose sprite or body takes each pose as it arrives."""
-        if self._prompt[0] != self._mirror.version:
+        if self._prompt[0] != self._simulation.version:
             self._prompt = (
-                self._mirror.version,
+                self._simulation.version,
                 {
                     slot
                     for slot, entity in self.by_slot.items()
@@ -290,7 +292,7 @@ class Stage:
         return replica.records[slot]._replace(pose=tuple(pose))
 
     def _peer(self, number: int) -> Peer | None:
-        return self._mirror.peer_numbered(number) if number else None
+        return self._simulation.peer_numbered(number) if number else None
 
     def _check_layout(self, entity: Entity, spawn: Spawn) -> None:
         if entity.layout.checksum != spawn.layout:
