@@ -1,7 +1,8 @@
 """One DTLS association on memory buffers.
 
-OpenSSL's retransmit timer reads the wall clock, so it is not used. The client resends its last
-flight on our clock, and the server answers a repeat with its own last flight.
+The client resends its last flight on our clock, and the server answers a repeat with its own last
+flight. OpenSSL has a retransmit timer too, which reads the wall clock and cannot be switched off,
+so what that timer resends is thrown away.
 """
 
 import functools
@@ -22,6 +23,8 @@ _DATA_PREFIX = bytes([APPLICATION_DATA, 0xFE, 0xFD, 0, 1])
 # A header, the longest nonce and tag, and one byte. OpenSSL treats some shorter ones as fatal.
 _SHORTEST_RECORD = RECORD_HEADER + 24 + 1
 _SHORTEST_PLAINTEXT = 9
+# The header of a flight's first message. It holds the message's number, so it names the flight.
+_FIRST_MESSAGE = slice(RECORD_HEADER, RECORD_HEADER + 12)
 
 
 class HandshakeFailed(Exception):
@@ -72,6 +75,9 @@ class Channel:
         except SSL.Error as error:
             raise HandshakeFailed from error
         flight = self.drain()
+        if flight[_FIRST_MESSAGE] == self.last_flight[_FIRST_MESSAGE]:
+            # OpenSSL's timer ran out, and it put the old flight in front of any new one.
+            flight = flight[len(self.last_flight) :]
         if flight:
             self.last_flight = flight
         return bool(flight)

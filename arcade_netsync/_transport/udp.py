@@ -1,4 +1,4 @@
-"""Real UDP sockets: the only module that touches the operating system's network."""
+"""Real UDP sockets, and the look-up of host names."""
 
 import contextlib
 import errno
@@ -6,9 +6,11 @@ import heapq
 import ipaddress
 import socket
 import threading
+from collections import OrderedDict
 from concurrent.futures import Future
 
 from .._errors import NetworkError
+from . import packet_info
 from .address import Address, format_address, is_literal
 from .network import Arrival
 
@@ -16,10 +18,18 @@ from .network import Arrival
 MAX_READS = 4096
 # Bytes that the kernel may hold for us between two frames.
 RECEIVE_BUFFER = 4 * 1024 * 1024
+# Senders for whom we remember which of our addresses they called, so that a flood fills no memory.
+MAX_CALLERS = 4 * MAX_READS
+# Bytes read of one datagram, which is more than any of ours holds.
+READ_SIZE = 2048
 
 
 class UdpSocket:
+    """A socket that never blocks, and to which every failure is packet loss."""
+
     def __init__(self, family: socket.AddressFamily, address: Address) -> None:
+        # Why the system last refused to send, which may explain a server's silence.
+        self.send_error: OSError | None = None
         self._socket = socket.socket(family, socket.SOCK_DGRAM)
         try:
             if family == socket.AF_INET6 and address[0] == "::":
@@ -34,6 +44,17 @@ class UdpSocket:
         self.address: Address = self._socket.getsockname()[:2]
         self._now = 0.0
         self._delayed: list[tuple[float, bytes, Address]] = []
+        self._read = self._read_plainly
+        self._called: OrderedDict[Address, packet_info.Ancillary] = OrderedDict()
+
+    def answer_from_called_address(self) -> None:
+        """Send to each peer from the address that it last sent to, where the system allows.
+
+        A machine with several addresses may otherwise answer from another one, and the
+        peer's router drops that.
+        """
+        if packet_info.request(self._socket):
+            self._read = self._read_with_destination
 
     def receive(self, now: float) -> list[Arrival]:
         # Kernel timestamps are not portable. On average a datagram has waited half a frame.
@@ -42,10 +63,10 @@ class UdpSocket:
         while self._delayed and self._delayed[0][0] <= now + half_frame:
             self.send(*heapq.heappop(self._delayed)[1:])
         arrivals = []
-        arrived, read = now - half_frame, self._socket.recvfrom
+        arrived, read = now - half_frame, self._read
         for _ in range(MAX_READS):
             try:
-                data, sender = read(2048)
+                data, sender = read()
             except BlockingIOError:
                 break
             except OSError:
@@ -58,10 +79,19 @@ class UdpSocket:
         if delay:
             heapq.heappush(self._delayed, (self._now + delay, data, to))
             return
-        try:  # noqa: SIM105 (suppress() costs a tenth of the whole send)
+        source = self._called.get(to)
+        if source:
+            try:
+                self._socket.sendmsg([data], source, 0, to)
+                return
+            except OSError:
+                pass  # That address is gone, or was a broadcast address: let the system choose.
+        try:
             self._socket.sendto(data, to)
-        except OSError:
-            pass  # A full buffer or a network that is down is packet loss like any other.
+        except BlockingIOError:
+            pass  # A full buffer is packet loss like any other.
+        except OSError as error:
+            self.send_error = error
 
     def close(self) -> None:
         for _, data, to in sorted(self._delayed):
@@ -69,17 +99,33 @@ class UdpSocket:
         self._delayed.clear()
         self._socket.close()
 
+    def _read_plainly(self) -> tuple[bytes, Address]:
+        return self._socket.recvfrom(READ_SIZE)
+
+    def _read_with_destination(self) -> tuple[bytes, Address]:
+        data, ancillary, _, sender = self._socket.recvmsg(READ_SIZE, packet_info.BUFFER_SIZE)
+        if ancillary:
+            self._called[sender] = packet_info.for_answer(*ancillary[0])
+            if len(self._called) > MAX_CALLERS:
+                self._called.popitem(last=False)
+        return data, sender
+
 
 class UdpNetwork:
+    """Opens real sockets and looks up real names."""
+
     def listen(self, address: Address) -> UdpSocket:
         host, port = address
         if not host:
             host = "::" if socket.has_dualstack_ipv6() else "0.0.0.0"
         local = _look_up((host, port))[0]
         try:
-            return UdpSocket(_family(local), local)
+            listening = UdpSocket(_family(local), local)
         except OSError as error:
             raise NetworkError(_explain_bind(error, address)) from None
+        if local[0] in ("::", "0.0.0.0"):
+            listening.answer_from_called_address()
+        return listening
 
     def open(self, towards: Address) -> UdpSocket:
         family = _family(towards)
