@@ -41,6 +41,8 @@ def require_sane(numbers: Sequence[float]) -> None:
 
 
 class ApproximateSolver:
+    """Stands in for `ExactSolver` under an unknown pymunk. It needs no names for anything."""
+
     def __init__(self, space: pymunk.Space) -> None:
         self.space = space
         self._tracked: dict[Tracked, None] = {}
@@ -55,6 +57,12 @@ class ApproximateSolver:
         pass
 
     def forget_shapes(self, shapes: Iterable[pymunk.Shape]) -> None:
+        pass
+
+    def name_joints(self, joints: Iterable[pymunk.Constraint], key: int) -> None:
+        pass
+
+    def forget_joints(self, joints: Iterable[pymunk.Constraint]) -> None:
         pass
 
     def step(self, dt: float, repeatable: bool) -> list[tuple[Any, float, float, float]]:

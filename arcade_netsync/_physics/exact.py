@@ -3,178 +3,159 @@
 A step depends on more than poses and velocities. Here each hidden input is made explicit or fixed:
 
 - Contacts and joints are solved in the order of keys that all peers agree on, not in the order
-  of the spatial index, and no search hint is carried from one step to the next.
+  of the spatial index, and no search hint is carried from one step to the next (`keys.py`).
 - Each body's state holds its contacts' impulses and flags, so stacks stay up and a touch that
-  has begun does not begin again.
-- A group that falls asleep is linked in key order, which is the order in which it will wake.
+  has begun does not begin again (`body_state.py`).
+- A group that falls asleep is linked in the order in which it will wake (`sleeping.py`).
+- Results are rounded, so that the processor and its maths library do not show (`rounding.py`).
 """
 
-import struct
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from operator import attrgetter
 from typing import Any
 
 import pymunk
 
-from .._errors import Malformed
-from . import chipmunk
-from .approximate import MOTION, Tracked, require_sane
-from .chipmunk import ANGLE, GROUP, MOTION_BYTES, X, Y, address_of
-
-# A record after a body's motion: two keys, flags, and the count of the numbers that follow.
-_RECORD = struct.Struct("<QQBB")
-_RECORDS = [struct.Struct(f"<QQBB{count}d") for count in range(5)]
-_JOINT = 128
-# A shape's key is its sprite's key and then this many bits, the upper half for later additions.
-_SHAPE_BITS = 20
-
-Touches = dict[tuple[int, int], tuple[int, tuple[float, ...]]]
-
-
-class _ShapeKeys(dict[int, int]):
-    """A shape's address to its key. Shapes are held, so that no address is reused unnoticed."""
-
-    def __init__(self, space: pymunk.Space, bodies: dict[int, Tracked]) -> None:
-        self.shapes: dict[int, pymunk.Shape] = {}
-        self._space, self._bodies = space, bodies
-        self._strays: list[pymunk.Shape] = []
-
-    def add(self, shape: pymunk.Shape, key: int) -> None:
-        self[address_of(shape)], self.shapes[key] = key, shape
-
-    def discard(self, shape: pymunk.Shape) -> None:
-        self.shapes.pop(self.pop(address_of(shape), -1), None)
-
-    def __missing__(self, address: int) -> int:
-        self.name_strays()
-        return self.get(address, 0)
-
-    def name_strays(self) -> None:
-        """Number the shapes that were added outside any prefab, body by body."""
-        for shape in self._strays:
-            self.discard(shape)
-        named = set(self.shapes.values())
-        self._strays = [shape for shape in self._space.shapes if shape not in named]
-        counts: Counter[int] = Counter()
-        for shape in self._strays:
-            tracked = self._bodies.get(address_of(shape.body)) if shape.body else None
-            owner = tracked.key if tracked else 0
-            counts[owner] += 1
-            self.add(shape, owner << _SHAPE_BITS | 1 << _SHAPE_BITS - 1 | counts[owner])
+from .approximate import Tracked
+from .body_state import Links, Touches, is_asleep, joint_record, pack_state, touch_record
+from .chipmunk import ANGLE, FIRST_JOINT, GROUP, RawBody, X, Y, handlers_muted
+from .keys import JointKeys, ShapeKeys, is_stray
+from .memory import address_of
+from .raw_contacts import ENDED, read_arbiter, shapes_of, write_arbiter
+from .raw_joints import RawJoint, follow_joints
+from .raw_space import Collide, RawSpace
+from .rounding import Rounding
+from .sleeping import Sleep
 
 
 class ExactSolver:
+    """Steps, saves and restores one space. Its tables are keyed by Chipmunk's addresses."""
+
     def __init__(self, space: pymunk.Space) -> None:
         self.space = space
         # Otherwise an ended contact's impulse would linger, as state, for three more steps.
         space.collision_persistence = 1
-        self._raw = chipmunk.RawSpace(space)
+        self._raw = RawSpace(space)
         self._bodies: dict[int, Tracked] = {}
-        self._keys = _ShapeKeys(space, self._bodies)
-        self._joints: list[pymunk.Constraint] = []
-        self._joint_keys: dict[pymunk.Constraint, tuple[int, int]] = {}
-        self._joint_places: dict[int, tuple[int, int]] = {}
+        self._shapes = ShapeKeys(space, self._bodies)
+        self._joints = JointKeys(space, self._bodies)
+        self._sleep = Sleep(self._raw, self._bodies, self._joints)
+        self._rounding = Rounding(self._raw)
 
     def track(self, tracked: Tracked) -> None:
-        tracked.raw, tracked.resting = chipmunk.RawBody(tracked.body), None
+        tracked.raw, tracked.resting = RawBody(tracked.body), None
         self._bodies[tracked.raw.address] = tracked
+        self._sleep.watch(tracked.raw.address)
+        if tracked.raw.words[FIRST_JOINT]:
+            self._joints.outdate_strays()
 
     def untrack(self, tracked: Tracked) -> None:
         self._bodies.pop(tracked.raw.address, None)
+        self._sleep.unwatch(tracked.raw.address)
+        if tracked.raw.words[FIRST_JOINT]:
+            self._joints.outdate_strays()
 
     def name_shapes(self, shapes: Iterable[pymunk.Shape], key: int) -> None:
-        for number, shape in enumerate(shapes):
-            self._keys.add(shape, key << _SHAPE_BITS | number)
+        """Give all that one prefab made, in its order, with the key of its sprite."""
+        self._shapes.name(shapes, key)
 
     def forget_shapes(self, shapes: Iterable[pymunk.Shape]) -> None:
-        for shape in shapes:
-            self._keys.discard(shape)
+        self._shapes.forget(shapes)
+
+    def name_joints(self, joints: Iterable[pymunk.Constraint], key: int) -> None:
+        """As `name_shapes`. A joint keeps its name while it is out of the space."""
+        self._joints.name(joints, key)
+
+    def forget_joints(self, joints: Iterable[pymunk.Constraint]) -> None:
+        self._joints.forget(joints)
 
     def step(self, dt: float, repeatable: bool) -> list[tuple[Any, float, float, float]]:
-        """Advance, and list the entity, x, y and angle of each body that may have moved."""
-        raw = self._raw
-        before = raw.awake_bodies()
-        raw.prepare(dt)
+        """Advance, and list the entity, x, y and angle of each body that may have moved.
+
+        A step that no peer will repeat is left to pymunk as it is.
+        """
+        self._sleep.wake_kinematic()
+        self._raw.prepare(dt)
+        before = self._raw.bodies.as_list()
         if repeatable:
-            self._order_joints()
-            with raw.pairs_go_to(self._collide_in_order):
-                self.space.step(dt)
+            self._step_repeatably(dt)
         else:
             self.space.step(dt)
-        after = raw.awake_bodies()
+        after = self._raw.bodies.as_list()
         stirred = after if after == before else dict.fromkeys(before + after)
-        moved, dozed = [], defaultdict(list)
+        moved, new_groups = [], set()
         for tracked in filter(None, map(self._bodies.get, stirred)):
-            numbers, group, tracked.resting = tracked.raw.numbers, tracked.raw.words[GROUP], None
+            tracked.resting = None
+            numbers = tracked.raw.numbers
             moved.append((tracked.entity, numbers[X], numbers[Y], numbers[ANGLE]))
-            if group and repeatable:
-                dozed[group].append(tracked)
-        for members in dozed.values():
-            members[0].body.activate()
-            _put_to_sleep(members)
+            if group := tracked.raw.words[GROUP]:
+                new_groups.add(group)
+        if repeatable:
+            for group in new_groups:
+                self._sleep.regroup(group)
         return moved
 
     def save(self, bodies: Sequence[Tracked]) -> list[bytes]:
-        records: dict[int, list[bytes]] = defaultdict(list)
+        self._joints.refresh()
+        touches: dict[int, list[bytes]] = defaultdict(list)
         stamp = self._raw.stamp
         for arbiter in self._raw.cached_arbiters():
-            for body, record in self._records(arbiter, stamp):
-                records[body].append(record)
-        for joint, keys in self._keyed_joints().items():
-            numbers, places = chipmunk.joint_memory(joint)
-            record = _RECORDS[len(places)].pack(
-                *keys, _JOINT, len(places), *(numbers[place] for place in places)
-            )
-            for body in self._speakers(address_of(joint.a), address_of(joint.b)):
-                records[body].append(record)
+            for body, record in self._touch_records(arbiter, stamp):
+                touches[body].append(record)
         states = []
         for tracked in bodies:
             raw = tracked.raw
-            motion, own = raw.motion(), records.get(raw.address, [])
-            if raw.words[GROUP]:
-                # A sleeper's solid contacts leave the cache, but stay linked to its body.
-                if tracked.resting is None or tracked.resting[0] != motion:
-                    linked = (pair for each in raw.arbiters() for pair in self._records(each, None))
-                    tracked.resting = motion, [rec for body, rec in linked if body == raw.address]
-                own = own + tracked.resting[1]
-            states.append(b"".join((motion, b"\1" if raw.words[GROUP] else b"\0", *sorted(own))))
+            motion, asleep = raw.motion(), bool(raw.words[GROUP])
+            records = touches.get(raw.address, [])
+            if asleep:
+                records = records + self._resting_records(tracked, motion)
+            if raw.words[FIRST_JOINT]:
+                records = records + self._joint_records(raw)
+            states.append(pack_state(motion, asleep, records))
         return states
 
     def load(self, states: dict[Tracked, bytes], dt: float) -> None:
-        raw = self._raw
-        raw.prepare(dt)
-        sleepers = [each for each in states if each.raw.words[GROUP]]
-        for tracked, now in zip(sleepers, self.save(sleepers) if sleepers else (), strict=True):
-            if now != states[tracked]:
-                tracked.body.activate()
-        touches, joints = self._foreign_touches(states), dict[tuple[int, int], Any]()
+        self._sleep.wake_kinematic()
+        self._raw.prepare(dt)
+        self._joints.refresh()
+        self._wake_wrong_sleepers(states)
+        links = Links(self._foreign_touches(states))
         loaded: dict[Tracked, bytes] = {}
         # A sleeper that is as it should be is left alone, unless something loaded leans on it.
         while waiting := [t for t in states if t not in loaded and not t.raw.words[GROUP]]:
             for tracked in waiting:
                 loaded[tracked] = states[tracked]
-                _parse(states[tracked], touches, joints)
-            links = self._wake_touching(touches)
+                links.read(states[tracked])
+            self._wake_touching(links.touches)
         if not loaded:
             return
         for tracked, state in loaded.items():
             tracked.raw.set_motion(state)
             tracked.resting = None
-        self._set_touches(touches)
-        for joint, keys in self._keyed_joints().items():
-            numbers, places = chipmunk.joint_memory(joint)
-            for place, number in zip(places, joints.get(keys, ()), strict=False):
-                numbers[place] = number
-            links.append((joint.a, joint.b))
+        self._set_touches(links.touches)
         for tracked, state in loaded.items():
             tracked.raw.set_idle_time(state)
-        asleep = [tracked for tracked, state in loaded.items() if state[MOTION_BYTES]]
-        if asleep and raw.sleep_enabled:
-            for members in _sleeping_groups(asleep, links):
-                _put_to_sleep(members)
+            for joint in self._joints_of(tracked.raw):
+                joint.write(links.joints.get(joint.key, ()))
+        if self._raw.sleep_enabled:
+            self._sleep.restore(t.raw.address for t, state in loaded.items() if is_asleep(state))
 
-    def _collide_in_order(self, pairs: list[tuple[int, int]], collide: chipmunk.Collide) -> None:
-        keys, space = self._keys, self._raw.address
+    def _step_repeatably(self, dt: float) -> None:
+        self._joints.refresh()
+        self._order_joints()
+        with self._raw.intercepted(self._place_rounded, self._collide_in_order):
+            self.space.step(dt)
+        self._rounding.round_results(self._raw.bodies.as_list(), self._awake_joints())
+
+    def _place_rounded(self, place_shapes: Callable[[], None]) -> None:
+        bodies = self._raw.bodies.as_list()
+        self._rounding.round_poses(bodies)
+        self._rounding.place_shapes(bodies, place_shapes)
+
+    def _collide_in_order(self, pairs: list[tuple[int, int]], collide: Collide) -> None:
+        keys, space = self._shapes, self._raw.address
         ordered = [
             (first, second, a, b)
             if (first := keys[a]) < (second := keys[b])
@@ -185,126 +166,101 @@ class ExactSolver:
         for _, _, a, b in ordered:
             collide(a, b, 0, space)
 
-    def _records(self, arbiter: Any, stamp: int | None) -> list[tuple[int, bytes]]:
-        a, b, body_a, body_b, flags, impulses = chipmunk.read_arbiter(arbiter, stamp)
-        if flags < 0:
+    def _awake_joints(self) -> list[RawJoint]:
+        if not len(self._raw.joints):
             return []
-        first, second, count = self._keys[a], self._keys[b], len(impulses)
-        if first > second:
-            first, second, body_a, body_b = second, first, body_b, body_a
-        record = _RECORDS[count].pack(first, second, flags, count, *impulses)
-        return [(body, record) for body in self._speakers(body_a, body_b)]
+        return [self._joints[address] for address in self._raw.joints.as_list()]
 
-    def _speakers(self, a: int, b: int) -> tuple[int, ...]:
+    def _order_joints(self) -> None:
+        awake = self._awake_joints()
+        ordered = sorted(awake, key=attrgetter("key"))
+        if ordered != awake:
+            self._raw.order_joints([joint.address for joint in ordered])
+
+    def _joints_of(self, body: RawBody) -> list[RawJoint]:
+        linked = follow_joints(body.words[FIRST_JOINT], body.address)
+        return [self._joints[address] for address, _ in linked]
+
+    def _holders(self, a: int, b: int) -> tuple[int, ...]:
         """The bodies whose states hold what is between them."""
         tracked = self._bodies.get(a)
         return (a,) if tracked is not None and tracked.shared else (a, b)
 
+    def _touch_records(self, arbiter: Any, stamp: int | None) -> list[tuple[int, bytes]]:
+        """A touch's record, beside each body whose state holds it."""
+        a, b, body_a, body_b, flags, impulses = read_arbiter(arbiter, stamp)
+        if flags == ENDED:
+            return []
+        first, second = self._shapes[a], self._shapes[b]
+        if first > second:
+            first, second, body_a, body_b = second, first, body_b, body_a
+        record = touch_record(first, second, flags, impulses)
+        return [(body, record) for body in self._holders(body_a, body_b)]
+
+    def _resting_records(self, sleeper: Tracked, motion: bytes) -> list[bytes]:
+        """A sleeper's solid touches, which have left the space's cache but stay linked to it."""
+        if sleeper.resting is None or sleeper.resting[0] != motion:
+            records = [
+                record
+                for arbiter in sleeper.raw.arbiters()
+                for body, record in self._touch_records(arbiter, None)
+                if body == sleeper.raw.address
+            ]
+            sleeper.resting = motion, records
+        return sleeper.resting[1]
+
+    def _joint_records(self, body: RawBody) -> list[bytes]:
+        return [
+            joint_record(joint.key, joint.read())
+            for joint in self._joints_of(body)
+            if body.address in self._holders(joint.a, joint.b)
+        ]
+
+    def _wake_wrong_sleepers(self, states: dict[Tracked, bytes]) -> None:
+        sleepers = [each for each in states if each.raw.words[GROUP]]
+        if sleepers:
+            for tracked, present in zip(sleepers, self.save(sleepers), strict=True):
+                if present != states[tracked]:
+                    tracked.body.activate()
+
     def _foreign_touches(self, states: dict[Tracked, bytes]) -> Touches:
         """Touches among bodies that are not being restored. They carry on as they are."""
-        restored, stamp, touches = {each.raw.address for each in states}, self._raw.stamp, {}
-        if restored.issuperset(self._raw.awake_bodies()):
+        restored = {each.raw.address for each in states}
+        if restored.issuperset(self._raw.bodies.as_list()):
             return {}
+        stamp, touches = self._raw.stamp, {}
         for arbiter in self._raw.cached_arbiters():
-            a, b, body_a, body_b, flags, impulses = chipmunk.read_arbiter(arbiter, stamp)
-            if flags >= 0 and body_a not in restored and body_b not in restored:
-                first, second = sorted((self._keys[a], self._keys[b]))
+            a, b, body_a, body_b, flags, impulses = read_arbiter(arbiter, stamp)
+            if flags != ENDED and body_a not in restored and body_b not in restored:
+                first, second = sorted((self._shapes[a], self._shapes[b]))
                 touches[first, second] = flags, tuple(impulses)
         return touches
 
-    def _wake_touching(self, touches: Touches) -> list[tuple[Any, Any]]:
-        """Drop the touches whose shapes are not here, and list the bodies in solid ones."""
-        shapes, links = self._keys.shapes, []
-        if any(key >> _SHAPE_BITS - 1 & 1 for pair in touches for key in pair):
-            self._keys.name_strays()
-        for pair, (_, impulses) in list(touches.items()):
-            a, b = shapes.get(pair[0]), shapes.get(pair[1])
+    def _wake_touching(self, touches: Touches) -> None:
+        """Drop the touches whose shapes are not here, and wake the bodies in solid ones."""
+        shapes = self._shapes.shapes
+        if any(is_stray(key) for pair in touches for key in pair):
+            self._shapes.name_strays()
+        anything_sleeps = len(self._raw.sleeping_groups) > 0
+        for (first, second), (_, impulses) in list(touches.items()):
+            a, b = shapes.get(first), shapes.get(second)
             if a is None or b is None or a.space is None or b.space is None:
-                del touches[pair]
-            elif impulses and self._raw.sleep_enabled:
-                links.append((a.body, b.body))
-                for body in links[-1]:
+                del touches[first, second]
+            elif impulses and anything_sleeps:
+                for body in (a.body, b.body):
                     if body is not None and body.is_sleeping:
                         body.activate()
-        return links
 
     def _set_touches(self, touches: Touches) -> None:
-        shapes, keys = self._keys.shapes, self._keys
-        self._raw.set_touches(
-            [
-                (address_of(shapes[a]), address_of(shapes[b]), bool(touches[a, b][1]))
-                for a, b in sorted(touches)
-            ]
-        )
+        shapes, keys = self._shapes.shapes, self._shapes
+        pairs = [
+            (address_of(shapes[a]), address_of(shapes[b]), bool(impulses))
+            for (a, b), (_, impulses) in sorted(touches.items())
+        ]
+        place_shapes = partial(self._rounding.place_shapes, self._raw.bodies.as_list())
+        with handlers_muted(self.space):
+            self._raw.set_touches(pairs, place_shapes)
         for arbiter in self._raw.cached_arbiters():
-            a, b = (keys[shape] for shape in chipmunk.read_arbiter(arbiter, -1)[:2])
+            a, b = (keys[shape] for shape in shapes_of(arbiter))
             if (saved := touches.get((a, b) if a < b else (b, a))) is not None:
-                chipmunk.write_arbiter(arbiter, *saved)
-
-    def _keyed_joints(self) -> dict[pymunk.Constraint, tuple[int, int]]:
-        joints = list(self.space.constraints)
-        if joints != self._joints:
-            self._joints, self._joint_keys = joints, {}
-            counts: Counter[tuple[int, int]] = Counter()
-            for joint in joints:
-                ends = (self._bodies.get(address_of(body)) for body in (joint.a, joint.b))
-                a, b = (tracked.key if tracked else 0 for tracked in ends)
-                counts[a, b] += 1
-                self._joint_keys[joint] = a, b << _SHAPE_BITS | counts[a, b]
-            self._joint_places = {address_of(j): keys for j, keys in self._joint_keys.items()}
-        return self._joint_keys
-
-    def _order_joints(self) -> None:
-        awake = self._raw.awake_joints()
-        if len(awake) > 1:
-            self._keyed_joints()
-            ordered = sorted(awake, key=self._joint_places.__getitem__)
-            if ordered != awake:
-                self._raw.order_joints(ordered)
-
-
-def _parse(state: bytes, touches: Touches, joints: dict[tuple[int, int], Any]) -> None:
-    try:
-        require_sane(MOTION.unpack_from(state))
-        at = MOTION.size
-        while at < len(state):
-            layout = _RECORDS[_RECORD.unpack_from(state, at)[3]]
-            a, b, flags, _, *numbers = layout.unpack_from(state, at)
-            require_sane(numbers)
-            if flags == _JOINT:
-                joints[a, b] = numbers
-            elif a < b:
-                touches[a, b] = flags, tuple(numbers)
-            at += layout.size
-    except (struct.error, IndexError) as error:
-        raise Malformed("bad body state") from error
-
-
-def _sleeping_groups(asleep: list[Tracked], links: list[tuple[Any, Any]]) -> list[list[Tracked]]:
-    """Bodies that touch or are joined sleep together, and not at all beside one that is awake."""
-    neighbours = defaultdict(list)
-    for a, b in links:
-        if pymunk.Body.STATIC not in (a.body_type, b.body_type):
-            neighbours[a].append(b)
-            neighbours[b].append(a)
-    sleepy = {each.body: each for each in asleep if each.body.body_type == pymunk.Body.DYNAMIC}
-    groups, seen = [], set()
-    for start in sleepy:
-        if start in seen:
-            continue
-        group = [start]
-        seen.add(start)
-        for body in group:
-            fresh = dict.fromkeys(other for other in neighbours[body] if other not in seen)
-            seen.update(fresh)
-            group += fresh
-        if all(body in sleepy for body in group):
-            groups.append([sleepy[body] for body in group])
-    return groups
-
-
-def _put_to_sleep(members: list[Tracked]) -> None:
-    first, *rest = sorted(members, key=lambda tracked: tracked.key)
-    first.body.sleep()
-    for tracked in rest:
-        tracked.body.sleep_with_group(first.body)
+                write_arbiter(arbiter, *saved)

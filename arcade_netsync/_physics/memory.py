@@ -1,0 +1,114 @@
+"""Reading and writing the C structures behind pymunk's objects.
+
+An address is a plain integer, and an offset counts 8-byte words unless its name says bytes. Nothing
+here checks either: `chipmunk.layout_matches` must have passed first.
+"""
+
+import ctypes
+import functools
+import sys
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+try:
+    from pymunk._chipmunk_cffi import ffi, lib
+except ImportError:  # layout_matches() then fails, and nothing else here runs.
+    ffi = lib = None
+
+__all__ = ["ffi", "lib"]
+
+Addresses = NDArray[np.int64]
+# Positions of words in memory, as `places` gives them, for reading or writing many in one call.
+Places = NDArray[np.int64]
+Numbers = NDArray[np.float64]
+
+
+def _whole_memory() -> memoryview:
+    """One view of every address. It skips the first word, as NumPy refuses a null pointer."""
+    size = sys.maxsize // 64 * 8
+    return memoryview((ctypes.c_char * size).from_address(8)).cast("B")
+
+
+_WORDS = _whole_memory().cast("Q")
+_NUMBERS = _whole_memory().cast("d")
+# Only methods of the arrays are kept, since a debugger would crash on printing the arrays.
+read_words = np.frombuffer(_WORDS, np.int64).__getitem__
+read_numbers = np.frombuffer(_WORDS, np.float64).__getitem__
+write_numbers = np.frombuffer(_WORDS, np.float64).__setitem__
+
+
+def places(addresses: Addresses, offsets: Any) -> Places:
+    """Where the given fields are. A column of offsets gives one row for each field."""
+    found: Places = (addresses >> 3) + (offsets - 1)
+    return found
+
+
+def column(*values: float) -> Any:
+    return np.array(values).reshape(-1, 1)
+
+
+def word(address: int, offset: int) -> int:
+    return _WORDS[(address >> 3) + offset - 1]
+
+
+def set_word(address: int, offset: int, value: int) -> None:
+    _WORDS[(address >> 3) + offset - 1] = value
+
+
+def number(address: int, offset: int) -> float:
+    return _NUMBERS[(address >> 3) + offset - 1]
+
+
+def set_number(address: int, offset: int, value: float) -> None:
+    _NUMBERS[(address >> 3) + offset - 1] = value
+
+
+def view(address: int, size: int) -> memoryview:
+    """`size` bytes, which can be written to."""
+    return memoryview(ffi.buffer(ffi.cast("char *", address), size))
+
+
+def address_of(thing: Any) -> int:
+    """The address of a pymunk shape, joint, body or space."""
+    for name in ("_shape", "_constraint", "_body", "_space"):
+        if isinstance(pointer := getattr(thing, name, None), ffi.CData):
+            return int(ffi.cast("uintptr_t", pointer))
+    raise AttributeError(thing)
+
+
+@functools.cache
+def function_at(address: int, signature: str) -> Any:
+    return ffi.cast(signature, address)
+
+
+@functools.cache
+def function_named(name: str, signature: str) -> Any:
+    """One of Chipmunk's functions, retyped so that it takes addresses in place of pointers."""
+    return ffi.cast(signature, ffi.addressof(lib, name))
+
+
+class PointerArray:
+    """One of the arrays in which a space lists its bodies, joints or contacts."""
+
+    def __init__(self, address: int) -> None:
+        self._array = ffi.cast("cpArray *", address)
+
+    def __len__(self) -> int:
+        length: int = self._array.num
+        return length
+
+    def set_length(self, length: int) -> None:
+        self._array.num = length
+
+    def as_list(self) -> list[int]:
+        found: list[int] = ffi.unpack(ffi.cast("uintptr_t *", self._array.arr), self._array.num)
+        return found
+
+    def as_array(self) -> Addresses:
+        """A view, which is good only until the space next changes."""
+        return np.frombuffer(ffi.buffer(self._array.arr, 8 * self._array.num), np.int64)
+
+    def overwrite(self, addresses: list[int]) -> None:
+        ffi.cast("uintptr_t *", self._array.arr)[0 : len(addresses)] = addresses

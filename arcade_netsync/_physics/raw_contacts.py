@@ -1,0 +1,106 @@
+"""Chipmunk's arbiters: each holds what is known about two shapes that touch.
+
+An arbiter has one or two contacts, each with the impulses that the next step starts from. pymunk
+declares both structures to cffi, so their offsets are asked for and not assumed.
+"""
+
+import functools
+import struct
+from typing import Any
+
+import pymunk
+
+from .memory import Addresses, Places, column, ffi, places, read_words, word
+
+# A touch's flags: Chipmunk's state in the low two bits, and one of our own.
+_STATE_MASK, _IGNORED, _SEPARATED = 3, 2, 3
+_REJECTED = 4
+ENDED = -1
+# pymunk 7 lets a handler switch a touch off until it ends.
+_HAS_PROCESS_FLAG = hasattr(pymunk.Arbiter, "process_collision")
+
+
+@functools.cache
+def _offset(structure: str, field: str) -> int:
+    offset: int = ffi.offsetof(structure, field) // 8
+    return offset
+
+
+@functools.cache
+def _arbiter_format() -> struct.Struct:
+    text, end = "=", 0
+    for name, code in (("a", "QQQQ"), ("count", "i"), ("stamp", "I"), ("state", "i")):
+        start = ffi.offsetof("cpArbiter", name)
+        text, end = f"{text}{start - end}x{code}", start + struct.calcsize(f"={code}")
+    return struct.Struct(text)
+
+
+def read_arbiter(arbiter: Any, stamp: int | None) -> tuple[int, int, int, int, int, list[float]]:
+    """Two shapes, their bodies, the touch's flags or `ENDED`, and its impulses.
+
+    Given the space's stamp, impulses from before the last step are left out.
+    """
+    a, b, body_a, body_b, count, used, flags = _arbiter_format().unpack_from(ffi.buffer(arbiter))
+    impulses: list[float] = []
+    if count and stamp in (None, used):
+        for contact in arbiter.contacts[0:count]:
+            impulses += contact.jnAcc, contact.jtAcc
+    if flags >= _SEPARATED:
+        flags = ENDED
+    elif not count and _HAS_PROCESS_FLAG and not arbiter.processCollision:
+        flags |= _REJECTED
+    return a, b, body_a, body_b, flags, impulses
+
+
+def shapes_of(arbiter: Any) -> tuple[int, int]:
+    a, b, *_ = _arbiter_format().unpack_from(ffi.buffer(arbiter))
+    return a, b
+
+
+def write_arbiter(arbiter: Any, flags: int, impulses: tuple[float, ...]) -> None:
+    arbiter.state = min(flags & _STATE_MASK, _IGNORED)
+    if flags & _REJECTED and _HAS_PROCESS_FLAG:
+        arbiter.processCollision = 0
+    if 2 * arbiter.count == len(impulses):
+        for place in range(arbiter.count):
+            contact = arbiter.contacts[place]
+            contact.jnAcc, contact.jtAcc = impulses[2 * place : 2 * place + 2]
+
+
+def arbiter_at(address: int) -> Any:
+    return ffi.cast("cpArbiter *", address)
+
+
+def follow_arbiters(first: int, body: int) -> list[tuple[int, int]]:
+    """Each arbiter in a body's linked list, with the body on its other side."""
+    body_a, body_b = _offset("cpArbiter", "body_a"), _offset("cpArbiter", "body_b")
+    next_a, next_b = _offset("cpArbiter", "thread_a"), _offset("cpArbiter", "thread_b")
+    found, arbiter = [], first
+    while arbiter:
+        is_a = word(arbiter, body_a) == body
+        found.append((arbiter, word(arbiter, body_b if is_a else body_a)))
+        arbiter = word(arbiter, next_a if is_a else next_b)
+    return found
+
+
+@functools.cache
+def _impulse_layout() -> tuple[Any, Any, Any]:
+    """An arbiter's fields that lead to its impulses, a contact's impulses, and its size."""
+    names = "body_a", "body_b", "count", "contacts"
+    fields = column(*(_offset("cpArbiter", name) for name in names))
+    normal, tangent = _offset("struct cpContact", "jnAcc"), _offset("struct cpContact", "jtAcc")
+    size = ffi.sizeof("struct cpContact")
+    return fields, column(normal, tangent, normal, tangent), column(0, 0, size, size)
+
+
+def find_impulses(arbiters: Addresses) -> tuple[Places, Addresses]:
+    """For solid touches: four rows that place their impulses, and two rows of their bodies.
+
+    The rows are for the first contact and then the last, which may be the same one.
+    """
+    fields, impulses, distances = _impulse_layout()
+    found = read_words(places(arbiters, fields))
+    bodies, counts, contacts = found[:2], found[2], found[3]
+    # The count is 1 or 2, and shares its word with padding.
+    has_second = ~counts & 1
+    return places(contacts + has_second * distances, impulses), bodies
