@@ -28,6 +28,7 @@ nav:
   - Making a game:
       - existing-game.md
       - components.md
+      - gamepads.md
       - messages.md
       - physics.md
       - shooting.md

@@ -4,15 +4,12 @@ Events are seen as the window dispatches them, ahead of every handler. Pushed ha
 do: their order flips when the View changes, and a View that returns True starves later ones.
 """
 
-import contextlib
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from typing import Any
 
 from .._game.controls import Binding, Input
-
-# How far a stick may rest from its centre.
-DEAD_ZONE = 0.15
+from .pads import Pad, all_pads
 
 
 def current_window() -> Any:
@@ -45,55 +42,71 @@ class _Tap:
 
 
 class WindowInput:
+    """Writes one player's controls.
+
+    `pads` holds the numbers of the pads to read, such as `{1}`, or `()` for none. By default
+    all are read. `latch` is called at each press of a `pressed` control.
+    """
+
     def __init__(
-        self, window: Any, controls: Input, camera: Callable[[], Any], latch: Callable[[], None]
+        self,
+        window: Any,
+        controls: Input,
+        camera: Callable[[], Any],
+        latch: Callable[[], None],
+        pads: Container[int] | None = None,
     ) -> None:
         self.window, self._controls, self._camera, self._latch = window, controls, camera, latch
         self._declared = controls._declared
+        # Keys and mouse buttons. Each pad keeps its own.
         self._down: set[Binding] = set()
         # Down at some moment since the last tick, so that the shortest tap still counts once.
         self._tapped: set[Binding] = set()
         self._mouse: tuple[float, float] | None = None
         # Only changes are written, so that what a bot or a test has assigned is left alone.
         self._written = {name: control.neutral for name, control in self._declared.items()}
-        self._pads = self._open_pads()
+        self._pad_numbers = pads
+        self._reads_pads = any(
+            each.stick or any(isinstance(button, str) for button in each.positive + each.negative)
+            for each in self._declared.values()
+        )
+        if self._reads_pads:
+            all_pads.listen(self._on_pad_press)
         tap = vars(window).get("dispatch_event")
         self._tap = window.dispatch_event = tap if isinstance(tap, _Tap) else _Tap(window)
         self._tap.readers.append(self)
 
     def close(self) -> None:
+        if self._reads_pads:
+            all_pads.stop_listening(self._on_pad_press)
+            self._reads_pads = False
         self._release_all()
         self._tap.readers.remove(self)
         if not self._tap.readers and vars(self.window).get("dispatch_event") is self._tap:
             del self.window.dispatch_event
-        for pad in self._pads:
-            pad.remove_handlers(self)
 
     def on_event(self, event: str, args: tuple[Any, ...]) -> None:
         if event in ("on_mouse_motion", "on_mouse_drag", "on_mouse_press", "on_mouse_release"):
             self._mouse = args[0], args[1]
         if event in ("on_key_press", "on_mouse_press"):
-            self._press(args[-2])
+            if args[-2] not in self._down:
+                self._down.add(args[-2])
+                self._press(args[-2])
         elif event in ("on_key_release", "on_mouse_release"):
             self._down.discard(args[-2])
         elif event == "on_deactivate":  # The releases will go to another window.
             self._release_all()
 
-    def on_button_press(self, pad: Any, button: str) -> None:
-        self._press(button)
-
-    def on_button_release(self, pad: Any, button: str) -> None:
-        self._down.discard(button)
-
     def poll(self) -> None:
-        down = self._down | self._tapped
+        pads = self._pads()
+        down = self._down.union(self._tapped, *(pad.down for pad in pads))
         for name, control in self._declared.items():
             value: Any
             if control.kind == "axis":
                 keys = (not down.isdisjoint(control.positive)) - (
                     not down.isdisjoint(control.negative)
                 )
-                value = float(keys) or self._stick(control.stick)
+                value = float(keys) or _tilt(pads, control.stick)
             elif control.kind == "held":
                 value = not down.isdisjoint(control.positive)
             elif control.kind == "pointer" and self._mouse is not None:
@@ -109,9 +122,6 @@ class WindowInput:
         self._tapped.clear()
 
     def _press(self, button: Binding) -> None:
-        if button in self._down:
-            return
-        self._down.add(button)
         self._tapped.add(button)
         names = [
             n
@@ -127,27 +137,20 @@ class WindowInput:
     def _release_all(self) -> None:
         self._down.clear()
         self._tapped.clear()
-        pads, self._pads = self._pads, []
         self.poll()
-        self._pads = pads
 
-    def _stick(self, name: str | None) -> float:
-        tilts = (float(getattr(pad, name, 0.0)) for pad in self._pads) if name else ()
-        tilt = max(tilts, key=abs, default=0.0)
-        return max(-1.0, min(tilt, 1.0)) if abs(tilt) > DEAD_ZONE else 0.0
+    def _is_our_pad(self, number: int) -> bool:
+        return self._pad_numbers is None or number in self._pad_numbers
 
-    def _open_pads(self) -> list[Any]:
-        if not any(
-            each.stick or any(isinstance(button, str) for button in each.positive + each.negative)
-            for each in self._declared.values()
-        ):
-            return []
-        pads = []
-        # Each platform fails in its own way (no /dev/input, no permission), and keys still work.
-        with contextlib.suppress(Exception):
-            for pad in sys.modules["arcade"].get_controllers():
-                if not pad.device.is_open:
-                    pad.open()
-                pad.push_handlers(self)
-                pads.append(pad)
-        return pads
+    def _pads(self) -> list[Pad]:
+        plugged_in = all_pads.plugged_in() if self._reads_pads else []
+        return [pad for pad in plugged_in if self._is_our_pad(pad.number)]
+
+    def _on_pad_press(self, number: int, button: str) -> None:
+        if self._is_our_pad(number):
+            self._press(button)
+
+
+def _tilt(pads: list[Pad], axis: str | None) -> float:
+    """That of the pad which is pushed the furthest."""
+    return max((pad.tilt(axis) for pad in pads), key=abs, default=0.0) if axis else 0.0
