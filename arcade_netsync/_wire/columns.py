@@ -20,7 +20,8 @@ Integers = NDArray[np.int64]
 # With a shift of up to 7 bits, a value of this width is still exact as a float.
 MAX_WIDTH = 44
 _CONSTANT = 255
-_BIT_VALUES = 1 << np.arange(MAX_WIDTH)
+# The type is spelled out, since the default of NumPy 1 on Windows has only 32 bits.
+_BIT_VALUES = 1 << np.arange(MAX_WIDTH, dtype=np.int64)
 
 
 def zigzag(values: Integers) -> Integers:
