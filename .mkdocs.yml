@@ -36,6 +36,7 @@ nav:
       - troubleshooting.md
   - Running it:
       - settings.md
+      - finding.md
       - server.md
       - recordings.md
       - security.md

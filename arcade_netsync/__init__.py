@@ -3,8 +3,10 @@
 from . import testing
 from ._app.launcher import run
 from ._app.manager import NetworkManager
+from ._app.menu.options import Menu
 from ._app.overlay import draw_overlay
 from ._client.reports import Correction, Features, Stats
+from ._discovery.finder import FoundGame, GameFinder
 from ._errors import NetsyncError, NetworkError, RecordingError, UsageError
 from ._game.components import (
     Extrapolated,
@@ -30,12 +32,15 @@ __all__ = [
     "Correction",
     "Extrapolated",
     "Features",
+    "FoundGame",
+    "GameFinder",
     "Hit",
     "Input",
     "Interest",
     "Interpolated",
     "LagCompensated",
     "Link",
+    "Menu",
     "NetsyncError",
     "NetworkError",
     "NetworkManager",

@@ -1,15 +1,14 @@
 """`netsync-demo`: a top-down shooter."""
 
 import argparse
-import contextlib
 
 import arcade
 
 import arcade_netsync as net
 
-from .menu import MenuView
-from .play import SIZE
+from .play import SIZE, PlayView
 from .rules import Shooter
+from .split import SplitView
 from .style import load_fonts
 
 MAX_BOTS = 16
@@ -21,6 +20,21 @@ def bot_count(text: str) -> int:
     return int(text)
 
 
+def make_view(manager: net.NetworkManager[Shooter]) -> PlayView:
+    load_fonts()
+    arcade.get_window().set_minimum_size(800, 560)
+    return PlayView(manager)
+
+
+def show_split() -> None:
+    arcade.get_window().show_view(SplitView())
+
+
+MENU = net.Menu(
+    play_label="Play against bots", play_at_once=True, buttons={"Split view": show_split}
+)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="netsync-demo", add_help=False)
     parser.add_argument(
@@ -28,16 +42,9 @@ def main() -> None:
     )
 
     Shooter.bots = parser.parse_known_args()[0].bots
-    with contextlib.ExitStack() as on_exit:
-
-        def first_view(manager: net.NetworkManager[Shooter]) -> arcade.View:
-            load_fonts()
-            arcade.get_window().set_minimum_size(800, 560)
-            menu = MenuView(manager)
-            on_exit.callback(menu.close)
-            return menu.game
-
-        net.run(Shooter, first_view, title="Crate Yard", size=SIZE, resizable=True, parser=parser)
+    net.run(
+        Shooter, make_view, title="Crate Yard", size=SIZE, resizable=True, parser=parser, menu=MENU
+    )
 
 
 if __name__ == "__main__":

@@ -1,7 +1,5 @@
 """The View in which the shooter is played."""
 
-from collections.abc import Callable
-
 import arcade
 from arcade import key
 
@@ -25,9 +23,9 @@ INTRODUCTION = 8
 
 
 class PlayView(arcade.View):
-    def __init__(self, manager: net.NetworkManager[Shooter], open_menu: Callable[[], None]) -> None:
+    def __init__(self, manager: net.NetworkManager[Shooter]) -> None:
         super().__init__(background_color=NIGHT)
-        self.manager, self.open_menu = manager, open_menu
+        self.manager = manager
         self.scene, self.writer = Scene(manager.world, VOLUME), Writer()
         # The library finds the mouse's place in the world through the View's `camera`.
         self.camera = arcade.Camera2D(position=(maps.WIDTH / 2, maps.HEIGHT / 2))
@@ -38,12 +36,8 @@ class PlayView(arcade.View):
         self.draft, self.scoreboard = None, False
 
     def on_update(self, delta_time: float) -> None:
-        self.advance(delta_time, steering=self.draft is None)
-        if self.manager.error is not None:
-            self.open_menu()
-
-    def advance(self, delta_time: float, steering: bool) -> None:
-        self.manager.read_input = steering
+        # This also runs behind the menu.
+        self.manager.read_input = self.draft is None and self.window.current_view is self
         self.manager.update(delta_time)
         self.scene.update(delta_time)
 
@@ -79,7 +73,7 @@ class PlayView(arcade.View):
             return f"{manager.status}..."
         return "" if manager.world.tank_of(manager.world.net.me) else "Respawning"
 
-    def on_key_press(self, symbol: int, modifiers: int) -> None:
+    def on_key_press(self, symbol: int, modifiers: int) -> bool | None:
         if symbol in (key.ENTER, key.NUM_ENTER) and self.manager.playback is None:
             if self.draft and self.manager.error is None:
                 self.manager.world.net.send(Chat(self.draft))
@@ -87,8 +81,7 @@ class PlayView(arcade.View):
         elif self.draft is not None:
             if symbol == key.ESCAPE:
                 self.draft = None
-        elif symbol == key.ESCAPE:
-            self.open_menu()
+                return True  # Or the menu would open.
         elif symbol == key.TAB:
             self.scoreboard = True
         elif symbol == key.O:
@@ -97,6 +90,7 @@ class PlayView(arcade.View):
             self.scene.volume = VOLUME - self.scene.volume
         else:
             lesson.press(symbol, [self.manager])
+        return None
 
     def on_key_release(self, symbol: int, modifiers: int) -> None:
         if symbol == key.TAB:

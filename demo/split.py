@@ -1,7 +1,5 @@
 """Two clients and their server side by side, all looking at the same spot at the same moment."""
 
-from collections.abc import Callable
-
 import arcade
 
 import arcade_netsync as net
@@ -28,9 +26,9 @@ class Duel(Shooter):
 
 
 class SplitView(arcade.View):
-    def __init__(self, open_menu: Callable[[], None]) -> None:
+    def __init__(self) -> None:
         super().__init__(background_color=NIGHT)
-        self.open_menu, self.writer = open_menu, Writer()
+        self.writer = Writer()
         self.match = net.testing.Match[Shooter](Duel, clients=0, link=net.Link(rtt=0.15))
         self.you, self.rival = self.match.join(name="You"), self.match.join(name="Rival")
         self.brain = Brain(self.rival.world, seed=1)
@@ -78,9 +76,7 @@ class SplitView(arcade.View):
             net.draw_overlay(self.you, position=(width - 260, height - hud.HEIGHT - 10))
 
     def on_key_press(self, symbol: int, modifiers: int) -> None:
-        if symbol == arcade.key.ESCAPE:
-            self.open_menu()
-        elif symbol == arcade.key.O:
+        if symbol == arcade.key.O:
             self.overlay = not self.overlay
         else:
             lesson.press(symbol, [self.you, self.rival])

@@ -4,13 +4,19 @@ import math
 from pathlib import Path
 
 import arcade
-from arcade_netsync_demo import menu, play, rules, split, style
+from arcade_netsync_demo import __main__ as demo
+from arcade_netsync_demo import play, rules, split, style
 from arcade_netsync_demo.bots import Brain
 from arcade_netsync_demo.things import Blast, Shot
 from PIL import Image
 from tutorial import step6
 
 import arcade_netsync as net
+from arcade_netsync._app.matches import Matches
+from arcade_netsync._app.menu.view import MenuView
+from arcade_netsync._relay.relay import Relay
+from arcade_netsync._relay.rooms import Capacity
+from arcade_netsync._transport.udp import UdpNetwork
 
 FOLDER = Path(__file__).with_name("pictures")
 BAD_WIFI = net.Link(rtt=0.15, jitter=0.02, loss=0.05)
@@ -33,8 +39,7 @@ class Fight:
         rules.Shooter.bots = 5
         self.match = net.testing.Match(rules.Shooter, clients=0, link=BAD_WIFI)
         self.client = self.match.join(name="Ada")
-        self.menu = menu.MenuView(self.client)
-        self.view, self.brain = self.menu.game, Brain(self.client.world, 0)
+        self.view, self.brain = play.PlayView(self.client), Brain(self.client.world, 0)
         self.view.scene.volume = 0
         window.show_view(self.view)
 
@@ -80,12 +85,28 @@ def draw_demo(window: arcade.Window) -> None:
     fight.run_until()
     fight.run(14)
     save(fight.view, "overlay.png")
-    fight.menu.open()
-    save(fight.menu, "menu.png")
+    draw_menu()
+
+
+def draw_menu() -> None:
+    """A host's menu over the fight, with a code from a relay in this process."""
+    socket = UdpNetwork().listen(("127.0.0.1", 0))
+    relay, address = Relay(socket, Capacity()), f"127.0.0.1:{socket.address[1]}"
+    matches = Matches(rules.Shooter, {"name": "Ada", "relay": address})
+    matches.host("127.0.0.1:0")
+    menu = MenuView("Crate Yard", demo.MENU, matches, play.PlayView)
+    menu.open()
+    for frame in range(60):
+        relay.update(frame * FRAME)
+        matches.manager.update(FRAME)
+    menu.on_update(0)
+    save(menu, "menu.png")
+    matches.leave()
+    socket.close()
 
 
 def draw_split(window: arcade.Window) -> None:
-    view = split.SplitView(lambda: None)
+    view = split.SplitView()
     view.scenes[0].volume, view.you.read_input = 0, False
     window.show_view(view)
     world, brain = view.you.world, Brain(view.you.world, 5)

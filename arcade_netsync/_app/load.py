@@ -16,10 +16,9 @@ from typing import Any
 from .._errors import UsageError
 from .._game.world import World
 from .._limits import MAX_PLAYERS
-from .._transport.address import parse_server_address
-from .dedicated import stop_signals
-from .launcher import add_connection_flags, address_flag, settings_from
+from .flags import add_connection_flags, check_destination, settings_from
 from .manager import NetworkManager
+from .stopping import stop_signals
 
 FRAME = 1 / 60
 # Seconds between two bots joining, and between two lines of progress.
@@ -31,9 +30,8 @@ RESTLESSNESS, POINTER_REACH = 1 / 30, 400
 def main(argv: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(prog="netsync-load", description=__doc__.partition(": ")[2])
     parser.add_argument("game", help="the game's file or module, with :World if it has several")
-    parser.add_argument(
-        "address", type=address_flag(parse_server_address), help="your server, as host:port"
-    )
+    parser.add_argument("address", help="your server, as host:port or its join code")
+    parser.add_argument("--relay", dest="netsync_relay", metavar="ADDR", help="the code's relay")
     parser.add_argument("--bots", type=int, default=8, metavar="N", help="how many join (8)")
     parser.add_argument("--seconds", type=float, default=30, help="how long they play (30)")
     add_connection_flags(parser)
@@ -41,6 +39,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     if not 1 <= flags.bots <= MAX_PLAYERS or not 0 < flags.seconds < float("inf"):
         parser.error(f"--bots must be from 1 to {MAX_PLAYERS}, and --seconds above 0")
     settings = settings_from(flags, parser)
+    check_destination(flags.address, settings.get("relay"), parser)
     try:
         world = find_world(flags.game)
     except UsageError as error:

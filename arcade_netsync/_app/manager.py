@@ -12,24 +12,30 @@ from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar, cast
 
 from .._client.client import Client
 from .._client.reports import Features, Stats
+from .._discovery.publicity import Publicity
 from .._errors import NetworkError, UsageError
+from .._game.identity import game_id
 from .._game.rules import Rules
 from .._game.settings import Config, Settings
 from .._game.world import World
 from .._recording.playback import Playback
 from .._recording.recorder import Recorder, record_server
+from .._relay.guest import GuestNetwork, GuestSocket, Invitation
 from .._server.server import Server
 from .._transport.address import (
     DEFAULT_PORT,
     Address,
     format_address,
+    listening_on,
     parse_address,
     parse_server_address,
 )
+from .._transport.destination import parse_destination
 from .._transport.keys import load_key
 from .._transport.link import Link, LinkConditioner, LinkedSocket
-from .._transport.network import Network
+from .._transport.network import LocalNetwork, Network
 from .._transport.udp import UdpNetwork
+from .stopping import close_on_quit
 from .window_input import WindowInput, current_window
 
 if TYPE_CHECKING:
@@ -48,7 +54,7 @@ class NetworkManager(Generic[W]):
     Attributes:
         world: This side's World. For a host it is the client's, the one to draw.
         controls: The game's `Input` as it is now. Bots and tests assign to its attributes.
-        address: Where the server listens, as "host:port".
+        address: Where the server listens, as "host:port". After joining by a code, that code.
         error: Why the connection failed or ended, or None. `str(error)` is fit for a player.
         features: Switches that turn prediction and the other techniques off.
         camera: The camera through which `pointer` looks. By default the View's `camera`.
@@ -70,6 +76,8 @@ class NetworkManager(Generic[W]):
 
     _server: Server | None = None
     _client: Client | None = None
+    _publicity: Publicity | None = None
+    _invitation: Invitation | None = None
     _input: WindowInput | None = None
     _overlay: Any = None
     _closed = _updating = False
@@ -97,9 +105,16 @@ class NetworkManager(Generic[W]):
 
     @classmethod
     def join(cls, world: type[W], address: str, **settings: Unpack[Settings]) -> NetworkManager[W]:
-        """Start connecting to a server. Watch `connected` and `error` for how it goes."""
-        server = parse_server_address(address)
-        manager = cls._join(Rules(world), Config.of(settings), UdpNetwork(), server)
+        """Start connecting to a server. Watch `connected` and `error` for how it goes.
+
+        Args:
+            world: The game's World class.
+            address: "host:port", a join code if the `relay` setting is given, or "CODE@relay".
+        """
+        config = Config.of(settings)
+        server, code = parse_destination(address, config.relay)
+        config = dataclasses.replace(config, code=code)
+        manager = cls._join(Rules(world), config, UdpNetwork(), server)
         manager.read_input = True
         return manager
 
@@ -164,6 +179,8 @@ class NetworkManager(Generic[W]):
                 self.playback._update(delta_time)
             elif self._client is not None:
                 self._update_client(self._client, delta_time)
+            if self._publicity is not None:
+                self._publicity.update(delta_time)
         finally:
             self._updating = False
             if self._closed:
@@ -203,6 +220,29 @@ class NetworkManager(Generic[W]):
         return self._client.dialer.fingerprint if self._client else None
 
     @property
+    def code(self) -> str | None:
+        """The match's join code, such as "REW3K-5K6MQ". None until the `relay` has answered."""
+        if self._invitation is not None:
+            return self._invitation.code if self._invitation.introduced else None
+        publicity = (self.server or self)._publicity
+        return publicity.code if publicity else None
+
+    @property
+    def public_address(self) -> str | None:
+        """The address that players on the internet join, once the router has met `open_port`."""
+        publicity = (self.server or self)._publicity
+        return publicity.public_address if publicity else None
+
+    @property
+    def problems(self) -> list[str]:
+        """Why `relay`, `listed` or `open_port` is not working now, in words fit for a player.
+
+        The match goes on regardless. Each is also logged as a warning.
+        """
+        publicity = (self.server or self)._publicity
+        return publicity.problems if publicity else []
+
+    @property
     def link(self) -> Link | None:
         """The bad network that is being simulated, if any. Assign to change it."""
         return self._conditioner.link
@@ -215,7 +255,10 @@ class NetworkManager(Generic[W]):
     def stats(self) -> Stats:
         """The figures as they are now."""
         if self._client is not None:
-            return self._client.stats()
+            line = self._client.dialer.line
+            socket = line.socket.inner if line else None
+            relayed = isinstance(socket, GuestSocket) and socket.relayed
+            return dataclasses.replace(self._client.stats(), relayed=relayed)
         if self._server is None:
             return Stats()
         server = self._server
@@ -224,9 +267,9 @@ class NetworkManager(Generic[W]):
             statistics.fmean([getattr(c, name) for c in links] or [0])
             for name in ("rtt", "jitter", "loss")
         ]
-        return Stats(
-            means[0], means[1], means[2], server.bytes_sent, server.bytes_received, server.dropped
-        )
+        traffic = server.bytes_sent, server.bytes_received, server.dropped
+        relayed = self._publicity is not None and self._publicity.relayed
+        return Stats(means[0], means[1], means[2], *traffic, relayed=relayed)
 
     @classmethod
     def _blank(cls, rules: Rules, link: Link | None, seed: object) -> NetworkManager[W]:
@@ -247,42 +290,51 @@ class NetworkManager(Generic[W]):
         cls,
         rules: Rules,
         config: Config,
-        network: Network,
+        network: LocalNetwork,
         address: Address,
         seed: int | None = None,
     ) -> NetworkManager[W]:
         manager = cls._blank(rules, config.link, seed)
         with contextlib.ExitStack() as resources:
-            socket = LinkedSocket(network.listen(address), manager._conditioner)
+            socket = network.listen(address)
             resources.callback(socket.close)
-            recorder = _recorder(config, rules, resources)
-            manager._server = server = Server(
-                rules, config, socket, load_key(config.key_file), seed
-            )
+            recorder, key = _recorder(config, rules, resources), load_key(config.key_file)
+            manager._publicity = publicity = Publicity(rules, config, network, socket, key)
+            resources.callback(publicity.close)
+            linked = LinkedSocket(publicity.socket, manager._conditioner)
+            manager._server = server = Server(rules, config, linked, key, seed)
             resources.callback(server.close)
+            publicity.count_players = lambda: len(server.sessions)
             if recorder is not None:
                 record_server(server, recorder)
             manager._resources = resources.pop_all()
-        host = socket.address[0] if address[0] or socket.address[0] != "::" else "0.0.0.0"
-        manager.world, manager.address = (
-            cast(W, server.simulation.world),
-            format_address((host, socket.address[1])),
-        )
+        manager.world = cast(W, server.simulation.world)
+        manager.address = listening_on(address, socket.address)
         return manager
 
     @classmethod
     def _join(
-        cls, rules: Rules, config: Config, network: Network, address: Address, seed: object = None
+        cls,
+        rules: Rules,
+        config: Config,
+        network: LocalNetwork,
+        address: Address,
+        seed: object = None,
     ) -> NetworkManager[W]:
         manager = cls._blank(rules, config.link, seed)
         with contextlib.ExitStack() as resources:
             recorder = _recorder(config, rules, resources)
-            manager._client = client = Client(rules, config, network, address, manager._conditioner)
+            route: Network = network
+            if config.code:
+                room = config.code, game_id(rules)
+                manager._invitation = Invitation(*room, address, config.connect_timeout)
+                route = GuestNetwork(network, manager._invitation)
+            manager._client = client = Client(rules, config, route, address, manager._conditioner)
             client.tap = recorder
             resources.callback(client.close)
             manager._resources = resources.pop_all()
         manager.world, manager.controls = cast(W, client.simulation.world), client.controls
-        manager.address = format_address(address)
+        manager.address = config.code or format_address(address)
         return manager
 
     def _update_client(self, client: Client, delta_time: float) -> None:
@@ -292,6 +344,7 @@ class NetworkManager(Generic[W]):
             self._input = None
         if self._input is None and window is not None:
             self._input = WindowInput(window, self.controls, lambda: self.camera, client.latch)
+            close_on_quit(self)
         if self._input is not None:
             self._input.poll()
         tick, client.features = client.simulation.tick, self.features

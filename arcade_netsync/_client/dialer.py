@@ -3,12 +3,16 @@
 import dataclasses
 
 from .._errors import Malformed, NetworkError
+from .._game.identity import game_id
 from .._game.rules import Rules, difference
 from .._game.settings import Config
 from .._transport.address import Address, format_address
+from .._transport.codes import code_of
+from .._transport.destination import advice_on_name
 from .._transport.dtls import APPLICATION_DATA, Channel, HandshakeFailed
 from .._transport.link import LinkConditioner, LinkedSocket
 from .._transport.network import Network
+from .._transport.silence import local_cause
 from .._wire.connection import BYE, SILENCE, WELCOME
 from .._wire.handshake import Bye, Join, Welcome
 
@@ -30,6 +34,8 @@ class Line:
 
 
 class Dialer:
+    """Keeps one line to the server open, and dials new ones beside it while it is silent."""
+
     def __init__(
         self,
         network: Network,
@@ -51,7 +57,11 @@ class Dialer:
             rules,
             config,
         )
-        self._name = format_address(address)
+        self._address = address
+        self._name = config.code or format_address(address)
+        self._server = (
+            f"The host of {config.code}" if config.code else f"The server at {self._name}"
+        )
         self._lookup = network.resolve(address)
         self._join = Join(
             config.name[:64],
@@ -63,6 +73,7 @@ class Dialer:
         )
         self._attempts: list[Line] = []
         self._answered = False
+        self._send_error: OSError | None = None
 
     def receive(self, now: float) -> None:
         """Fill `packets`. Raises when the connection has ended."""
@@ -101,24 +112,31 @@ class Dialer:
                     f"Lost the connection to {self._name}: no answer for {silence:.0f} s."
                 )
         elif silence > self._config.connect_timeout:
-            if not self._lookup.done():
-                raise NetworkError(
-                    f"Looking up the host of {self._name} took too long. Check your connection."
-                )
-            if self._answered:
-                raise NetworkError(
-                    f"The server at {self._name} answered, but did not let us in in time."
-                )
-            raise NetworkError(
-                f"No server answered at {self._name}. Check the address, that the server is "
-                "running, and that its firewall and router let this UDP port through."
+            raise NetworkError(self._explain_timeout())
+
+    def _explain_timeout(self) -> str:
+        if not self._lookup.done():
+            name = format_address(self._address)
+            return f"Looking up the host of {name} took too long. Check your connection."
+        if self._answered:
+            return f"{self._server} answered, but did not let us in in time."
+        if self._config.code:
+            return (
+                f"The relay knows the code {self._config.code}, but its host does not answer. "
+                "The match may have just ended."
             )
+        if cause := local_cause(self._send_error):
+            return f"Cannot reach {self._name}. {cause}"
+        return (
+            f"No server answered at {self._name}. Check the address, that the server is "
+            "running, and that its firewall and router let this UDP port through."
+        )
 
     def _dial(self, now: float) -> None:
         if not self._lookup.done():
             return
         failure = None
-        for server in [self.line.server] if self.line else self._lookup.result()[:MAX_ADDRESSES]:
+        for server in [self.line.server] if self.line else self._found()[:MAX_ADDRESSES]:
             try:
                 socket = LinkedSocket(self._network.open(server), self._conditioner)
                 self._attempts.append(Line(socket, server, now))
@@ -126,6 +144,15 @@ class Dialer:
                 failure = error
         if failure and not self._attempts and self.line is None:
             raise failure
+
+    def _found(self) -> list[Address]:
+        try:
+            return self._lookup.result()
+        except NetworkError as error:
+            if self._config.code:
+                raise NetworkError(f"Cannot find the relay. {error}") from None
+            advice = advice_on_name(self._address[0], self._config.relay)
+            raise NetworkError(f"{error}{advice}") from None
 
     def _read(self, line: Line, now: float) -> None:
         for data, sender, arrived in line.socket.receive(now):
@@ -168,12 +195,16 @@ class Dialer:
         """Comes before the password or the ticket is sent."""
         if self.fingerprint not in (None, found):
             if self.welcome is not None:
-                raise NetworkError(
-                    f"The server at {self._name} was restarted, so the match is over."
-                )
+                raise NetworkError(f"{self._server} was restarted, so the match is over.")
             raise NetworkError(
-                f"The server at {self._name} has the fingerprint {found}, not the expected "
+                f"{self._server} has the fingerprint {found}, not the expected "
                 f"{self.fingerprint}. Its key has changed, or someone else is answering."
+            )
+        code = self._config.code
+        if code and self.welcome is None and code_of(found or "", game_id(self._rules)) != code:
+            raise NetworkError(
+                f"Another server answered to that code ({code}): its key is not the one that the "
+                "code stands for. Nothing was sent to it. Ask the host for a new code."
             )
         self.fingerprint = found
 
@@ -188,6 +219,9 @@ class Dialer:
                 channel.encrypt(self._join.encode()) if channel.established else channel.last_flight
             )
             line.socket.send(data, line.server)
+            # Of a name's several addresses, one that cannot be sent to explains nothing.
+            errors = [each.socket.send_error for each in self._attempts]
+            self._send_error = errors[0] if all(errors) else None
 
     def _adopt(self, line: Line, welcome: Welcome) -> None:
         if self.line is not None:

@@ -49,6 +49,7 @@ class Stats:
         last_correction: What differed in the latest of them.
         interpolation_delay: Seconds by which remote sprites trail the arriving snapshots.
         buffered: Seconds of snapshots that have arrived and are still to be drawn.
+        relayed: Whether traffic goes through the relay. On a server, whether any guest's does.
     """
 
     rtt: float = 0.0
@@ -61,6 +62,7 @@ class Stats:
     last_correction: Correction | None = None
     interpolation_delay: float = 0.0
     buffered: float = 0.0
+    relayed: bool = False
 
 
 @dataclass(slots=True, kw_only=True)

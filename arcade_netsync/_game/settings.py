@@ -6,8 +6,9 @@ import os
 from collections.abc import Callable, Mapping
 from typing import Any, TypedDict
 
-from .._errors import UsageError, suggestion
-from .._limits import MAX_PLAYERS, MAX_SECRET_BYTES
+from .._errors import UsageError, printable, suggestion
+from .._limits import MAX_PLAYERS, MAX_SECRET_BYTES, MAX_TITLE_LENGTH
+from .._transport.address import parse_relay_address
 from .._transport.keys import parse_fingerprint
 from .._transport.link import Link
 
@@ -34,6 +35,9 @@ class Settings(TypedDict, total=False):
     link: Link | None
     record: str | os.PathLike[str] | None
     check_determinism: bool
+    relay: str | None
+    listed: str | None
+    open_port: bool
 
 
 _RANGES = {
@@ -58,6 +62,9 @@ _TYPES: dict[str, tuple[Any, str]] = {
     "link": (Link, "a net.Link"),
     "record": (str | os.PathLike, "a path"),
     "check_determinism": (bool, "True or False"),
+    "relay": (str, 'an address such as "myrelay:7778"'),
+    "listed": (str, 'a title such as "Ada\'s game"'),
+    "open_port": (bool, "True or False"),
 }
 
 
@@ -84,6 +91,11 @@ class Config:
     link: Link | None = None
     record: str | os.PathLike[str] | None = None
     check_determinism: bool = False
+    relay: str = ""
+    listed: str = ""
+    open_port: bool = False
+    # The join code, for a client that joins by one. The address that it dials is then the relay's.
+    code: str = ""
     # A client takes the server's tick rate, unless it was told which to expect.
     expected_tick_rate: int | None = None
 
@@ -117,4 +129,8 @@ def _checked(name: str, value: Any) -> Any:
         raise UsageError(f"{name} must be {wanted}, not a {type(value).__name__}.")
     if name in ("password", "token") and len(value.encode(errors="replace")) > MAX_SECRET_BYTES:
         raise UsageError(f"The {name} must be at most {MAX_SECRET_BYTES} bytes long.")
+    if name == "relay" and value:
+        parse_relay_address(value)
+    if name == "listed":
+        return printable(value.strip(), MAX_TITLE_LENGTH)
     return parse_fingerprint(value) if name == "fingerprint" else value

@@ -1,15 +1,17 @@
 """Addresses as people type them."""
 
 import ipaddress
+from typing import cast
 
 from .._errors import UsageError
 
-DEFAULT_PORT = 7777
+# UDP ports: of a match, of a relay, and the one on which hosts hear the local network.
+DEFAULT_PORT, RELAY_PORT, LAN_PORT = 7777, 7778, 7779
 
 Address = tuple[str, int]
 
 
-def parse_address(text: str) -> Address:
+def parse_address(text: str, default_port: int = DEFAULT_PORT) -> Address:
     """Split `host:port`. Either half may be left out; an empty host means every interface."""
     if not isinstance(text, str):
         raise UsageError(f'An address is text such as "127.0.0.1:7777", not {text!r}.')
@@ -35,7 +37,7 @@ def parse_address(text: str) -> Address:
     if port and not (port.isdecimal() and len(port) <= 5 and int(port) <= 65535):
         raise UsageError(f"The port in {text!r} must be a number from 0 to 65535.")
     name, percent, interface = host.partition("%")
-    return name.lower() + percent + interface, int(port) if port else DEFAULT_PORT
+    return name.lower() + percent + interface, int(port) if port else default_port
 
 
 def parse_server_address(text: str) -> Address:
@@ -48,9 +50,22 @@ def parse_server_address(text: str) -> Address:
     return reachable(host), port
 
 
+def parse_relay_address(text: str) -> Address:
+    """The address of a relay to dial."""
+    host, port = parse_address(text, RELAY_PORT)
+    if not text.strip() or not port:
+        raise UsageError(f'A relay\'s address is like "myrelay:{RELAY_PORT}", not {text!r}.')
+    return reachable(host), port
+
+
 def format_address(address: Address) -> str:
     host, port = address[:2]
     return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+
+
+def listening_on(asked: Address, bound: Address) -> str:
+    """Where a socket listens, for people. With no host asked for, that is written the IPv4 way."""
+    return format_address(("0.0.0.0" if not asked[0] and bound[0] == "::" else bound[0], bound[1]))
 
 
 def is_literal(host: str) -> bool:
@@ -59,6 +74,28 @@ def is_literal(host: str) -> bool:
     except ValueError:
         return False
     return True
+
+
+def is_loopback(host: str) -> bool:
+    return is_literal(host) and ipaddress.ip_address(unmapped((host, 0))[0]).is_loopback
+
+
+def unmapped(address: Address) -> Address:
+    """An IPv4 address in its own form, though an IPv6 socket reported it as ::ffff:1.2.3.4."""
+    host, port = address[:2]
+    return host.removeprefix("::ffff:") if "." in host else host, port
+
+
+def as_seen_from(local: Address, address: Address) -> Address | None:
+    """`address` as a socket bound to `local` writes it, or None if that cannot reach it."""
+    host, port = unmapped(address)
+    if ":" not in local[0]:
+        return None if ":" in host else (host, port)
+    if ":" not in host and local[0] != "::":
+        return None
+    # Python's IPv6 addresses end in a flow label and a scope.
+    full = (host if ":" in host else f"::ffff:{host}", port, *(address[2:] or (0, 0)))
+    return cast(Address, full)
 
 
 def reachable(host: str) -> str:

@@ -10,7 +10,7 @@ import os
 from pathlib import Path
 
 from cryptography import x509
-from cryptography.exceptions import UnsupportedAlgorithm
+from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.asymmetric.types import PublicKeyTypes
@@ -18,6 +18,7 @@ from cryptography.hazmat.primitives.asymmetric.types import PublicKeyTypes
 from .._errors import NetworkError, UsageError
 
 Key = ec.EllipticCurvePrivateKey
+PublicKey = ec.EllipticCurvePublicKey
 
 
 def load_key(file: str | os.PathLike[str] | None) -> Key:
@@ -81,6 +82,27 @@ def fingerprint_of(public_key: PublicKeyTypes) -> str:
         serialization.Encoding.DER, serialization.PublicFormat.SubjectPublicKeyInfo
     )
     return hashlib.sha256(encoded).hexdigest()
+
+
+def public_bytes(key: Key) -> bytes:
+    """The public half in 33 bytes."""
+    return key.public_key().public_bytes(
+        serialization.Encoding.X962, serialization.PublicFormat.CompressedPoint
+    )
+
+
+def sign(key: Key, text: bytes) -> bytes:
+    return key.sign(text, ec.ECDSA(hashes.SHA256()))
+
+
+def signer(public: bytes, signature: bytes, text: bytes) -> PublicKey | None:
+    """The key that `public_bytes` wrote, if it did sign `text`."""
+    try:
+        key = PublicKey.from_encoded_point(ec.SECP256R1(), public)
+        key.verify(signature, text, ec.ECDSA(hashes.SHA256()))
+    except (ValueError, InvalidSignature):
+        return None
+    return key
 
 
 def parse_fingerprint(text: str) -> str:

@@ -118,6 +118,10 @@ class LinkedSocket:
     def address(self) -> Address:
         return self.inner.address
 
+    @property
+    def send_error(self) -> OSError | None:
+        return self.inner.send_error
+
     def receive(self, now: float) -> list[Arrival]:
         self._now = now
         arrivals, link, incoming = self.inner.receive(now), self._conditioner.link, self._incoming

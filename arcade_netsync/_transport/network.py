@@ -1,6 +1,7 @@
 """What the core needs from a network, real or virtual."""
 
 from concurrent.futures import Future
+from ipaddress import IPv4Interface
 from typing import Protocol
 
 from .address import Address
@@ -10,8 +11,14 @@ Arrival = tuple[bytes, Address, float]
 
 
 class Socket(Protocol):
+    """Sends and receives datagrams, and never blocks."""
+
     @property
     def address(self) -> Address: ...
+
+    @property
+    def send_error(self) -> OSError | None:
+        """Why the system last refused to send, if it ever did."""
 
     def receive(self, now: float) -> list[Arrival]:
         """All that has arrived. Called once a frame, before any `send`."""
@@ -22,8 +29,20 @@ class Socket(Protocol):
 
 
 class Network(Protocol):
+    """Makes sockets, and looks up names."""
+
     def listen(self, address: Address) -> Socket: ...
 
     def open(self, towards: Address) -> Socket: ...
 
     def resolve(self, address: Address) -> Future[list[Address]]: ...
+
+
+class LocalNetwork(Network, Protocol):
+    """A network that also reaches the machines next to this one by broadcast."""
+
+    def subnets(self) -> list[IPv4Interface]:
+        """This machine's IPv4 addresses, each with the subnet that it is on."""
+
+    def open_broadcast(self, port: int = 0) -> Socket:
+        """An IPv4 socket that may broadcast. Several, in any process, can share one port."""

@@ -4,10 +4,14 @@ import contextlib
 import errno
 import heapq
 import ipaddress
+import select
 import socket
 import threading
 from collections import OrderedDict
+from collections.abc import Iterable
 from concurrent.futures import Future
+
+import ifaddr
 
 from .._errors import NetworkError
 from . import packet_info
@@ -27,13 +31,17 @@ READ_SIZE = 2048
 class UdpSocket:
     """A socket that never blocks, and to which every failure is packet loss."""
 
-    def __init__(self, family: socket.AddressFamily, address: Address) -> None:
+    def __init__(
+        self, family: socket.AddressFamily, address: Address, options: Iterable[int] = ()
+    ) -> None:
         # Why the system last refused to send, which may explain a server's silence.
         self.send_error: OSError | None = None
         self._socket = socket.socket(family, socket.SOCK_DGRAM)
         try:
             if family == socket.AF_INET6 and address[0] == "::":
                 self._socket.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_V6ONLY, 0)
+            for option in options:
+                self._socket.setsockopt(socket.SOL_SOCKET, option, 1)
             self._socket.bind(address)
         except OSError:
             self._socket.close()
@@ -55,6 +63,10 @@ class UdpSocket:
         """
         if packet_info.request(self._socket):
             self._read = self._read_with_destination
+
+    def wait(self, seconds: float) -> None:
+        """Sleep until a datagram has arrived, or for this long."""
+        select.select([self._socket], [], [], seconds)
 
     def receive(self, now: float) -> list[Arrival]:
         # Kernel timestamps are not portable. On average a datagram has waited half a frame.
@@ -154,6 +166,25 @@ class UdpNetwork:
         else:
             threading.Thread(target=work, name="netsync-resolve", daemon=True).start()
         return future
+
+    def subnets(self) -> list[ipaddress.IPv4Interface]:
+        return [
+            ipaddress.IPv4Interface((each.ip, each.network_prefix))
+            for adapter in ifaddr.get_adapters()
+            for each in adapter.ips
+            if each.is_IPv4
+        ]
+
+    def open_broadcast(self, port: int = 0) -> UdpSocket:
+        options = [socket.SO_BROADCAST]
+        if port:
+            # Windows shares a port with the first alone, and has no second. A Mac needs that.
+            sharing = "SO_REUSEADDR", "SO_REUSEPORT"
+            options += [getattr(socket, name) for name in sharing if hasattr(socket, name)]
+        try:
+            return UdpSocket(socket.AF_INET, ("0.0.0.0", port), options)
+        except OSError as error:
+            raise NetworkError(f"Cannot use UDP port {port}: {error.strerror}.") from None
 
 
 def _family(address: Address) -> socket.AddressFamily:

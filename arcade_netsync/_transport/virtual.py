@@ -3,6 +3,7 @@
 import heapq
 import itertools
 from concurrent.futures import Future
+from ipaddress import IPv4Interface
 
 from .address import DEFAULT_PORT, Address
 from .network import Arrival
@@ -14,6 +15,10 @@ ROUNDING = 1e-9
 
 
 class VirtualSocket:
+    """A socket with an address of its own, whose datagrams wait in a heap until due."""
+
+    send_error = None
+
     def __init__(self, network: "VirtualNetwork") -> None:
         self._network = network
         self.waiting: list[tuple[float, int, bytes, Address]] = []
@@ -43,6 +48,8 @@ class VirtualSocket:
 
 
 class VirtualNetwork:
+    """Every socket reaches every other. There is no broadcast."""
+
     def __init__(self) -> None:
         self.now = 0.0
         self.sockets: dict[Address, VirtualSocket] = {}
@@ -65,3 +72,9 @@ class VirtualNetwork:
         future: Future[list[Address]] = Future()
         future.set_result([address])
         return future
+
+    def subnets(self) -> list[IPv4Interface]:
+        return []
+
+    def open_broadcast(self, port: int = 0) -> VirtualSocket:
+        return VirtualSocket(self)

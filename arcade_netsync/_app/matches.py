@@ -1,0 +1,77 @@
+"""The match that a window is in, and the ways to start the next one."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from .._errors import NetworkError, UsageError
+from .._game.world import World
+from .._transport.address import DEFAULT_PORT, is_loopback, parse_address
+from .._transport.udp import UdpNetwork
+from .manager import NetworkManager
+
+# A match for one is announced nowhere, whatever the game's settings say.
+_PRIVATE = {"relay": None, "listed": None, "open_port": False}
+
+
+class Matches:
+    """Keeps one match at a time. Each method takes settings that override the game's.
+
+    Attributes:
+        manager: The present match, if there is one.
+        alone: Whether that is a match for one.
+    """
+
+    def __init__(self, world: type[World], settings: Mapping[str, Any]) -> None:
+        self.world, self.settings = world, dict(settings)
+        self.manager: NetworkManager[Any] | None = None
+        self.alone = False
+
+    def play_alone(self, **chosen: Any) -> None:
+        self.host("127.0.0.1:0", **{**chosen, **_PRIVATE})
+        self.alone = True
+
+    def host(self, address: str, **chosen: Any) -> None:
+        self.leave()  # The present match may hold the port.
+        self._enter(NetworkManager.host(self.world, address, **{**self.settings, **chosen}))
+
+    def host_where_possible(self, typed: str, **chosen: Any) -> None:
+        """On `typed` if that is a port or an address of ours. Else on the usual port, or any."""
+        if _is_our_own(typed):
+            return self.host(typed, **chosen)
+        try:
+            self.host(f":{DEFAULT_PORT}", **chosen)
+        except NetworkError:
+            self.host(":0", **chosen)
+
+    def join(self, address: str, **chosen: Any) -> None:
+        self._enter(NetworkManager.join(self.world, address, **{**self.settings, **chosen}))
+
+    def watch(self, file: str) -> None:
+        self._enter(NetworkManager.play(self.world, file))
+
+    def leave(self) -> None:
+        manager, self.manager, self.alone = self.manager, None, False
+        if manager is not None:
+            manager.close()
+
+    def _enter(self, manager: NetworkManager[Any]) -> None:
+        self.leave()
+        self.manager = manager
+        self.settings.pop("record", None)  # A recording is of one match, and its file now exists.
+
+
+def own_addresses() -> list[str]:
+    """This machine's addresses on its local networks, those that homes use first."""
+    found = [each.ip for each in UdpNetwork().subnets() if not each.is_loopback]
+    found.sort(key=lambda ip: (ip.is_link_local, not str(ip).startswith("192.168.")))
+    return [str(ip) for ip in found]
+
+
+def _is_our_own(typed: str) -> bool:
+    try:
+        host, _ = parse_address(typed)
+    except UsageError:
+        return False
+    everywhere = host in ("", "0.0.0.0", "::")
+    ours = everywhere or host == "localhost" or is_loopback(host) or host in own_addresses()
+    return ours and bool(typed.strip())

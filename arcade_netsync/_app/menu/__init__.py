@@ -1,0 +1,1 @@
+"""The ready-made menu. Only `options` can be imported without Arcade."""

@@ -1,0 +1,16 @@
+"""When nobody answers because this machine would not send, and what to say then."""
+
+import errno
+
+
+def local_cause(send_error: OSError | None) -> str | None:
+    """A sentence for the player, or None if everything that we sent did leave this machine."""
+    if send_error is None:
+        return None
+    refusal = f"This machine could not send to it ({send_error.strerror})."
+    if send_error.errno == errno.EHOSTUNREACH:
+        return (
+            f"{refusal} On a Mac, allow the game, or the terminal that started it, under System "
+            "Settings > Privacy & Security > Local Network. Elsewhere, check your connection."
+        )
+    return f"{refusal} Check your connection, and any VPN or security software."

@@ -1,0 +1,94 @@
+"""The programs that run in the lab: `python -m tests.connecting.roles ROLE ...`.
+
+Each reports in lines of JSON. None imports Arcade, so that they start quickly.
+"""
+
+import dataclasses
+import json
+import sys
+import time
+
+import arcade_netsync as net
+
+
+@dataclasses.dataclass
+class Count:
+    number: int
+
+
+class Echo(net.World):
+    """The server sends each number back."""
+
+    def setup(self):
+        self.echoes = []
+
+    @net.on_server(Count)
+    def on_count(self, count, peer):
+        self.net.send(count, to=peer)
+
+    @net.on_client(Count)
+    def on_echo(self, count):
+        self.echoes.append(count.number)
+
+
+def frames(thing, seconds):
+    """Update a manager or a finder on the wall clock, and yield the time since the start."""
+    start = last = time.perf_counter()
+    while last - start < seconds:
+        now = time.perf_counter()
+        thing.update(now - last)
+        last = now
+        yield time.perf_counter() - start
+        time.sleep(max(now + 1 / 60 - time.perf_counter(), 0))
+
+
+def report(**facts):
+    print(json.dumps(facts), flush=True)
+
+
+def serve(*flags):
+    sys.argv[1:] = flags
+    net.run(Echo, None)
+
+
+def join(address, tries="1"):
+    """Join, wait up to a second for a direct path, and leave."""
+    for _ in range(int(tries)):
+        with net.NetworkManager.join(Echo, address) as client:
+            took = next(at for at in frames(client, 60) if client.connected or client.error)
+            any(not client.stats.relayed for _ in frames(client, 1))
+            report(
+                seconds=took, relayed=client.stats.relayed, error=client.error and str(client.error)
+            )
+
+
+def count(address):
+    """Send a number in every frame, and report each pause in the echoes."""
+    with net.NetworkManager.join(Echo, address) as client:
+        sent, heard, last_echo, last_report = 0, 0, None, 0.0
+        for now in frames(client, 120):
+            assert client.error is None, client.error
+            if client.connected or sent:
+                client.world.net.send(Count(sent))
+                sent += 1
+            echoes = client.world.echoes
+            if len(echoes) > heard:
+                pause = now - (last_echo or now)
+                heard, last_echo = len(echoes), now
+                if pause > 0.25 or now - last_report > 0.5:
+                    last_report, whole = now, echoes == list(range(heard))
+                    report(pause=pause, whole=whole, relayed=client.stats.relayed)
+
+
+def find(relay=None):
+    """Report the list whenever it changes."""
+    with net.GameFinder(Echo, relay) as finder:
+        shown = []
+        for now in frames(finder, 120):
+            if finder.games != shown:
+                shown = finder.games
+                report(seconds=now, games={game.title: game.address for game in shown})
+
+
+if __name__ == "__main__":
+    {role.__name__: role for role in (serve, join, count, find)}[sys.argv[1]](*sys.argv[2:])

@@ -1,0 +1,172 @@
+"""The ready-made menu, in real windows. Those that host or search do so in the lab."""
+
+import os
+import re
+import signal
+
+import pytest
+
+import arcade_netsync as net
+from tests.connecting.lab import RELAY
+from tests.programs.running import PATIENCE, ROOT, spied, started
+
+STEP_8 = ROOT / "docs" / "tutorial" / "step8.py"
+SEEN = """{
+    "menu": hasattr(view, "ui"),
+    "size": view.window.size,
+    "places": {
+        getattr(w, "text", ""): (w.center_x, view.window.height - w.center_y)
+        for w in (view.ui.walk_widgets() if hasattr(view, "ui") else ())
+    },
+    "players": hasattr(view, "manager") and {
+        net.owner(each).name: each.position
+        for each in view.manager.world.players if net.owner(each)
+    },
+}"""
+SMALL_GAME = """
+import sys; sys.path.insert(0, "docs")
+import arcade, arcade_netsync as net
+from hello import Arena, ArenaView
+
+class View(ArenaView):
+    def on_key_press(self, symbol, modifiers):
+        if symbol == arcade.key.Q:
+            self.manager.close()
+
+net.run(Arena, View, size=(640, 360), menu=True)
+"""
+
+
+class Player:
+    """Someone at a window, who goes by the words on it."""
+
+    def __init__(self, program):
+        self.program, self.until, self.xdotool = program, program.until, program.xdotool
+
+    def sees(self, pattern):
+        def found(state):
+            return next((text for text in state["places"] if re.search(pattern, text)), None)
+
+        return self.until(found)
+
+    def click(self, pattern, beside=0):
+        self.program.focus()
+        text = self.sees(pattern)
+        x, y = self.program.state["places"][text]
+        self.program.point(x + beside, y)
+        self.xdotool("click", "1")
+
+    def fill(self, caption, text):
+        self.click(f"^{caption}$", beside=250)
+        self.xdotool("type", text)
+        self.sees(re.escape(text))
+
+    def press(self, *keys):
+        self.program.focus()
+        self.xdotool("key", *keys)
+
+    def plays_with(self, *names):
+        self.until(lambda state: state["players"] and set(names) <= set(state["players"]))
+
+
+def open_step_8(lab, machine, display, *flags, left=0):
+    env = {**display, "PYTHONPATH": os.pathsep.join([str(STEP_8.parent), str(ROOT)])}
+    program = lab.python(machine, "-m", "tests.programs.spy", SEEN, STEP_8, *flags, env=env)
+    program.xdotool("windowmove", program.window, left, 0)
+    return Player(program)
+
+
+def test_two_homes_host_and_join_by_a_copied_code(lab, display):
+    lab = lab("cone", "symmetric", delay=10)
+    lab.relay()
+    ada = open_step_8(lab, "a", display, "--relay", RELAY, "--name", "Ada")
+    bob = open_step_8(lab, "b", display, left=800)
+    ada.click("^Host$")
+    code = ada.sees(r"^\w{5}-\w{5}$")
+    ada.click("^Copy$")
+    ada.sees("Copied")
+    ada.click("Start playing")
+    bob.fill("Your name", "Bob")
+    bob.fill("Relay", RELAY)
+    bob.press("Tab", "ctrl+v")
+    bob.sees(code)
+    bob.press("Return")
+    bob.plays_with("Ada", "Bob")
+    x = bob.program.state["players"]["Bob"][0]
+    bob.xdotool("keydown", "d")
+    ada.until(lambda state: state["players"].get("Bob", [x])[0] > x + 50)
+    bob.xdotool("keyup", "d")
+    ada.press("Escape")
+    ada.sees(code)
+    ada.click("^Quit$")
+    assert ada.program.process.wait(PATIENCE) == 0
+    bob.sees("The server has shut down.")
+    bob.click("^Join$")
+    bob.sees("No such code")
+
+
+def test_a_game_on_the_local_network_is_picked_from_the_list(lab, display):
+    lab = lab("cone", "cone")
+    ada = open_step_8(lab, "a", display, "--name", "Ada", "--password", "sesame")
+    bob = open_step_8(lab, "a2", display, "--name", "Bob", left=800)
+    ada.click("List my match: no")
+    ada.click("Open a port: no")
+    ada.sees("Open a port: yes")
+    ada.click("^Host$")
+    ada.sees("Turn on UPnP")
+    ada.sees("^192.168.1.2:7777$")
+    bob.click("^Find games$")
+    bob.click(r"Ada's game \(1/64, password\)")
+    bob.sees("needs a password")
+    bob.xdotool("type", "sesam\r")
+    bob.sees("Wrong password.")
+    bob.xdotool("type", "e\r")
+    bob.plays_with("Ada", "Bob")
+
+
+def test_the_docs_own_menu_hosts_finds_and_joins(lab, display):
+    lab, seen = (
+        lab("cone", "cone"),
+        "view.label.text if hasattr(view, 'label') else len(view.manager.world.players)",
+    )
+    env = {**display, "PYTHONPATH": os.pathsep.join([str(ROOT / "docs"), str(ROOT)])}
+    ada, bob = (
+        Player(lab.python(name, "-m", "tests.programs.spy", seen, "docs/own_menu.py", env=env))
+        for name in ("a", "a2")
+    )
+    ada.press("h")
+    bob.until(lambda text: "1: Hello (1 playing)" in text)
+    bob.press("1")
+    bob.until(lambda players: players == 2)
+
+
+def test_the_menu_makes_room_in_a_small_window_and_returns_when_a_match_ends(display, tmp_path):
+    (tmp_path / "game.py").write_text(SMALL_GAME)
+    with spied(SEEN, tmp_path / "game.py", env=display) as program:
+        player = Player(program)
+        player.click("Play alone")
+        player.until(lambda state: state["players"] and state["size"] == [640, 360])
+        player.press("Escape")
+        player.until(lambda state: state["menu"] and state["size"] == [750, 540])
+        player.xdotool("keydown", "Right", "sleep", "0.3", "keyup", "Right", "key", "Escape")
+        assert list(player.until(lambda state: state["players"]).values()) == [[400, 300]]
+        player.xdotool("keydown", "Up")
+        player.until(lambda state: next(iter(state["players"].values()))[1] > 300)
+        player.xdotool("keyup", "Up", "key", "q")
+        player.until(lambda state: state["menu"])
+        with started("docs/hello.py", "--server", "127.0.0.1:0") as server:
+            player.fill("Code or address", server.address)
+            player.click("^Join$")
+            player.until(lambda state: state["players"])
+            server.process.send_signal(signal.SIGTERM)
+            player.sees("The server has shut down.")
+        assert "Traceback" not in program.output
+
+
+def test_a_menu_that_is_misused_says_how():
+    with pytest.raises(net.UsageError, match="no parentheses"):
+        net.Menu(buttons={"Credits": None})
+    with pytest.raises(net.UsageError, match=r"Pass this Menu to net\.run"):
+        net.Menu().show()
+    with pytest.raises(net.UsageError, match="menu must be True, False or"):
+        net.run(net.World, None, menu=net.Menu)
