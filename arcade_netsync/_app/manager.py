@@ -169,6 +169,7 @@ class NetworkManager(Generic[W]):
             )
         if self._closed:
             return
+        close_on_quit(self)
         self._updating = True
         try:
             if self.server is not None:
@@ -344,7 +345,6 @@ class NetworkManager(Generic[W]):
             self._input = None
         if self._input is None and window is not None:
             self._input = WindowInput(window, self.controls, lambda: self.camera, client.latch)
-            close_on_quit(self)
         if self._input is not None:
             self._input.poll()
         tick, client.features = client.simulation.tick, self.features

@@ -9,6 +9,8 @@ import weakref
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Protocol
 
+from .window_input import current_window
+
 
 class _Closable(Protocol):
     def close(self) -> None: ...
@@ -33,12 +35,12 @@ def interrupting_signals() -> contextlib.AbstractContextManager[None]:
 
 
 def close_on_quit(thing: _Closable) -> None:
-    """On a Mac, close this when the player presses Cmd-Q. Call it once there is a window.
+    """On a Mac, close this when the player presses Cmd-Q.
 
     Cocoa then ends the process from C, so no `finally` or `atexit` runs, and pyglet dispatches no
     event. The only warning is a notification of Cocoa's own.
     """
-    if sys.platform == "darwin":
+    if sys.platform == "darwin" and current_window() is not None:
         _open.add(thing)
         _quit_observer()
 

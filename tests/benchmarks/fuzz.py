@@ -1,6 +1,6 @@
-"""Fuzz a server's or a client's parsers with atheris, under a memory cap and a time limit.
+"""Fuzz one side's parsers with atheris, under a memory cap and a time limit.
 
-python -m tests.benchmarks.fuzz server|client [RUNS [SEED]]
+python -m tests.benchmarks.fuzz server|client|relay|peers|finder|codes [RUNS [SEED]]
 """
 
 import logging
@@ -22,7 +22,12 @@ with atheris.instrument_imports(
 ):
     import arcade_netsync  # noqa: F401
 
-from tests.robustness.targets import TARGETS, mutated, samples
+from tests.connecting import targets as connecting
+from tests.robustness import targets as playing
+from tests.robustness.targets import mutated
+
+# The module that has each target and its samples.
+MODULES = {name: module for module in (playing, connecting) for name in module.TARGETS}
 
 
 def mutate(data, max_size, seed):
@@ -35,22 +40,22 @@ def mutate(data, max_size, seed):
 def main(direction, runs="1000000", seed="1"):
     logging.disable(logging.WARNING)
     corpus = Path(tempfile.mkdtemp(prefix=f"fuzz-{direction}-"))
-    for number, sample in enumerate(samples(direction)):
+    for number, sample in enumerate(MODULES[direction].samples(direction)):
         (corpus / str(number)).write_bytes(sample)
     # atheris itself leaks each NumPy comparison's result, up to 2 GB in a million runs.
     limits = [
         f"-runs={runs}",
         "-max_len=1164",
-        "-rss_limit_mb=2048",
+        f"-rss_limit_mb={2048 if MODULES[direction] is playing else 512}",
         "-timeout=10",
         f"-seed={seed}",
     ]
     flags = [sys.argv[0], str(corpus), f"-artifact_prefix={corpus}/", *limits]
-    atheris.Setup(flags, TARGETS[direction](), custom_mutator=mutate)
+    atheris.Setup(flags, MODULES[direction].TARGETS[direction](), custom_mutator=mutate)
     atheris.Fuzz()
 
 
 if __name__ == "__main__":
-    if not 2 <= len(sys.argv) <= 4 or sys.argv[1] not in TARGETS:
+    if not 2 <= len(sys.argv) <= 4 or sys.argv[1] not in MODULES:
         sys.exit(__doc__)
     main(*sys.argv[1:])

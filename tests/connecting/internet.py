@@ -3,6 +3,7 @@
 Managers and finders are made through the public API, with a `Machine` for the real network.
 """
 
+import dataclasses
 import heapq
 import ipaddress
 import itertools
@@ -150,11 +151,13 @@ class Internet:
     Attributes:
         running: The managers and finders that `step` updates. Remove one to crash it.
         log: While it is a list, it gets each datagram sent, as its data, source and target.
+        only_relayed: While it is true, nothing passes straight from one home to another.
     """
 
     def __init__(self, seed=0, **capacity):
         self.time, self.dice = 0.0, random.Random(seed)
         self.running, self.homes, self.log = [], {}, None
+        self.only_relayed = False
         self._events, self._serials = [], itertools.count()
         self._relay_machine = self.machine("public", delay=0)
         self._capacity, self.relay, self._relay_socket = Capacity(**capacity), None, None
@@ -218,6 +221,8 @@ class Internet:
             everyone = socket.may_broadcast and to[0] == str(interface.network.broadcast_address)
             self._later(delay, lambda: self._deliver(home, data, source, to, everyone))
             return
+        if self.only_relayed and RELAY not in (source, to):
+            return
         for router in home.routers:
             source = source and router.outwards(source, to)
         target = self.homes.get(to[0])
@@ -243,3 +248,28 @@ class Internet:
                 socket.waiting.append((data, source, self.time))
         if to == RELAY and self.relay is not None:
             self.relay.update(self.time)
+
+
+def two_homes(relayed):
+    """A stand-in for `Match` with one client, for `tests.scenarios`.
+
+    The link's delay lies on the homes' lines. Its jitter and loss are the client's own.
+    """
+
+    kinds = ("symmetric" if relayed else "public"), "cone"
+
+    def make(world, clients, link, seed):
+        assert clients == 1
+        match = Internet(seed)
+        home, away = (match.machine(kind, link.rtt / 4 - link.jitter / 2) for kind in kinds)
+        rest = dataclasses.replace(link, rtt=2 * link.jitter)
+        match.server = match.host(home, world)
+        client = match.guest(away, match.server, world) if relayed else away.join(home.ip, world)
+        client._conditioner.random.seed(seed)
+        client.link = rest
+        match.clients = [client]
+        match.until(lambda: client.connected)
+        assert client.stats.relayed == relayed
+        return match
+
+    return make

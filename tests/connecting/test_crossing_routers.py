@@ -3,11 +3,13 @@
 import itertools
 import logging
 from dataclasses import dataclass
+from unittest import mock
 
 import pytest
 
 import arcade_netsync as net
-from tests.connecting.internet import RELAY, RELAY_NAME, Internet
+from tests import scenarios
+from tests.connecting.internet import RELAY_NAME, Internet, two_homes
 from tests.games import Walk
 
 KINDS = "public", "cone", "cgnat", "symmetric", "cgnat-sym"
@@ -127,10 +129,7 @@ def test_a_host_with_a_relay_still_takes_guests_by_address():
 def test_going_direct_in_mid_match_causes_no_hitch():
     internet = Internet()
     home, away = (internet.machine("cone", delay=0.02) for _ in range(2))
-    carry, blocked = internet.carry, {home.home.ip, away.home.ip}
-    internet.carry = lambda socket, data, to, delay: (
-        (to[0] in blocked and socket.address != RELAY) or carry(socket, data, to, delay)
-    )
+    internet.only_relayed = True
     server = internet.host(home)
     thing = server.world.spawn(server.world.thing())
     thing.change_x = 300
@@ -138,7 +137,7 @@ def test_going_direct_in_mid_match_causes_no_hitch():
     client.controls.x = 1
     internet.run(4)
     assert client.stats.relayed
-    internet.carry, corrections, xs = carry, client.stats.corrections, []
+    internet.only_relayed, corrections, xs = False, client.stats.corrections, []
     for _ in range(300):
         internet.step()
         xs.append(client.world.things[0].center_x)
@@ -220,3 +219,14 @@ def test_goodbyes_cross_the_relay_both_ways():
     assert internet.until(lambda: staying.error) < 0.2
     assert str(staying.error) == "The server has shut down."
     assert not internet.relay.directory.rooms
+
+
+@pytest.mark.parametrize("loss", [0, 0.05])
+def test_hits_and_smoothness_through_the_relay_equal_those_of_a_direct_link(loss):
+    link, results = net.Link(rtt=0.15, jitter=0.4 * loss, loss=loss), []
+    for relayed in (False, True):
+        with mock.patch.object(scenarios, "Match", two_homes(relayed)):
+            shots = scenarios.shoot_at_the_edge(link, 60, 1, 50)
+            results.append((shots, scenarios.watch_constant_speed(link, 60, 1, 5)))
+    assert results[0] == results[1]
+    assert results[1][0].inside_hit == 50

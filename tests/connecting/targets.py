@@ -1,0 +1,147 @@
+"""Feeds arbitrary bytes to the relay, to its users, to a finder and to the parser of codes.
+
+The first byte picks a door. Valid secrets and cookies are put in where the input has zeros, so
+that it gets past them.
+"""
+
+import contextlib
+
+import arcade_netsync as net
+from arcade_netsync._relay import messages
+from arcade_netsync._transport.address import LAN_PORT
+from arcade_netsync._transport.codes import parse_code
+from arcade_netsync._transport.destination import parse_destination
+from arcade_netsync._wire.packing import pack, unpack
+from tests.connecting.internet import RELAY, RELAY_NAME, Internet
+from tests.connecting.roles import Echo
+from tests.connecting.strangers import Stranger
+from tests.programs.running import ROOT
+
+KEY_FILE = ROOT / "tests" / "tools" / "format-1.key"
+DOORS = 4
+# Inputs after which the scene starts afresh.
+LIFE = 2000
+NEIGHBOUR = "192.168.1.9", 50_000
+
+
+class Scene:
+    """A listed host, a relayed guest, a finder beside the host, and a stranger."""
+
+    def __init__(self):
+        self.internet = internet = Internet()
+        internet.log = []
+        self.home, self.away = internet.machine("symmetric"), internet.machine()
+        self.server = internet.host(self.home, Echo, listed="Ada's game", key_file=KEY_FILE)
+        self.client = internet.guest(self.away, self.server, Echo)
+        self.seeker = self.home.home.machine()
+        self.finder = self.seeker.find(Echo, relay=RELAY_NAME)
+        self.stranger = Stranger(internet.machine("public")).prove_address()
+        self.stranger.ask(self.stranger.register("AAAAA-AAAAA"))
+        self.traffic, internet.log = internet.log, None
+
+
+def samples(name):
+    if name == "codes":
+        texts = "REW3K-5K6MQ", ' "rew3k 5k6mq".', "REW3K-5K6MQ@[::1]:7778", "udp://host:7777/"
+        return [b"\0" + text.encode() for text in texts]
+    scene = Scene()
+    found = {_blanked(data) for data, _, _ in scene.traffic if not 20 <= data[0] <= 23}
+    found.add(_blanked(messages.encode(messages.Unregister(bytes(8), bytes(16)))))
+    found.add(_blanked(messages.encode(messages.Refused(bytes(8), 1))))
+    found.add(messages.encode(messages.UnknownCircuit(bytes(8))))
+    found.add(messages.encode(messages.Probe(bytes(8), bytes(8), bytes(8))))
+    return [bytes([door]) + data[:300] for data in sorted(found) for door in range(DOORS)]
+
+
+def _blanked(data):
+    if messages.decode(data) is None:
+        return data
+    fields = unpack(data[3:])
+    return data[:3] + pack([bytes(8), *(bytes(16) if _is_cookie(f) else f for f in fields[1:])])
+
+
+def _is_cookie(field):
+    return isinstance(field, bytes) and len(field) == messages.COOKIE_SIZE
+
+
+class SceneTarget:
+    def __init__(self):
+        self.left = 0
+
+    def __call__(self, data):
+        if not data:
+            return
+        if self.left <= 0:
+            self.scene, self.left = Scene(), LIFE
+        self.left -= 1
+        self.feed(self.scene, data[0] % DOORS, data[1:])
+
+
+class RelayTarget(SceneTarget):
+    def feed(self, scene, door, data):
+        stranger, relay = scene.stranger, scene.internet.relay
+        if door:
+            data = data.replace(bytes(16), stranger.cookie, 1)
+        if door > 1:
+            data = data.replace(bytes(8), stranger.secret, 1)
+        if door > 2 and isinstance(request := messages.decode(data), messages.Register):
+            data = messages.encode(stranger.register(request.code, request.listing))
+        sender = stranger.socket.address if door else ("198.51.100.250", 1)
+        scene.internet.log = []
+        scene.internet._relay_socket.waiting.append((data, sender, scene.internet.time))
+        scene.internet.time += 0.001
+        relay.update(scene.internet.time)
+        if not door:
+            assert sum(len(reply) for reply, _, _ in scene.internet.log) <= len(data)
+        directory = relay.directory
+        assert directory.rooms[scene.server.code].fingerprint == scene.server.fingerprint
+        assert {room.address: room for room in directory.rooms.values()} == directory.hosts
+
+
+class PeerTarget(SceneTarget):
+    """A host and a guest, fed as if by the relay and as if by a neighbour."""
+
+    def feed(self, scene, door, data):
+        guest = scene.client._client.dialer.line.socket.inner
+        host = scene.server._publicity.socket
+        side, contact = (host, host._registration.contact) if door % 2 else (guest, guest._contact)
+        from_relay = door < 2
+        data = data.replace(bytes(8), contact.secret if from_relay else guest._circuit, 1)
+        side.inner.waiting.append((data, RELAY if from_relay else NEIGHBOUR, 0))
+        side.receive(side._now)
+        assert all(isinstance(problem, str) for problem in scene.server.problems)
+
+
+class FinderTarget(SceneTarget):
+    """A finder, fed as if by the relay and as if by a host, and a host that is asked."""
+
+    def feed(self, scene, door, data):
+        lan, relay = scene.seeker.sockets
+        if door == 0:
+            beacon = next(each for each in scene.home.sockets if each.address[1] == LAN_PORT)
+            beacon.waiting.append((data, NEIGHBOUR, 0))
+            scene.server._publicity.update(0)
+        elif door == 1:
+            lan.waiting.append((data, NEIGHBOUR, 0))
+        else:
+            secret = scene.finder._searches[1]._contact.secret
+            relay.waiting.append((data.replace(bytes(8), secret, 1), RELAY, 0))
+        scene.finder.update(0.01)
+        for game in scene.finder.games:
+            assert game.title.isprintable()
+            assert len(game.title) <= 48
+            parse_destination(game.address)
+        assert all(problem.isprintable() for problem in scene.finder.problems)
+
+
+class CodeTarget:
+    def __call__(self, data):
+        text = data[1:].decode(errors="surrogateescape")
+        code = parse_code(text)
+        assert code is None or (len(code), parse_code(code.lower())) == (11, code)
+        with contextlib.suppress(net.UsageError):
+            found = parse_destination(text, RELAY_NAME * (len(data) % 2))
+            assert found.code in ("", parse_code(text.partition("@")[0]))
+
+
+TARGETS = {"relay": RelayTarget, "peers": PeerTarget, "finder": FinderTarget, "codes": CodeTarget}
