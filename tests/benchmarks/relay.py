@@ -5,6 +5,7 @@ Its traffic is on loopback, between this process and a relay that it starts.
 
 import contextlib
 import random
+import signal
 import socket
 import statistics
 import time
@@ -40,6 +41,7 @@ def listen_with_destinations(network, address):
 UdpNetwork.listen = listen_with_destinations
 """
 GUESTS, PAYLOAD, SECONDS, ROUNDS = 64, bytes(150), 1.5, 5
+BACKLOG = 128
 SEEDS = range(1, 5)
 
 
@@ -59,7 +61,9 @@ class LoopbackStranger(Stranger):
 
 
 def relay_process():
-    return started("-c", AS_ON_EVERY_INTERFACE + RELAY_COMMAND[1], "127.0.0.1:0")
+    return started(
+        "-c", AS_ON_EVERY_INTERFACE + RELAY_COMMAND[1], "127.0.0.1:0", "--max-mbits=1000"
+    )
 
 
 def address_of(program):
@@ -73,6 +77,14 @@ def cpu_seconds(program):
 def resident_mb(program):
     status = Path(f"/proc/{program.process.pid}/status").read_text()
     return int(status.partition("VmRSS:")[2].split()[0]) / 1024
+
+
+@contextlib.contextmanager
+def held_back(program):
+    """Lets datagrams queue up, as they do for a process that uses its whole core."""
+    program.process.send_signal(signal.SIGSTOP)
+    yield
+    program.process.send_signal(signal.SIGCONT)
 
 
 def cost_of_a_datagram(program, burst, relayed):
@@ -92,8 +104,9 @@ def cost_of_a_datagram(program, burst, relayed):
         count, before, end = 0, cpu_seconds(program), time.monotonic() + SECONDS
         while time.monotonic() < end:
             chosen = [legs[(count + n) % len(legs)] for n in range(burst)]
-            for sender, _, data in chosen:
-                sender.send(data)
+            with held_back(program) if burst == BACKLOG else contextlib.nullcontext():
+                for sender, _, data in chosen:
+                    sender.send(data)
             for _, receiver, _ in chosen:
                 receiver.recv(2048)
             count += burst
@@ -115,7 +128,7 @@ def datagrams_of_a_player():
 
 def print_cpu():
     rate, rows = datagrams_of_a_player(), []
-    for burst in (1, 32):
+    for burst, arrival in ((1, "one by one"), (32, "in bursts"), (BACKLOG, "as a backlog")):
         costs = []
         for _ in range(ROUNDS):
             with relay_process() as relay, started("-c", BARE_LOOP) as bare:
@@ -124,8 +137,8 @@ def print_cpu():
                 )
         ours, floor = (statistics.median(column) for column in zip(*costs, strict=True))
         times = f"{ours * 1e6:.1f} µs", f"{floor * 1e6:.1f} µs"
-        rows.append((burst, *times, f"{ours / floor:.2f}", f"{1 / ours / rate:,.0f}"))
-    heads = "Datagrams at once", "Relay", "Bare loop", "Ratio", "Players on one core"
+        rows.append((arrival, *times, f"{ours / floor:.2f}", f"{1 / ours / rate:,.0f}"))
+    heads = "Datagrams come", "Relay", "Bare loop", "Ratio", "Players for one core"
     print_table(f"CPU for each datagram. A player has {rate:.0f} a second.", heads, rows)
 
 
