@@ -45,6 +45,8 @@ class PortMapping:
                 self._hold_mapping()
             except NetworkError as error:
                 self.public_address, self.problem = None, str(error)
+            except Exception as error:  # Nobody would see it in this thread, and they would wait.
+                self.public_address, self.problem = None, f"Opening a port failed: {error!r}."
             self._closing.wait(RENEW_INTERVAL)
 
     def _hold_mapping(self) -> None:

@@ -4,9 +4,9 @@ import secrets
 from concurrent.futures import Future
 
 from .._errors import NetworkError
-from .._transport.address import Address, as_seen_from, format_address
+from .._transport.address import Address, as_seen_from, format_address, is_loopback
 from .._transport.network import Network, Socket
-from .._transport.silence import local_cause
+from .._transport.silence import local_cause, try_send
 from . import messages
 from .messages import Refusal
 
@@ -42,10 +42,11 @@ class RelayContact:
         self.refusal: Refusal | None = None
         self._socket, self._name = socket, format_address(name)
         self._wrong_version = False
+        self._send_error: OSError | None = None
 
     def send(self, request: messages.Request) -> None:
         if self.address is not None:
-            self._socket.send(messages.encode(request), self.address)
+            self._send_error = try_send(self._socket, messages.encode(request), self.address)
 
     def read(self, data: bytes) -> messages.Message | None:
         """The message in a datagram from the relay's address. None if it is junk or forged."""
@@ -76,7 +77,13 @@ class RelayContact:
                 f"The relay at {self._name} speaks another version of its protocol. "
                 "Install the same release of arcade_netsync on both."
             )
-        cause = local_cause(self._socket.send_error) or (
+        own_host, own_port = self._socket.address
+        if self.address and is_loopback(own_host) and not is_loopback(self.address[0]):
+            return (
+                f"A server that listens on {own_host} cannot reach the relay at "
+                f'{self._name}. Listen on ":{own_port}".'
+            )
+        cause = local_cause(self._send_error) or (
             "Check its address and that netsync-relay runs there. Some school and office networks "
             "let no UDP out: try another network, such as a phone's hotspot."
         )

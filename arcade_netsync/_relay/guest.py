@@ -41,16 +41,21 @@ class Invitation:
     now: float = 0.0
     waited: float = 0.0
     refused: float = 0.0
+    # The contact that was last refused. Those of the relay's other addresses may hear nothing.
+    refused_contact: RelayContact | None = None
 
     def check_patience(self, now: float, contact: RelayContact) -> None:
         """Raises if the relay will not bring us to the host."""
         elapsed, self.now = min(now - self.now, MAX_FRAME), now
         self.waited += elapsed
-        self.refused += elapsed if contact.refusal else 0
+        if contact.refusal is not None:
+            self.refused_contact = contact
+        if self.refused_contact is not None:
+            self.refused += elapsed
         # Our verdict comes before the client's own, which could not name the cause.
         patience = min(PATIENCE, 0.8 * self.connect_timeout)
         if self.refused > REFUSAL_PATIENCE or self.waited > patience:
-            raise NetworkError(contact.complaint(self.code))
+            raise NetworkError((self.refused_contact or contact).complaint(self.code))
 
 
 class GuestNetwork:

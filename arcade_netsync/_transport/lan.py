@@ -5,6 +5,7 @@ import math
 
 from .address import LAN_PORT, Address
 from .network import LocalNetwork
+from .silence import try_send
 
 # Seconds for which the list of subnets is trusted. Asking the system can take milliseconds.
 SUBNETS_LIFETIME = 3.0
@@ -19,14 +20,12 @@ class LanSocket:
     """
 
     def __init__(self, network: LocalNetwork, port: int = 0) -> None:
+        # Why the last broadcast reached no other machine, if the system said so.
+        self.send_error: OSError | None = None
         self._network = network
         self._socket = network.open_broadcast(port)
         self._subnets: list[ipaddress.IPv4Network] = []
         self._now, self._listed_at = 0.0, -math.inf
-
-    @property
-    def send_error(self) -> OSError | None:
-        return self._socket.send_error
 
     def receive(self, now: float) -> list[tuple[bytes, Address]]:
         self._now = now
@@ -34,9 +33,14 @@ class LanSocket:
         return [(data, sender) for data, sender, _ in arrivals if self._is_local(sender[0])]
 
     def broadcast(self, data: bytes) -> None:
+        errors = []
         for subnet in self._current_subnets():
             if subnet.num_addresses > 2:  # A point-to-point link has no broadcast address.
-                self._socket.send(data, (str(subnet.broadcast_address), LAN_PORT))
+                error = try_send(self._socket, data, (str(subnet.broadcast_address), LAN_PORT))
+                if not subnet.is_loopback:
+                    errors.append(error)
+        # Most machines have an adapter that is unplugged, so one refusal means nothing.
+        self.send_error = errors[0] if errors and all(errors) else None
 
     def close(self) -> None:
         self._socket.close()

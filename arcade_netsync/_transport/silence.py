@@ -2,6 +2,16 @@
 
 import errno
 
+from .address import Address
+from .network import Socket
+
+
+def try_send(socket: Socket, data: bytes, to: Address) -> OSError | None:
+    """Send, and return the system's refusal of this very datagram, not of an earlier one."""
+    earlier = socket.send_error
+    socket.send(data, to)
+    return None if socket.send_error is earlier else socket.send_error
+
 
 def local_cause(send_error: OSError | None) -> str | None:
     """A sentence for the player, or None if everything that we sent did leave this machine."""

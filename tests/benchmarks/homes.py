@@ -79,6 +79,16 @@ def print_finding():
     print_table(f"Finding two idle servers of one machine, slowest of {TRIES}", heads, [times])
 
 
+def print_mapping():
+    with Lab("upnp", "cone") as lab:
+        tries = [lab.python("a", *ROLES, "open_port").finish()[0] for _ in range(TRIES)]
+    assert all(each["address"] for each in tries)
+    took, frame = (max(each[name] for each in tries) for name in ("seconds", "longest_frame"))
+    row = f"{took:.2f} s", f"{frame * 1000:.0f} ms"
+    heads = "Until the public address", "Longest frame at 60 a second"
+    print_table(f"Opening a port on miniupnpd, worst of {TRIES}", heads, [row])
+
+
 def seconds_to_find_two(lab):
     finder = lab.python("a2", *ROLES, "find")
     both = eventually(lambda: [each for each in finder.reports() if len(each["games"]) == 2])
@@ -91,6 +101,7 @@ if __name__ == "__main__":
         sys.exit(f"The lab needs {', '.join(lacking())}.")
     milliseconds = int(sys.argv[1]) if sys.argv[1:] else 10
     print_finding()
+    print_mapping()
     print_pauses(milliseconds)
     for percent in (0, 5):
         print_joins(milliseconds, percent)

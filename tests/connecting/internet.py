@@ -4,6 +4,7 @@ Managers and finders are made through the public API, with a `Machine` for the r
 """
 
 import dataclasses
+import errno
 import heapq
 import ipaddress
 import itertools
@@ -18,6 +19,8 @@ from arcade_netsync._transport.address import is_literal
 from tests.games import Walk
 
 RELAY_NAME, RELAY = "relay.example", ("198.51.100.1", 7778)
+# Another name of the relay, whose first address leads nowhere.
+HALF_DEAD_NAME = "two-addresses.example"
 # The routers on the way out of each kind of home, as in natlab.sh.
 ROUTERS = {
     "public": [],
@@ -90,7 +93,10 @@ class Socket:
         return [(data, sender, now - (clock - due)) for data, sender, due in waiting]
 
     def send(self, data, to, delay=0.0):
-        self.machine.internet.carry(self, data, to, delay)
+        if self.machine.refuses(to):
+            self.send_error = OSError(errno.EHOSTUNREACH, "No route to host")
+        else:
+            self.machine.internet.carry(self, data, to, delay)
 
     def close(self):
         if self in self.machine.sockets:
@@ -104,6 +110,10 @@ class Machine:
         self.home, self.internet, self.ip = home, home.internet, ip
         self.sockets, self.ports = [], itertools.count(40_000)
         self.interface = ipaddress.IPv4Interface((ip, 24 if home.routers else 32))
+
+    def refuses(self, to):
+        """Whether the system refuses to send there. Tests replace this."""
+        return False
 
     def listen(self, address):
         return Socket(self, address[1])
@@ -121,6 +131,8 @@ class Machine:
         future = Future()
         if address[0] == RELAY_NAME:
             future.set_result([(RELAY[0], address[1])])
+        elif address[0] == HALF_DEAD_NAME:
+            future.set_result([("198.51.100.250", address[1]), RELAY])
         elif is_literal(address[0]):
             future.set_result([address])
         else:

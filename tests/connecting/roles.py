@@ -63,9 +63,9 @@ def join(address, tries="1"):
 
 
 def count(address):
-    """Send a number in every frame, and report each pause in the echoes."""
+    """Send a number in every frame, and report twice a second the longest pause in the echoes."""
     with net.NetworkManager.join(Echo, address) as client:
-        sent, heard, last_echo, last_report = 0, 0, None, 0.0
+        sent, heard, last_echo, last_report, pause = 0, 0, None, 0.0, 0.0
         for now in frames(client, 120):
             assert client.error is None, client.error
             if client.connected or sent:
@@ -73,11 +73,22 @@ def count(address):
                 sent += 1
             echoes = client.world.echoes
             if len(echoes) > heard:
-                pause = now - (last_echo or now)
+                pause = max(pause, now - (last_echo or now))
                 heard, last_echo = len(echoes), now
-                if pause > 0.25 or now - last_report > 0.5:
+                if now - last_report > 0.5:
                     last_report, whole = now, echoes == list(range(heard))
                     report(pause=pause, whole=whole, relayed=client.stats.relayed)
+                    pause = 0.0
+
+
+def open_port():
+    """Report the public address and the longest frame until then, and exit without `close`."""
+    server, longest, last = net.NetworkManager.serve(Echo, open_port=True), 0.0, 0.0
+    for now in frames(server, 30):
+        longest, last = max(longest, now - last), now
+        if server.public_address or server.problems:
+            break
+    report(address=server.public_address, seconds=last, longest_frame=longest)
 
 
 def find(relay=None):
@@ -91,4 +102,6 @@ def find(relay=None):
 
 
 if __name__ == "__main__":
-    {role.__name__: role for role in (serve, join, count, find)}[sys.argv[1]](*sys.argv[2:])
+    {role.__name__: role for role in (serve, join, count, open_port, find)}[sys.argv[1]](
+        *sys.argv[2:]
+    )

@@ -1,6 +1,5 @@
 """Join codes as people type them, and what a player is told when one leads nowhere."""
 
-import errno
 import re
 from unittest import mock
 
@@ -8,7 +7,7 @@ import pytest
 
 import arcade_netsync as net
 from arcade_netsync._relay import messages
-from tests.connecting.internet import RELAY_NAME, Internet, Socket
+from tests.connecting.internet import HALF_DEAD_NAME, RELAY_NAME, Internet
 from tests.games import Crates, Walk
 from tests.programs.running import ROOT
 
@@ -177,9 +176,30 @@ def test_a_host_that_has_just_crashed_is_named():
 @pytest.mark.parametrize("address", ["192.168.1.9", NO_CODE])
 def test_a_send_that_the_system_refuses_is_not_blamed_on_the_server(address):
     internet = Internet()
-    internet.stop_relay()
-    with mock.patch.object(Socket, "send_error", OSError(errno.EHOSTUNREACH, "No route to host")):
-        told = failure(internet, internet.machine(), address, connect_timeout=2)
+    machine = internet.machine()
+    machine.refuses = lambda to: True
+    told = failure(internet, machine, address, connect_timeout=2)
     assert "could not send to it (No route to host)" in told
     assert "Privacy & Security > Local Network" in told
     assert "firewall" not in told
+
+
+def test_a_send_that_was_refused_long_ago_is_not_blamed_for_a_silent_relay():
+    internet = Internet()
+    machine = internet.machine()
+    machine.refuses = lambda to: internet.time < 1
+    server = internet.host(machine)
+    internet.stop_relay()
+    internet.until(lambda: server.problems)
+    assert "could not send" not in server.problems[0]
+
+
+def test_a_relay_with_one_dead_address_serves_on_the_other():
+    internet = Internet()
+    server = internet.host(internet.machine(), relay=HALF_DEAD_NAME, listed="Ada's game")
+    finder = internet.machine().find(relay=HALF_DEAD_NAME)
+    internet.until(lambda: finder.games)
+    client = internet.machine().join(finder.games[0].address)
+    internet.until(lambda: client.connected)
+    assert server.problems == finder.problems == []
+    assert "No such code" in failure(internet, internet.machine(), NO_CODE, relay=HALF_DEAD_NAME)

@@ -1,5 +1,7 @@
 """Listed matches, as a `GameFinder` sees them on a local network and at a relay."""
 
+import ipaddress
+
 import pytest
 
 import arcade_netsync as net
@@ -108,6 +110,19 @@ def test_a_silent_relay_is_named_and_the_local_games_still_show():
     assert len(finder.games) == 1
     internet.start_relay()
     assert internet.until(lambda: not finder.problems) < 1
+
+
+def test_a_search_is_called_blocked_only_if_no_adapter_can_send():
+    internet = Internet()
+    machine = internet.machine()
+    machine.subnets = lambda: [machine.interface, ipaddress.IPv4Interface("169.254.3.4/16")]
+    machine.refuses = lambda to: to[0].startswith("169.254.")
+    finder = machine.find()
+    internet.run(1)
+    assert finder.problems == []
+    machine.refuses = lambda to: True
+    internet.run(1)
+    assert "Privacy & Security > Local Network" in finder.problems[0]
 
 
 def test_nothing_is_sent_unless_it_is_asked_for():

@@ -61,6 +61,15 @@ def test_a_guest_in_the_same_home_goes_direct_and_one_with_no_udp_is_told(lab):
     assert "The relay does not answer" in join(lab, "b", code)["error"]
 
 
+def test_a_server_that_cannot_send_says_why(lab):
+    lab = lab("cone", "cone")
+    on_loopback = lab.server("a", "127.0.0.1:0", "--relay", RELAY)
+    assert "listens on 127.0.0.1 cannot reach" in on_loopback.first_report()["problems"][0]
+    # Linux then refuses to send with the same error as a Mac without its permission.
+    lab.run("b", "ip", "route", "add", "unreachable", RELAY)
+    assert "Local Network" in join(lab, "b", f"REW3K-5K6MQ@{RELAY}")["error"]
+
+
 @pytest.mark.parametrize("default_route", [True, False])
 def test_two_servers_on_one_machine_are_found_from_another(lab, default_route):
     lab = lab("cone", "cone")
@@ -97,6 +106,9 @@ def test_a_port_is_mapped_joined_through_and_closed_again(lab):
         server.wait_for("joined from .*198.51.100.12")
         server.process.send_signal(getattr(signal, stop))
         assert server.process.wait(PATIENCE) == 0
+    assert "dnat" not in mapped()
+    (unclosed,) = lab.python("a", *ROLES, "open_port").finish()
+    assert unclosed["address"] == "11.0.0.1:7777"
     assert "dnat" not in mapped()
 
 
