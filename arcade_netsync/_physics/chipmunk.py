@@ -14,7 +14,7 @@ from typing import Any
 import pymunk
 
 from . import raw_space
-from .memory import address_of, lib, number, view, word
+from .memory import address_of, ffi, lib, number, view, word
 from .raw_contacts import arbiter_at, follow_arbiters, read_arbiter
 from .raw_joints import BODY_A, LAYOUTS
 
@@ -146,14 +146,14 @@ def _space_matches(space: pymunk.Space, body: pymunk.Body) -> bool:
     times = number(address, raw_space.SLEEP_TIME), number(address, raw_space.DT)
     if times != (7, 0.25) or word(address, raw_space.SHAPE_COUNTER) != 2:
         return False
-    raw = raw_space.RawSpace(space)
+    raw, [arbiter] = raw_space.RawSpace(space), RawBody(body).arbiters()
     return (
         raw.stamp == 1
         and raw.bodies.as_list() == [address_of(body)]
-        and raw.arbiters.as_list() == [word(address_of(body), FIRST_ARBITER)]
         and len(raw.joints) == len(raw.sleeping_groups) == 0
         # An index names its static companion in its third word.
         and word(word(address, raw_space.INDEX), 2) == word(address, raw_space.STATIC_INDEX)
+        and raw.contacts() == [(int(ffi.cast("uintptr_t", arbiter.contacts)), 1)]
     )
 
 

@@ -11,7 +11,7 @@ A step depends on more than poses and velocities. Here each hidden input is made
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from operator import attrgetter
 from typing import Any
@@ -74,16 +74,22 @@ class ExactSolver:
     def step(self, dt: float, repeatable: bool) -> list[tuple[Any, float, float, float]]:
         """Advance, and list the entity, x, y and angle of each body that may have moved.
 
-        A step that no peer will repeat is left to pymunk as it is.
+        A step that no peer will repeat, or in which nothing is awake, is left to pymunk.
         """
         self._sleep.wake_kinematic()
         self._raw.prepare(dt)
         before = self._raw.bodies.as_list()
+        repeatable = repeatable and bool(before)
         if repeatable:
-            self._step_repeatably(dt)
+            self._order_joints()
+            on_moved = partial(self._rounding.round_and_place, before)
+            with self._raw.intercepted(on_moved, self._collide_in_order):
+                self.space.step(dt)
         else:
             self.space.step(dt)
         after = self._raw.bodies.as_list()
+        if repeatable:
+            self._rounding.round_results(after, self._awake_joints())
         stirred = after if after == before else dict.fromkeys(before + after)
         moved, new_groups = [], set()
         for tracked in filter(None, map(self._bodies.get, stirred)):
@@ -142,18 +148,6 @@ class ExactSolver:
         if self._raw.sleep_enabled:
             self._sleep.restore(t.raw.address for t, state in loaded.items() if is_asleep(state))
 
-    def _step_repeatably(self, dt: float) -> None:
-        self._joints.refresh()
-        self._order_joints()
-        with self._raw.intercepted(self._place_rounded, self._collide_in_order):
-            self.space.step(dt)
-        self._rounding.round_results(self._raw.bodies.as_list(), self._awake_joints())
-
-    def _place_rounded(self, place_shapes: Callable[[], None]) -> None:
-        bodies = self._raw.bodies.as_list()
-        self._rounding.round_poses(bodies)
-        self._rounding.place_shapes(bodies, place_shapes)
-
     def _collide_in_order(self, pairs: list[tuple[int, int]], collide: Collide) -> None:
         keys, space = self._shapes, self._raw.address
         ordered = [
@@ -172,6 +166,7 @@ class ExactSolver:
         return [self._joints[address] for address in self._raw.joints.as_list()]
 
     def _order_joints(self) -> None:
+        self._joints.refresh()
         awake = self._awake_joints()
         ordered = sorted(awake, key=attrgetter("key"))
         if ordered != awake:

@@ -6,7 +6,9 @@ here checks either: `chipmunk.layout_matches` must have passed first.
 
 import ctypes
 import functools
+import struct
 import sys
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -19,10 +21,11 @@ except ImportError:  # layout_matches() then fails, and nothing else here runs.
 
 __all__ = ["ffi", "lib"]
 
-Addresses = NDArray[np.int64]
 # Positions of words in memory, as `places` gives them, for reading or writing many in one call.
 Places = NDArray[np.int64]
 Numbers = NDArray[np.float64]
+# Two neighbouring numbers, as one complex number: NumPy is quickest in one dimension.
+Pairs = NDArray[np.complex128]
 
 
 def _whole_memory() -> memoryview:
@@ -34,19 +37,23 @@ def _whole_memory() -> memoryview:
 _WORDS = _whole_memory().cast("Q")
 _NUMBERS = _whole_memory().cast("d")
 # Only methods of the arrays are kept, since a debugger would crash on printing the arrays.
-read_words = np.frombuffer(_WORDS, np.int64).__getitem__
-read_numbers = np.frombuffer(_WORDS, np.float64).__getitem__
+read_numbers = np.frombuffer(_WORDS, np.float64).take
 write_numbers = np.frombuffer(_WORDS, np.float64).__setitem__
 
 
-def places(addresses: Addresses, offsets: Any) -> Places:
-    """Where the given fields are. A column of offsets gives one row for each field."""
-    found: Places = (addresses >> 3) + (offsets - 1)
-    return found
+def place_of(address: int, offset: int) -> int:
+    return (address >> 3) + offset - 1
 
 
-def column(*values: float) -> Any:
-    return np.array(values).reshape(-1, 1)
+def places(addresses: Sequence[int], *offsets: int) -> Places:
+    """Where some fields of some structures are: the first field of each, then the second."""
+    first_words = (np.asarray(addresses, np.int64) >> 3) - 1
+    return np.concatenate([first_words + offset for offset in offsets])
+
+
+def strided_pairs(address: int, offset: int, count: int, stride: int) -> Pairs:
+    """A writable view of two numbers in each of `count` structures, `stride` bytes apart."""
+    return np.ndarray(count, np.complex128, _WORDS, 8 * place_of(address, offset), stride)
 
 
 def word(address: int, offset: int) -> int:
@@ -63,6 +70,10 @@ def number(address: int, offset: int) -> float:
 
 def set_number(address: int, offset: int, value: float) -> None:
     _NUMBERS[(address >> 3) + offset - 1] = value
+
+
+def read_struct(address: int, layout: struct.Struct) -> tuple[Any, ...]:
+    return layout.unpack_from(_WORDS, address - 8)
 
 
 def view(address: int, size: int) -> memoryview:
@@ -105,10 +116,6 @@ class PointerArray:
     def as_list(self) -> list[int]:
         found: list[int] = ffi.unpack(ffi.cast("uintptr_t *", self._array.arr), self._array.num)
         return found
-
-    def as_array(self) -> Addresses:
-        """A view, which is good only until the space next changes."""
-        return np.frombuffer(ffi.buffer(self._array.arr, 8 * self._array.num), np.int64)
 
     def overwrite(self, addresses: list[int]) -> None:
         ffi.cast("uintptr_t *", self._array.arr)[0 : len(addresses)] = addresses

@@ -10,7 +10,7 @@ from typing import Any
 
 import pymunk
 
-from .memory import Addresses, Places, column, ffi, places, read_words, word
+from .memory import Pairs, ffi, read_struct, strided_pairs, word
 
 # A touch's flags: Chipmunk's state in the low two bits, and one of our own.
 _STATE_MASK, _IGNORED, _SEPARATED = 3, 2, 3
@@ -18,6 +18,9 @@ _REJECTED = 4
 ENDED = -1
 # pymunk 7 lets a handler switch a touch off until it ends.
 _HAS_PROCESS_FLAG = hasattr(pymunk.Arbiter, "process_collision")
+# A space keeps its contacts in a ring of buffers. Each opens with the stamp of the step that
+# filled it, the next buffer, and the count of the contacts that follow.
+_BUFFER_HEADER = struct.Struct("=I4xQI4x")
 
 
 @functools.cache
@@ -83,24 +86,34 @@ def follow_arbiters(first: int, body: int) -> list[tuple[int, int]]:
     return found
 
 
-@functools.cache
-def _impulse_layout() -> tuple[Any, Any, Any]:
-    """An arbiter's fields that lead to its impulses, a contact's impulses, and its size."""
-    names = "body_a", "body_b", "count", "contacts"
-    fields = column(*(_offset("cpArbiter", name) for name in names))
-    normal, tangent = _offset("struct cpContact", "jnAcc"), _offset("struct cpContact", "jtAcc")
-    size = ffi.sizeof("struct cpContact")
-    return fields, column(normal, tangent, normal, tangent), column(0, 0, size, size)
+def clear_masses(arbiter: int) -> None:
+    """Zero what a step works out anew. In contacts that fall asleep it is left over by chance."""
+    raw = arbiter_at(arbiter)
+    for contact in raw.contacts[0 : raw.count]:
+        contact.nMass = contact.tMass = 0
 
 
-def find_impulses(arbiters: Addresses) -> tuple[Places, Addresses]:
-    """For solid touches: four rows that place their impulses, and two rows of their bodies.
+def contacts_of_step(newest_buffer: int, stamp: int) -> list[tuple[int, int]]:
+    """The address and length of each run of contacts that the step with this stamp has made."""
+    runs, buffer = [], newest_buffer
+    while True:
+        filled, following, count = read_struct(buffer, _BUFFER_HEADER)
+        if count and filled == stamp:
+            runs.append((buffer + _BUFFER_HEADER.size, count))
+        if following == newest_buffer:
+            return runs
+        buffer = following
 
-    The rows are for the first contact and then the last, which may be the same one.
+
+@functools.lru_cache(maxsize=256)
+def impulses_and_masses(first: int, count: int) -> tuple[Pairs, Pairs]:
+    """Views of a run of contacts: their impulses, and the masses that those act on.
+
+    Each pair has one number for the push along the normal and one for the friction.
     """
-    fields, impulses, distances = _impulse_layout()
-    found = read_words(places(arbiters, fields))
-    bodies, counts, contacts = found[:2], found[2], found[3]
-    # The count is 1 or 2, and shares its word with padding.
-    has_second = ~counts & 1
-    return places(contacts + has_second * distances, impulses), bodies
+    contact = "struct cpContact"
+    size = ffi.sizeof(contact)
+    return (
+        strided_pairs(first, _offset(contact, "jnAcc"), count, size),
+        strided_pairs(first, _offset(contact, "nMass"), count, size),
+    )

@@ -14,13 +14,13 @@ from typing import Any
 import pymunk
 
 from .memory import PointerArray, address_of, ffi, function_at, lib, set_word, view, word
-from .raw_contacts import arbiter_at
+from .raw_contacts import arbiter_at, contacts_of_step
 from .raw_joints import set_place
 
 # cpSpace.
 SLEEP_TIME, DT, BODIES, SLEEPING_GROUPS = 5, 11, 12, 15
-SHAPE_COUNTER, STATIC_INDEX, INDEX, JOINTS, ARBITERS = 16, 17, 18, 19, 20
-_STAMP_BYTE = 80
+SHAPE_COUNTER, STATIC_INDEX, INDEX, JOINTS, CONTACT_BUFFER = 16, 17, 18, 19, 21
+_STAMP = 10
 # A spatial index opens with the address of its function table, which has these entries.
 _TABLE = 0
 _EACH, _REINDEX, _FIND_PAIRS, _TABLE_WORDS = 2, 6, 8, 11
@@ -52,12 +52,10 @@ class RawSpace:
     def __init__(self, space: pymunk.Space) -> None:
         self.address = address_of(space)
         self._space = space
-        self._bytes = view(self.address, 8 * (ARBITERS + 1))
+        self._bytes = view(self.address, 8 * (CONTACT_BUFFER + 1))
         self._words, self._numbers = self._bytes.cast("Q"), self._bytes.cast("d")
         self.bodies = PointerArray(self._words[BODIES])
         self.joints = PointerArray(self._words[JOINTS])
-        # The solid touches of the last step.
-        self.arbiters = PointerArray(self._words[ARBITERS])
         self.sleeping_groups = PointerArray(self._words[SLEEPING_GROUPS])
         found: list[Any] = []
         self._found = found
@@ -80,7 +78,7 @@ class RawSpace:
     @property
     def stamp(self) -> int:
         """The number of the last step."""
-        return int.from_bytes(self._bytes[_STAMP_BYTE : _STAMP_BYTE + 4], "little")
+        return self._words[_STAMP] & 0xFFFF_FFFF
 
     @property
     def sleep_enabled(self) -> bool:
@@ -96,6 +94,10 @@ class RawSpace:
         self.joints.overwrite(joints)
         for place, joint in enumerate(joints):
             set_place(joint, place)
+
+    def contacts(self) -> list[tuple[int, int]]:
+        """Those of the last step, as runs: each an address and a length."""
+        return contacts_of_step(self._words[CONTACT_BUFFER], self.stamp)
 
     def cached_arbiters(self) -> list[Any]:
         """Every touch, solid or not, but for the solid ones of sleeping bodies."""

@@ -6,11 +6,15 @@ of times coarser. Two machines then differ only when the noise straddles a line 
 costs one correction. The rounding itself uses only operations that IEEE 754 fixes to the last bit.
 
 Bodies' grids are decimal, so a number that was typed, such as a speed of 0.3, is left as it is.
+A call of NumPy costs more here than its arithmetic, so the code makes few, on flat arrays.
 """
 
+import functools
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .chipmunk import (
     ANGLE,
@@ -26,17 +30,8 @@ from .chipmunk import (
     X,
     Y,
 )
-from .memory import (
-    Addresses,
-    Numbers,
-    Places,
-    column,
-    function_named,
-    places,
-    read_numbers,
-    write_numbers,
-)
-from .raw_contacts import find_impulses
+from .memory import Numbers, ffi, lib, place_of, places, read_numbers, write_numbers
+from .raw_contacts import impulses_and_masses
 from .raw_joints import RawJoint
 from .raw_space import RawSpace
 
@@ -49,49 +44,65 @@ _MOTION_DECIMALS = {
 }
 # The same for a motor's rate and a ratchet's angle.
 _SETTING_DECIMALS = 9
-# An impulse keeps about this many binary places of the change in velocity that it makes.
-_IMPULSE_BITS = 14
 
-# What is added to a number's size, in grid steps, before its fraction is cut off. Results often
-# land exactly on a whole or half step, so the line must lie at no simple fraction.
-_TO_NEAREST = 0.4913785
-# Velocities shrink, since rounding to the nearest would keep a damped body creeping for ever.
-_TOWARDS_ZERO = 0.0007319
+# What is added to a number, in grid steps, before its fraction is cut off. Results often land
+# exactly on a whole or half step, so the line between two steps must lie at no simple fraction.
+_TO_NEAREST = np.array(0.4913785)
+_TOWARDS_ZERO = np.array(0.0007319)
+_ZERO = np.array(0.0)
 
-# Whether two shapes that just touch collide would be left to the noise. So shapes are placed a few
-# billionths of a pixel nearer to this point, which makes such neighbours overlap on every machine.
-_PULL_TOWARDS = column(-3141.59, -2718.28)
-# The share of the way. The axes differ, so that corners that meet overlap more along one.
-_PULL = column(3e-11, 5e-11)
-_ORIGIN = column(X, Y)
+# A mass times this has a last bit that is worth about 2**-12 of the mass, and that is the grid of
+# an impulse on it. The odd factor keeps round masses away from where the grid doubles.
+_SHIFT_PER_MASS = 0.7713 * 2.0**41
+# Moves an impulse off a half step.
+_TIE_BREAKER = 1 + 1.3719e-7
 
-
-def _round(where: Places, steps_per_unit: Numbers | float, lead: float) -> None:
-    values = read_numbers(where)
-    values *= steps_per_unit
-    values += np.copysign(lead, values)
-    np.trunc(values, out=values)
-    values /= steps_per_unit
-    values += 0.0  # Turns -0.0, whose bytes differ, into 0.0.
-    write_numbers(where, values)
+# Whether two shapes that just touch collide would be left to the noise. So shapes are placed with
+# their bodies' x and y scaled by these, which makes such neighbours overlap on every machine. The
+# two differ, so that corners that meet overlap more along one axis.
+_SQUEEZE = 1 - 3e-11, 1 - 5e-11
 
 
-def _round_impulses(impulses: Places, inverse_masses: Places) -> None:
-    """`inverse_masses` has a row for each of the two bodies that an impulse acts on."""
-    a, b = read_numbers(inverse_masses)
-    # The grid is a power of two, so noise in a mass cannot move it. The odd factor keeps round
-    # masses away from the points where it doubles.
-    _, exponents = np.frexp((a + b) * 0.7713)
-    _round(impulses, np.ldexp(2.0**_IMPULSE_BITS, exponents), _TO_NEAREST)
+class _Grid:
+    """Some fields of some structures, and the decimal grid of each."""
+
+    def __init__(self, addresses: list[int], decimals: dict[int, int]) -> None:
+        self._places = places(addresses, *decimals)
+        steps = np.array([10**count for count in decimals.values()], np.float64)
+        self._steps_per_unit = steps.repeat(len(addresses))
+
+    def round_to_nearest(self) -> None:
+        values = read_numbers(self._places)
+        values *= self._steps_per_unit
+        values += _TO_NEAREST
+        np.floor(values, values)
+        values /= self._steps_per_unit
+        write_numbers(self._places, values)
+
+    def round_towards_zero(self) -> None:
+        """For velocities: to the nearest, a damped body would creep on for ever."""
+        values = read_numbers(self._places)
+        values *= self._steps_per_unit
+        values += np.copysign(_TOWARDS_ZERO, values)
+        np.trunc(values, values)
+        values /= self._steps_per_unit
+        values += _ZERO  # Turns -0.0, whose bytes differ, into 0.0.
+        write_numbers(self._places, values)
 
 
-class _BodyFields:
-    """Where some fields of the awake bodies are, and their grids, as flat arrays."""
+@functools.cache
+def _impulse_factors(dtype: np.dtype[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """As arrays of the right type, which NumPy would otherwise make anew in each call."""
+    return np.array(_SHIFT_PER_MASS, dtype), np.array(_TIE_BREAKER, dtype)
 
-    def __init__(self, bodies: Addresses, decimals: dict[int, int]) -> None:
-        self.places = places(bodies, column(*decimals)).ravel()
-        steps = [float(10**count) for count in decimals.values()]
-        self.steps_per_unit = np.repeat(steps, len(bodies))
+
+def _round_impulses(impulses: NDArray[Any], masses: NDArray[Any]) -> None:
+    """Adding a far larger number drops an impulse's low bits, whatever that number's own are."""
+    shift_per_mass, tie_breaker = _impulse_factors(impulses.dtype)
+    shifts = masses * shift_per_mass
+    impulses *= tie_breaker
+    impulses += shifts
+    impulses -= shifts
 
 
 class _AwakeBodies:
@@ -99,10 +110,25 @@ class _AwakeBodies:
 
     def __init__(self, addresses: list[int]) -> None:
         self.addresses = addresses
-        bodies = np.array(addresses, np.int64)
-        self.poses = _BodyFields(bodies, _POSE_DECIMALS)
-        self.motions = _BodyFields(bodies, _MOTION_DECIMALS)
-        self.origins = places(bodies, _ORIGIN)
+        self._pointers = [ffi.cast("cpBody *", address) for address in addresses]
+        self._poses = _Grid(addresses, _POSE_DECIMALS)
+        self.motions = _Grid(addresses, _MOTION_DECIMALS)
+        self._origins = places(addresses, X, Y)
+        self._squeeze: Numbers = np.repeat(_SQUEEZE, len(addresses))
+
+    def round_poses(self) -> None:
+        self._poses.round_to_nearest()
+        # Moving for no time rebuilds the transform, and wakes nothing as the setters would.
+        move = lib.cpBodyUpdatePosition
+        for pointer in self._pointers:
+            move(pointer, 0.0)
+
+    def place_shapes(self, place: Callable[[], None]) -> None:
+        """Run `place` with the bodies squeezed together by a hair, and put them back."""
+        origins = read_numbers(self._origins)
+        write_numbers(self._origins, origins * self._squeeze)
+        place()
+        write_numbers(self._origins, origins)
 
 
 class _AwakeJoints:
@@ -114,13 +140,22 @@ class _AwakeJoints:
         for joint in joints:
             mass = INVERSE_MOMENT if joint.layout.angular else INVERSE_MASS
             for offset in joint.layout.impulses:
-                impulses.append(joint.address + 8 * offset)
-                a_masses.append(joint.a + 8 * mass)
-                b_masses.append(joint.b + 8 * mass)
+                impulses.append(place_of(joint.address, offset))
+                a_masses.append(place_of(joint.a, mass))
+                b_masses.append(place_of(joint.b, mass))
             settings += [joint.address + 8 * offset for offset in joint.layout.settings]
-        self.impulses = places(np.array(impulses, np.int64), 0)
-        self.inverse_masses = places(np.array([a_masses, b_masses], np.int64), 0)
-        self.settings = places(np.array(settings, np.int64), 0)
+        self._impulses = np.array(impulses, np.int64)
+        self._inverse_masses = np.array(a_masses, np.int64), np.array(b_masses, np.int64)
+        self._settings = _Grid(settings, {0: _SETTING_DECIMALS}) if settings else None
+
+    def round(self) -> None:
+        a, b = map(read_numbers, self._inverse_masses)
+        impulses = read_numbers(self._impulses)
+        # The least inverse mass is for a joint that can move neither of its bodies.
+        _round_impulses(impulses, 1 / np.maximum(a + b, 1e-100))
+        write_numbers(self._impulses, impulses)
+        if self._settings is not None:
+            self._settings.round_to_nearest()
 
 
 class Rounding:
@@ -131,41 +166,25 @@ class Rounding:
         self._bodies = _AwakeBodies([])
         self._joints = _AwakeJoints([])
 
-    def round_poses(self, bodies: list[int]) -> None:
-        """Call between moving the bodies and placing their shapes, so that the two agree."""
-        if not bodies:
-            return
-        poses = self._awake(bodies).poses
-        _round(poses.places, poses.steps_per_unit, _TO_NEAREST)
-        # Moving for no time rebuilds the transform, and wakes nothing as the setters would.
-        move = function_named("cpBodyUpdatePosition", "void(*)(uintptr_t, double)")
-        for body in bodies:
-            move(body, 0.0)
+    def round_and_place(self, bodies: list[int], place: Callable[[], None]) -> None:
+        """Round the poses of bodies that have just moved, before `place` places their shapes."""
+        awake = self._awake(bodies)
+        awake.round_poses()
+        awake.place_shapes(place)
 
     def place_shapes(self, bodies: list[int], place: Callable[[], None]) -> None:
-        """Run `place` with the bodies pulled aside by a hair, and put them back."""
-        if not bodies:
-            return
-        where = self._awake(bodies).origins
-        origins = read_numbers(where)
-        write_numbers(where, origins + (_PULL_TOWARDS - origins) * _PULL)
-        place()
-        write_numbers(where, origins)
+        """Place the shapes of restored bodies just as a step does."""
+        self._awake(bodies).place_shapes(place)
 
     def round_results(self, bodies: list[int], joints: list[RawJoint]) -> None:
         """Round the velocities, forces and impulses that a step has left."""
-        if bodies:
-            motions = self._awake(bodies).motions
-            _round(motions.places, motions.steps_per_unit, _TOWARDS_ZERO)
-        if len(self._space.arbiters):
-            impulses, pairs = find_impulses(self._space.arbiters.as_array())
-            _round_impulses(impulses, places(pairs, INVERSE_MASS))
-        if joints != self._joints.joints:
-            self._joints = _AwakeJoints(joints)
-        if self._joints.impulses.size:
-            _round_impulses(self._joints.impulses, self._joints.inverse_masses)
-        if self._joints.settings.size:
-            _round(self._joints.settings, float(10**_SETTING_DECIMALS), _TO_NEAREST)
+        self._awake(bodies).motions.round_towards_zero()
+        for first, count in self._space.contacts():
+            _round_impulses(*impulses_and_masses(first, count))
+        if joints:
+            if joints != self._joints.joints:
+                self._joints = _AwakeJoints(joints)
+            self._joints.round()
 
     def _awake(self, bodies: list[int]) -> _AwakeBodies:
         if bodies != self._bodies.addresses:

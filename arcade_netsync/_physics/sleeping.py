@@ -14,8 +14,8 @@ import numpy as np
 from .approximate import Tracked
 from .chipmunk import FIRST_ARBITER, FIRST_JOINT, GROUP, IDLE_TIME, MASS, NEXT_IN_GROUP, SPACE
 from .keys import JointKeys
-from .memory import function_named, number, places, read_numbers, set_number, set_word, word
-from .raw_contacts import follow_arbiters
+from .memory import function_named, number, place_of, read_numbers, set_number, set_word, word
+from .raw_contacts import clear_masses, follow_arbiters
 from .raw_joints import follow_joints, link_joints
 from .raw_space import RawSpace
 
@@ -25,20 +25,23 @@ class Sleep:
 
     def __init__(self, space: RawSpace, bodies: dict[int, Tracked], joints: JointKeys) -> None:
         self._space, self._bodies, self._joints = space, bodies, joints
-        # The tracked bodies again, packed so that NumPy can look at them all in one call.
-        self._packed = array.array("q")
+        # The tracked bodies, and where their masses are, so that one call can read them all.
+        self._watched: list[int] = []
+        self._masses = array.array("q")
         self._index_of: dict[int, int] = {}
 
     def watch(self, body: int) -> None:
         if body not in self._index_of:
-            self._index_of[body] = len(self._packed)
-            self._packed.append(body)
+            self._index_of[body] = len(self._watched)
+            self._watched.append(body)
+            self._masses.append(place_of(body, MASS))
 
     def unwatch(self, body: int) -> None:
         if body in self._index_of:
-            index, last = self._index_of.pop(body), self._packed.pop()
+            # The last one fills the gap.
+            index, last, mass = self._index_of.pop(body), self._watched.pop(), self._masses.pop()
             if last != body:
-                self._packed[index], self._index_of[last] = last, index
+                self._index_of[last], self._watched[index], self._masses[index] = index, last, mass
 
     def wake_kinematic(self) -> None:
         """Wake the bodies that were made kinematic while asleep.
@@ -47,8 +50,8 @@ class Sleep:
         """
         if not len(self._space.sleeping_groups):
             return
-        bodies = np.frombuffer(self._packed, np.int64)
-        kinematic = bodies[read_numbers(places(bodies, MASS)) == math.inf].tolist()
+        [indexes] = np.isinf(read_numbers(np.frombuffer(self._masses, np.int64))).nonzero()
+        kinematic = [self._watched[index] for index in indexes.tolist()]
         stuck = [body for body in kinematic if word(body, GROUP)]
         for body in stuck:
             set_number(body, MASS, 1)  # Only a dynamic body can be woken.
@@ -95,6 +98,8 @@ class Sleep:
             joints = [joint for joint, _ in follow_joints(word(body, FIRST_JOINT), body)]
             joints.sort(key=lambda joint: self._joints[joint].key)
             set_word(body, FIRST_JOINT, link_joints(joints, body))
+            for arbiter, _ in follow_arbiters(word(body, FIRST_ARBITER), body):
+                clear_masses(arbiter)
             sleep(body, first)
             first = first or body
 
