@@ -38,11 +38,13 @@ nav:
       - settings.md
       - finding.md
       - server.md
+      - packaging.md
       - recordings.md
       - security.md
   - Reference:
       - api.md
       - limits.md
+      - platforms.md
       - performance.md
       - architecture.md
       - protocol.md
