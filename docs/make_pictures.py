@@ -89,7 +89,7 @@ def draw_demo(window: arcade.Window) -> None:
 
 
 def draw_menu() -> None:
-    """A host's menu over the fight, with a code from a relay in this process."""
+    """A host's menu, with a code from a relay in this process."""
     socket = UdpNetwork().listen(("127.0.0.1", 0))
     relay, address = Relay(socket, Capacity()), f"127.0.0.1:{socket.address[1]}"
     matches = Matches(rules.Shooter, {"name": "Ada", "relay": address})

@@ -36,7 +36,7 @@ class GameWindow:
         self._make_view = make_view
         self._failure: NetworkError | None = None
         self._over_for = 0.0
-        # The View that was made for the present match, and the one that showed a frame ago.
+        # The View that was made for the present match, and the one that was last drawn.
         self._first_view: arcade.View | None = None
         self._last_view: arcade.View | None = None
         self._menu: MenuView | None = None
@@ -44,7 +44,7 @@ class GameWindow:
             self._menu = MenuView(self._title, menu, matches, self._view_for)
             menu._open = self._menu.open
             # Pushed before any View, it gets only the keys that the View leaves.
-            window.push_handlers(on_key_press=self._open_menu_on_escape)
+            window.push_handlers(on_key_press=self._open_menu_on_escape, on_draw=self._note_view)
 
         if matches.manager is not None:
             window.show_view(self._view_for(matches.manager))
@@ -79,7 +79,7 @@ class GameWindow:
 
     def _watch(self, delta_time: float) -> None:
         manager = self._matches.manager
-        view = self._last_view = self._window.current_view
+        view = self._window.current_view
         self._write_caption(manager)
         if manager is None or manager.status != "closed":
             self._over_for = 0.0
@@ -104,6 +104,9 @@ class GameWindow:
         if caption != self._caption:
             self._caption = caption
             self._window.set_caption(caption)
+
+    def _note_view(self) -> None:
+        self._last_view = self._window.current_view
 
     def _open_menu_on_escape(self, symbol: int, modifiers: int) -> None:
         # If the View has just changed, the game has used this key for that.

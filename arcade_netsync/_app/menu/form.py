@@ -74,7 +74,7 @@ class Form(gui.UIAnchorLayout):
         bottom = buttons({"Back to the match": resume, **more, "Quit": arcade.exit}, WIDTH)
         self.resume = bottom[0]
         self.resume.disabled = True
-        self.message = Label(width=WIDTH, height=62)
+        self.message = Label(width=WIDTH, height=96)
         heading = Label(title, GOLD, 30, width=WIDTH)
         whole = column(heading, row(self._left, self._right), row(*bottom), self.message)
         self.add(whole.with_padding(all=2 * GAP).with_background(color=NIGHT))

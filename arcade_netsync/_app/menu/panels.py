@@ -10,7 +10,7 @@ from ..._discovery.finder import FoundGame, GameFinder
 from ..._transport.address import format_address, parse_address
 from ..manager import NetworkManager
 from ..matches import own_addresses
-from .widgets import BAD, CODE_FONT, COLUMN, GAP, GOLD, INK, Button, Label, buttons, row
+from .widgets import CODE_FONT, COLUMN, GAP, GOLD, INK, Button, Label, buttons, row
 
 # Pixels inside a panel.
 WIDTH = COLUMN - 2 * GAP
@@ -30,7 +30,10 @@ class InvitationPanel(gui.UIBoxLayout):
         self._large = self.add(Label(color=GOLD, size=34, width=WIDTH, font=CODE_FONT))
         self._copy = self.add(Button("Copy", self._copy_to_clipboard, WIDTH))
         self._details = self.add(Label(size=11, width=WIDTH, height=56))
-        self._problems = self.add(Label(color=BAD, size=10, width=WIDTH, height=130))
+
+    @property
+    def problems(self) -> list[str]:
+        return self._manager.problems
 
     def refresh(self) -> None:
         manager = self._manager
@@ -54,7 +57,6 @@ class InvitationPanel(gui.UIBoxLayout):
         publicity = (manager.server or manager)._publicity
         players = publicity.count_players() if publicity else 0
         self._details.say("\n".join([*lines, f"Players: {players}"]))
-        self._problems.say("\n".join(manager.problems))
 
     def _copy_to_clipboard(self) -> None:
         arcade.get_window().set_clipboard_text(self._shared)
@@ -68,12 +70,15 @@ class GamesPanel(gui.UIBoxLayout):
         super().__init__(space_between=GAP // 2)
         self._finder, self._choose = finder, choose
         self._page = 0
-        self._shown: list[FoundGame] | None = None
+        self._shown: tuple[list[FoundGame], int] | None = None
         self._heading = Label(color=INK, size=13, width=WIDTH)
         turns = {"Previous": lambda: self._turn(-1), "Next": lambda: self._turn(1)}
         self._previous, self._next = buttons(turns, WIDTH)
         self._pager = row(self._previous, self._next)
-        self._problems = Label(color=BAD, size=10, width=WIDTH, height=76)
+
+    @property
+    def problems(self) -> list[str]:
+        return self._finder.problems
 
     def refresh(self) -> None:
         games = self._finder.games
@@ -81,14 +86,14 @@ class GamesPanel(gui.UIBoxLayout):
         self._page = min(self._page, last_page)
         self._heading.say(f"Games found: {len(games)}" if games else "Looking for games...")
         self._previous.disabled, self._next.disabled = self._page == 0, self._page == last_page
-        self._problems.say("\n".join(self._finder.problems))
         page = games[self._page * PAGE :][:PAGE]
-        footer = self._pager if last_page else self._problems
-        if page != self._shown or footer not in self.children:
-            self._shown = page
+        if (page, last_page) != self._shown:
+            self._shown = page, last_page
             self.clear()  # type: ignore[no-untyped-call]
-            for widget in (self._heading, *map(self._button_for, page), footer):
+            for widget in (self._heading, *map(self._button_for, page)):
                 self.add(widget)
+            if last_page:
+                self.add(self._pager)
 
     def _turn(self, pages: int) -> None:
         self._page = max(self._page + pages, 0)

@@ -45,6 +45,7 @@ class MenuView(gui.UIView):
         self._entering = False
         self._finder: GameFinder | None = None
         self._panel: GamesPanel | InvitationPanel | None = None
+        self._told: list[str] = []
         # Whether the hosted match has asked a relay, and the router.
         self._asked = bool(matches.settings.get("relay")), bool(matches.settings.get("open_port"))
         # What the game had before the menu opened.
@@ -108,6 +109,7 @@ class MenuView(gui.UIView):
             self._finder.update(delta_time)
         if self._panel is not None:
             self._panel.refresh()
+            self._tell(self._panel.problems)
         playing = manager is not None and manager.connected
         self._form.resume.disabled = not playing
         self._form.resume.say(
@@ -130,6 +132,12 @@ class MenuView(gui.UIView):
         elif symbol in (arcade.key.ENTER, arcade.key.NUM_ENTER) and self._form.can_submit:
             self._attempt(self._join)
         return True  # No key is for the game, or for a recording's controls.
+
+    def _tell(self, problems: list[str]) -> None:
+        """Show a panel's problems when they change, so that they hide no later message."""
+        if problems != self._told:
+            self._told = problems
+            self.message.say("\n".join(problems), BAD)
 
     def _attempt(self, action: Callable[[], object]) -> None:
         before = self._matches.manager
@@ -215,5 +223,5 @@ class MenuView(gui.UIView):
     def _show_panel(self, panel: GamesPanel | InvitationPanel | None) -> None:
         if self._finder is not None:
             self._finder.close()
-        self._finder, self._panel = None, panel
+        self._finder, self._panel, self._told = None, panel, []
         self._form.show_beside(panel)
