@@ -185,6 +185,15 @@ def test_a_match_resumes_within_three_seconds_after_a_router_forgets(kinds, who,
     assert pair.client.stats.relayed == (not can_go_direct(kinds))
 
 
+@pytest.mark.parametrize("side", [0, 1], ids=["host", "guest"])
+def test_a_relayed_end_whose_router_forgets_does_not_wait_for_a_timer(side):
+    pair = Pair("symmetric", "symmetric")
+    for _ in range(4):
+        pair.count_for(3.3)
+        pair.machines[side].home.forget_mappings()
+        assert pair.seconds_to_resume() < 0.5
+
+
 def test_an_empty_match_can_be_joined_just_after_its_router_forgets():
     internet = Internet()
     machine = internet.machine("symmetric")
