@@ -126,8 +126,9 @@ class FinderTarget(SceneTarget):
         else:
             secret = scene.finder._searches[1]._contact.secret
             relay.waiting.append((data.replace(bytes(8), secret, 1), RELAY, 0))
+        earlier = set(scene.finder.games)
         scene.finder.update(0.01)
-        for game in scene.finder.games:
+        for game in set(scene.finder.games) - earlier:
             assert game.title.isprintable()
             assert len(game.title) <= 48
             parse_destination(game.address)
