@@ -9,11 +9,10 @@ import arcade
 import arcade_netsync as net
 
 expression, *sys.argv = sys.argv[1:]
-flip, last = arcade.Window.flip, []
+last = []
 
 
-def report(window):
-    flip(window)
+def report(window, delta_time):
     if window.current_view is not None:
         if not last:
             print("window", window._window)
@@ -24,7 +23,8 @@ def report(window):
             print("drawn", state)
 
 
-arcade.Window.flip = report
+# This event follows on_draw. Arcade 4 ends a frame without calling `flip`.
+arcade.Window.on_refresh = report
 if sys.argv[0] == "-m":
     del sys.argv[0]
     runpy.run_module(sys.argv[0], run_name="__main__")
