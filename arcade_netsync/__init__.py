@@ -2,12 +2,14 @@
 
 from . import testing
 from ._app.launcher import run
+from ._app.local_players import LocalPlayer
 from ._app.manager import NetworkManager
 from ._app.menu.options import Menu
 from ._app.overlay import draw_overlay
 from ._client.reports import Correction, Features, Stats
 from ._discovery.finder import FoundGame, GameFinder
 from ._errors import NetsyncError, NetworkError, RecordingError, UsageError
+from ._game.appearance import Appearance
 from ._game.components import (
     Extrapolated,
     Interest,
@@ -17,18 +19,25 @@ from ._game.components import (
     ServerAuthoritative,
     field,
 )
-from ._game.controls import Input, axis, held, pointer, pressed
+from ._game.controls import Input, axis, choice, held, pointer, pressed, wheel
 from ._game.messages import on_client, on_server
+from ._game.methods import Recipe, effect, prefab
+from ._game.past import Hit, Past
 from ._game.peer import Peer
 from ._game.settings import Settings
-from ._game.world import Recipe, World, prefab
+from ._game.world import World
+from ._game.world_net import WorldNet
 from ._recording.playback import Playback
-from ._rewind.past import Hit, Past
+from ._rewind.collisions import (
+    check_for_collision,
+    check_for_collision_with_list,
+    check_for_collision_with_lists,
+)
 from ._simulation.attach import attach, owner, teleport
-from ._simulation.world_net import WorldNet
 from ._transport.link import Link
 
 __all__ = [
+    "Appearance",
     "Correction",
     "Extrapolated",
     "Features",
@@ -40,6 +49,7 @@ __all__ = [
     "Interpolated",
     "LagCompensated",
     "Link",
+    "LocalPlayer",
     "Menu",
     "NetsyncError",
     "NetworkError",
@@ -58,7 +68,12 @@ __all__ = [
     "WorldNet",
     "attach",
     "axis",
+    "check_for_collision",
+    "check_for_collision_with_list",
+    "check_for_collision_with_lists",
+    "choice",
     "draw_overlay",
+    "effect",
     "field",
     "held",
     "on_client",
@@ -70,4 +85,5 @@ __all__ = [
     "run",
     "teleport",
     "testing",
+    "wheel",
 ]

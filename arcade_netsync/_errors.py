@@ -20,8 +20,19 @@ class RecordingError(NetsyncError):
     """A recording cannot be written or played."""
 
 
+class TooManySprites(UsageError):
+    """A spawn at the limit. During a join it refuses the player, and the match goes on."""
+
+
 class Malformed(Exception):
     """A peer's mistake: the packet is dropped and counted. It never reaches the game."""
+
+
+def server_only(call: str) -> UsageError:
+    return UsageError(
+        f"{call} works only on the server. Put it under `if self.is_server:`, "
+        "or ask the server with a message."
+    )
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:

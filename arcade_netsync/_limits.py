@@ -13,6 +13,12 @@ MAX_SERVER_MESSAGE_BYTES = 2 * MAX_MESSAGE_BYTES
 MAX_QUEUED_BYTES = 8 * 1024 * 1024
 # Bytes in one sprite's fields or one prefab's arguments, which are resent until acknowledged.
 MAX_VALUE_BYTES = 16 * 1024
+# Bytes of a list, dict or set above which its changes travel, reliably, in place of the whole.
+LARGE_VALUE_BYTES = 600
+# Bytes and items in such a value. A grid of 1,000 by 1,000 small numbers is a quarter of it.
+MAX_LARGE_VALUE_BYTES = 4_000_000
+# Generations of dead sprites that are rebuilt for a late joiner, to be a prefab's arguments.
+MAX_STAND_IN_DEPTH = 16
 # Bytes in all that one client predicts, once unpacked. It bounds a compression bomb.
 MAX_PREDICTED_BYTES = 256 * 1024
 # Containers within containers, so that no value exhausts the stack.
@@ -22,10 +28,15 @@ MAX_ITEMS = 200_000
 
 # Messages a second from one client, and the burst that may follow an outage.
 MESSAGE_RATE, MESSAGE_BURST = 200, 4000
+# Work a second on reading one client's messages, and the work that it may save up. A unit is one
+# item of a message, which takes some 3 microseconds, so this is about 3% of a core.
+MESSAGE_WORK_RATE, MESSAGE_WORK_BURST = 10_000, 30_000
 # Packets a second from one client beyond its inputs, so that one cannot take the server's CPU.
 PACKET_RATE, PACKET_BURST = 600, 1200
 
 MAX_PLAYERS = 1024
+# Players that share one client. Their inputs must fit in one datagram.
+MAX_LOCAL_PLAYERS = 8
 MAX_ENTITIES = 30_000
 # A dead sprite's slot rests while clients still draw it, so there are more slots than sprites.
 MAX_SLOTS = 65_536

@@ -6,6 +6,7 @@ import dataclasses
 import math
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
+from ._app.differences import Comparison
 from ._app.manager import NetworkManager
 from ._errors import NetworkError, UsageError
 from ._game.rules import Rules
@@ -141,6 +142,27 @@ class Match(Generic[_W]):
         if line is None or not isinstance(line.socket.inner, VirtualSocket):
             raise UsageError("change_address() takes a connected client of this match.")
         line.socket.inner.move()
+
+    def differences(self) -> list[str]:
+        """A sentence for each way in which a client's World differs from the server's.
+
+        It compares peers, sprites, fields, references, looks, the World's lists and their order,
+        bodies, shapes and joints, and respects `Interest` and `owner_only`. It is empty for a sound
+        game that has been at rest for a second. Clients whose connection has ended are passed over.
+        """
+        assert self.server._server is not None
+        server, found = self.server._server, list[str]()
+        sessions = {peer.id: session for peer, session in server.sessions.items()}
+        for number, manager in enumerate(self.clients):
+            client, me = manager._client, manager.world.net.me
+            if client is None or manager.status == "closed":
+                continue
+            if manager.status == "connecting" or me is None or me.id not in sessions:
+                found.append(f"clients[{number}] is not in the match yet, or no longer.")
+                continue
+            comparison = Comparison(server.simulation, client.simulation, sessions[me.id].feed)
+            found += (f"On clients[{number}], {each}" for each in comparison.differences())
+        return found
 
     def close(self) -> None:
         """Close every manager. Needed only to finish a recording."""

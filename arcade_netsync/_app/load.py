@@ -128,6 +128,10 @@ def _fidget(bot: NetworkManager[Any], dice: random.Random) -> None:
         value: Any = control.kind == "pressed" or dice.random() < 0.5
         if control.kind == "axis":
             value = dice.choice([-1, 0, 1])
+        elif control.kind == "choice":
+            value = dice.randrange(len(control.positive) or 1)
+        elif control.kind == "wheel":
+            value = dice.choice([-1, 1])
         elif control.kind == "pointer":
             middle = getattr(bot.world.net.player, "position", (0, 0))
             value = [each + dice.uniform(-POINTER_REACH, POINTER_REACH) for each in middle]

@@ -14,6 +14,7 @@ from .._client.client import Client
 from .._client.reports import Features, Stats
 from .._discovery.publicity import Publicity
 from .._errors import NetworkError, UsageError
+from .._game.controls import Input
 from .._game.identity import game_id
 from .._game.rules import Rules
 from .._game.settings import Config, Settings
@@ -35,8 +36,9 @@ from .._transport.keys import load_key
 from .._transport.link import Link, LinkConditioner, LinkedSocket
 from .._transport.network import LocalNetwork, Network
 from .._transport.udp import UdpNetwork
+from .local_players import LocalPlayer, Readers
 from .stopping import close_on_quit
-from .window_input import WindowInput, current_window
+from .window_input import current_window
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -78,7 +80,7 @@ class NetworkManager(Generic[W]):
     _client: Client | None = None
     _publicity: Publicity | None = None
     _invitation: Invitation | None = None
-    _input: WindowInput | None = None
+    _readers: Readers | None = None
     _overlay: Any = None
     _closed = _updating = False
     _conditioner: LinkConditioner
@@ -186,6 +188,26 @@ class NetworkManager(Generic[W]):
             self._updating = False
             if self._closed:
                 self._release()
+
+    def add_player(
+        self, name: str = "", *, keys: type[Input] | None = None, pad: int | None = None
+    ) -> LocalPlayer:
+        """Add another player on this client. The server's `on_join` runs for it as for any.
+
+        Args:
+            name: The new peer's name.
+            keys: A subclass of the game's `Input` that declares controls again, with other keys.
+            pad: The number of a pad, from 0, that only this player uses.
+        """
+        if self._client is None or self._readers is None or self._closed:
+            raise UsageError("add_player() needs an open manager from join() or host().")
+        if not isinstance(name, str):
+            raise UsageError(f"add_player() takes a name as text, not {name!r}.")
+        if pad is not None and pad not in self._readers:
+            raise UsageError(f"Another local player already has pad {pad}.")
+        player = LocalPlayer(self._client, name, keys, pad)
+        self._readers.players.append(player)
+        return player
 
     def close(self) -> None:
         """Say goodbye and free the socket. A server tells its clients. Safe to call twice."""
@@ -335,31 +357,25 @@ class NetworkManager(Generic[W]):
             resources.callback(client.close)
             manager._resources = resources.pop_all()
         manager.world, manager.controls = cast(W, client.simulation.world), client.controls
+        manager._readers = Readers(client, lambda: manager.camera)
         manager.address = config.code or format_address(address)
         return manager
 
     def _update_client(self, client: Client, delta_time: float) -> None:
-        window = current_window() if self.read_input else None
-        if self._input is not None and self._input.window is not window:
-            self._input.close()
-            self._input = None
-        if self._input is None and window is not None:
-            self._input = WindowInput(window, self.controls, lambda: self.camera, client.latch)
-        if self._input is not None:
-            self._input.poll()
+        assert self._readers is not None
+        self._readers.poll(current_window() if self.read_input else None)
         tick, client.features = client.simulation.tick, self.features
         try:
             client.update(delta_time)
         except NetworkError as error:
             log.warning("%s", error)
             self.error, self._closed = error, True
-        if self._input is not None and (client.simulation.tick != tick or not self.connected):
-            self._input.after_tick()
+        if client.simulation.tick != tick or not self.connected:
+            self._readers.after_tick()
 
     def _release(self) -> None:
-        if self._input is not None:
-            self._input.close()
-            self._input = None
+        if self._readers is not None:
+            self._readers.close()
         try:
             self._resources.close()
         finally:

@@ -10,7 +10,6 @@ from .._client.client import Client
 from .._client.reports import Stats
 from .._client.simulation import SHOTS_KEPT
 from .._errors import printable
-from .._simulation.entity import Marker
 from .manager import NetworkManager
 from .window_input import camera_of
 
@@ -43,7 +42,8 @@ def draw_overlay(
 
     It shows graphs of the link, the latest correction, a ghost at each sprite's newest pose from
     the server, and for each ray the nearest hit box as this client saw it and as the server
-    tested it. A server or a recording has nothing to show.
+    tested it. It says so when a shot or a collision needed more than `max_rewind`.
+    A server or a recording has nothing to show.
 
     Args:
         manager: A client or a host.
@@ -55,6 +55,8 @@ def draw_overlay(
 
 
 class _Overlay:
+    """One manager's graphs and recent shots."""
+
     def __init__(self, client: Client) -> None:
         import arcade
         import pyglet
@@ -73,6 +75,7 @@ class _Overlay:
                 (TESTED, "pink: hit box the server tested"),
             )
         ]
+        self._capped = self._text(TESTED)
         self._correction = self._text((255, 200, 90, 255), multiline=True, width=WIDTH - 2 * MARGIN)
 
     def draw(self, chosen_camera: Any, position: tuple[float, float] | None) -> None:
@@ -109,20 +112,24 @@ class _Overlay:
         ):
             series.append(value := read(stats, rate))
             label.text = f"{title}  {value:.{int(value < 20)}f} {unit}"
+        session = self._client.session
+        is_capped = session is not None and now - session.capped_at < SHOT_LIFE
+        self._capped.text = "shot tested at the max_rewind cap" * is_capped
         last = stats.last_correction
         self._correction.text = (
             printable(f"last correction, {last}", 120) if last else "no corrections"
         )
 
     def _draw_ghosts(self) -> None:
-        match = self._client.match
-        if match is None or not match.started:
+        session = self._client.session
+        if session is None or not session.started:
             return
-        ring, lines = match.replica.ring, list[tuple[float, float]]()
-        poses = (ring.poses[match.replica.index % ring.length, :, :2] * ring.scale[:2]).tolist()
-        for slot, entity in match.spawner.by_slot.items():
+        replica, lines = session.receiver.replica, list[tuple[float, float]]()
+        ring = replica.ring
+        poses = (ring.poses[replica.index % ring.length, :, :2] * ring.scale[:2]).tolist()
+        for slot, entity in session.receiver.spawner.by_slot.items():
             sprite, (x, y) = entity.sprite, poses[slot]
-            if entity.stowed or isinstance(sprite, Marker):
+            if not (entity.present and entity.has_sprite):
                 continue
             dx, dy = x - sprite.center_x, y - sprite.center_y
             if abs(dx) + abs(dy) > 0.5:
@@ -135,11 +142,10 @@ class _Overlay:
 
     def _draw_shots(self) -> None:
         client = self._client
-        for tested, source in enumerate(
-            (client.simulation.shots, client.match and client.match.tested_shots)
-        ):
-            while source:
-                self._shots.append((client.now, bool(tested), source.popleft()))
+        while client.simulation.shots:
+            self._shots.append((client.now, False, client.simulation.shots.popleft()))
+        while client.session and client.session.tested_shots:
+            self._shots.append((client.now, True, client.session.tested_shots.popleft()))
         # The server's is drawn thick and underneath, so both show when they agree.
         for time, tested, shot in sorted(self._shots, key=lambda entry: not entry[1]):
             if client.now - time < SHOT_LIFE:
@@ -151,7 +157,7 @@ class _Overlay:
 
     def _draw_panel(self, left: float, top: float) -> None:
         arcade, inner = self._arcade, WIDTH - 2 * MARGIN
-        height = len(GRAPHS) * ROW + 3 * 16 + 56 + MARGIN
+        height = len(GRAPHS) * ROW + 4 * 16 + 56 + MARGIN
         arcade.draw_lbwh_rectangle_filled(left, top - height, WIDTH, height, PANEL)
         x, y = left + MARGIN, top - MARGIN / 2
         for (_, _, least, colour, _), series, label in zip(
@@ -166,7 +172,7 @@ class _Overlay:
             arcade.draw_line(x, y + 3, x + inner, y + 3, (255, 255, 255, 40))
             if len(points) > 1:
                 arcade.draw_lines(_edges(points)[2:], colour, 1.5)
-        for label in (*self._legend, self._correction):
+        for label in (*self._legend, self._capped, self._correction):
             _move(label, x, y - 4)
             y -= 16
         self._batch.draw()

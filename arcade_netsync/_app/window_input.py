@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable, Container
 from typing import Any
 
-from .._game.controls import Binding, Input
+from .._game.controls import MAX_CLICKS, Binding, Control, Input
 from .pads import Pad, all_pads
 
 
@@ -45,7 +45,8 @@ class WindowInput:
     """Writes one player's controls.
 
     `pads` holds the numbers of the pads to read, such as `{1}`, or `()` for none. By default
-    all are read. `latch` is called at each press of a `pressed` control.
+    all are read. `latch` is called at each press of a `pressed` control. `bindings` stands in for
+    the keys that the controls declare.
     """
 
     def __init__(
@@ -55,9 +56,12 @@ class WindowInput:
         camera: Callable[[], Any],
         latch: Callable[[], None],
         pads: Container[int] | None = None,
+        bindings: dict[str, Control] | None = None,
     ) -> None:
         self.window, self._controls, self._camera, self._latch = window, controls, camera, latch
-        self._declared = controls._declared
+        self._declared = controls._declared if bindings is None else bindings
+        # A touchpad scrolls by fractions of a click, which add up.
+        self._scrolled = 0.0
         # Keys and mouse buttons. Each pad keeps its own.
         self._down: set[Binding] = set()
         # Down at some moment since the last tick, so that the shortest tap still counts once.
@@ -94,6 +98,8 @@ class WindowInput:
                 self._press(args[-2])
         elif event in ("on_key_release", "on_mouse_release"):
             self._down.discard(args[-2])
+        elif event == "on_mouse_scroll":
+            self._scroll(args[3])
         elif event == "on_deactivate":  # The releases will go to another window.
             self._release_all()
 
@@ -123,6 +129,9 @@ class WindowInput:
 
     def _press(self, button: Binding) -> None:
         self._tapped.add(button)
+        for name, control in self._declared.items():
+            if control.kind == "choice" and button in control.positive:
+                setattr(self._controls, name, control.positive.index(button))
         names = [
             n
             for n, each in self._declared.items()
@@ -133,6 +142,15 @@ class WindowInput:
             for name in names:
                 setattr(self._controls, name, True)
             self._latch()
+
+    def _scroll(self, amount: float) -> None:
+        self._scrolled += amount
+        clicks = int(self._scrolled)
+        self._scrolled -= clicks
+        for name, control in self._declared.items():
+            if control.kind == "wheel":
+                total = getattr(self._controls, name) + clicks
+                setattr(self._controls, name, max(-MAX_CLICKS, min(total, MAX_CLICKS)))
 
     def _release_all(self) -> None:
         self._down.clear()

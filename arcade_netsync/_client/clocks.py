@@ -61,6 +61,8 @@ def _follow(value: float, target: float, step: float) -> float:
 
 
 class Clocks:
+    """The view clock, the input clock, and a guess of the server's."""
+
     def __init__(self, terms: Terms, fixed_delay: float | None) -> None:
         self._terms, self._fixed_delay = terms, fixed_delay
         self._rate, self._interval = terms.tick_rate, 1 / terms.snapshot_rate

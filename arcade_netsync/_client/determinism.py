@@ -3,9 +3,8 @@
 from typing import Any
 
 from .._errors import UsageError
-from .._game.values import detached
-from .._simulation.state import first_difference
-from .inputs import Taken
+from .._game.values import copy_of, is_record
+from .._simulation.state import differences
 from .predictor import Predictor
 from .simulation import ClientSimulation
 
@@ -15,21 +14,19 @@ _PLAIN = (bool, int, float, str, bytes, tuple, list, dict, set, type(None))
 _WORLD = "the World"
 
 
-def checked_tick(
-    simulation: ClientSimulation, predictor: Predictor, tick: int, taken: Taken
-) -> None:
-    start, before = predictor.save(), _attributes(simulation)
-    predictor.simulate(tick, taken)
-    first, after_first = predictor.save(), _attributes(simulation)
+def checked_tick(simulation: ClientSimulation, predictor: Predictor, tick: int) -> None:
+    start, before = predictor.save().states, _attributes(simulation)
+    predictor.simulate(tick)
+    first, after_first = predictor.save().states, _attributes(simulation)
     simulation.replaying = True
     try:
         predictor.roll_back(tick - 1, start)
         restored = _attributes(simulation)
-        predictor.simulate(tick, taken)
+        predictor.simulate(tick)
     finally:
         simulation.replaying = False
         predictor.end_replay()
-    second, after_second = predictor.save(), _attributes(simulation)
+    second, after_second = predictor.save().states, _attributes(simulation)
     # An attribute that is worked out afresh each tick is not restored either, and does no harm.
     kept = [
         where for where in before if where in restored and _differ(restored[where], before[where])
@@ -47,10 +44,11 @@ def checked_tick(
             f"Tick {tick} changed {name!r} of {label}, which does not roll back. {advice}"
         )
     key = next(key for key in first | second if first.get(key) != second.get(key))
-    entity = simulation.entities.get(key)
+    entity = simulation.index.by_key.get(key)
     what = "whether a sprite exists"
     if entity is not None and key in first and key in second:
-        what = f"{first_difference(entity, first[key], second[key])[0]!r} of {entity.label}"
+        name = next(differences(entity, first[key], second[key]), ["a last bit"])[0]
+        what = f"{name!r} of {entity.label}"
     raise UsageError(
         f"Tick {tick} gave two results for {what} from the same state and input. Use "
         "self.net.random and self.tick, not the random module or the clock, "
@@ -59,7 +57,7 @@ def checked_tick(
 
 
 def _attributes(simulation: ClientSimulation) -> Attributes:
-    holders = [(e.label, e.key, e.sprite) for e in simulation.predicted] + [
+    holders = [(e.label, e.key, e.sprite) for e in simulation.index.predicted] + [
         (_WORLD, 0, simulation.world)
     ]
     found: Attributes = {}
@@ -72,8 +70,8 @@ def _attributes(simulation: ClientSimulation) -> Attributes:
         )
         for name in (*getattr(holder, "__dict__", ()), *slots, "properties"):
             value = getattr(holder, name, None)
-            if isinstance(value, _PLAIN) or hasattr(value, "_value_"):
-                found[label, key, name] = detached(value)
+            if isinstance(value, _PLAIN) or hasattr(value, "_value_") or is_record(value):
+                found[label, key, name] = copy_of(value)
     return found
 
 

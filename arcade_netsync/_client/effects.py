@@ -10,6 +10,8 @@ _MEMORY = 4.0
 
 @dataclass
 class _Played:
+    """An effect that this client has shown."""
+
     key: object
     tick: int
     # False from a rollback until the replay reaches it again.
@@ -18,6 +20,8 @@ class _Played:
 
 
 class Effects:
+    """The effects and events of the last few seconds."""
+
     def __init__(self) -> None:
         self._played: list[_Played] = []
 

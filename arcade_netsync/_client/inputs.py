@@ -1,30 +1,25 @@
 """The player's inputs: taken once a tick, kept for replays, and sent until they are in."""
 
 from collections import deque
-from typing import NamedTuple
 
 from .._game.controls import ControlCodec, Input
 from .._limits import MAX_PREDICTION
 from .._wire.inputs import HAS_VIEWS, VIEW_BYTES, View, encode_inputs, hold_ticks
-from .simulation import Frame
+from .sight import Frame
+from .simulation import Taken
 
 # Ticks for which an input is sent again. After that it is too late, unless it has a press.
 _REPEATS = 5
-# Bytes of inputs in one packet, and older presses, which with the rest fill at most a datagram.
-_RECENT_BYTES, _OLD_PRESSES = 480, 8
+# Bytes of recent inputs and of older presses in one packet, which with the rest fill a datagram.
+_RECENT_BYTES, _PRESS_BYTES = 480, 400
+_OLD_PRESSES = 8
 # Presses that may wait for a tick of their own.
 _MAX_WAITING = 16
 
 
-class Taken(NamedTuple):
-    record: bytes
-    controls: Input
-    frame: Frame | None
-    # The local time at which it was first sent, or None if it only stands in for a skipped tick.
-    sent: float | None
-
-
 class Inputs:
+    """One player's."""
+
     def __init__(self, codec: ControlCodec, live: Input) -> None:
         self.taken: dict[int, Taken] = {}
         self.acknowledged = -1
@@ -74,11 +69,14 @@ class Inputs:
             del self.taken[oldest]
             self._views.pop(oldest, None)
 
-    def packet(self, flags: int, delay: float) -> bytes | None:
+    def packet(self, flags: int, delay: float, players: int) -> bytes | None:
+        """It takes its share of a datagram that holds this many players' inputs."""
         tick, taken = self._last_tick, self.taken
         if tick == self._sent_tick or tick not in taken:
             return None
-        room = _RECENT_BYTES // max(self._codec.size + VIEW_BYTES, 1)
+        size = self._codec.size + VIEW_BYTES
+        room = max(_RECENT_BYTES // players // size, 1)
+        press_room = min(_PRESS_BYTES // players // (size + 2), _OLD_PRESSES)
         first = max(
             min(self._sent_tick + 1, tick) - _REPEATS, self.acknowledged + 1, tick - room + 1
         )
@@ -93,7 +91,7 @@ class Inputs:
             tick,
             delay,
             [self._encode(n, flags) for n in range(start, tick + 1)],
-            [(n, self._encode(n, flags)) for n in presses[-_OLD_PRESSES:]],
+            [(n, self._encode(n, flags)) for n in presses[max(len(presses) - press_room, 0) :]],
             [(index, checksum) for at, index, checksum in self._reports if at >= start],
         )
 

@@ -1,206 +1,266 @@
 """A joined client's frame: reconcile, predict, send inputs, then place sprites for drawing."""
 
-from __future__ import annotations
-
 import math
 from collections import deque
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
-from .._errors import Malformed, printable
+from .._errors import Malformed, NetworkError, printable
+from .._game.peer import Peer
 from .._game.settings import Config
-from .._limits import MAX_FRAME, MAX_PREDICTION
+from .._limits import MAX_FRAME, MAX_ITEMS, MAX_PREDICTION, MAX_QUEUED_BYTES
 from .._physics.approximate import require_sane
-from .._replication.replica import News, Replica
-from .._simulation.state import pose_in
+from .._replication.replica import News
+from .._simulation.state import State
 from .._wire import notices
-from .._wire.connection import MESSAGES, STATE
-from .._wire.handshake import Welcome
-from .._wire.inputs import HAS_VIEWS, WANTS_SHOTS
+from .._wire.connection import MESSAGES, STATE, VALUES, Connection
+from .._wire.handshake import Terms, Welcome
+from .._wire.inputs import HAS_VIEWS, NO_REWIND, WANTS_SHOTS
 from .._wire.packing import shaped, unpack
-from .._wire.snapshots import SLACK_STEPS, Assembler, Personal, States, decode_states
+from .._wire.snapshots import SLACK_STEPS, Assembler, Personal
 from .clocks import Clocks
 from .determinism import checked_tick
+from .players import Players
 from .predictor import Predictor
-from .presenter import Presenter
-from .simulation import SHOTS_KEPT, Frame
-from .spawner import Spawner
-
-if TYPE_CHECKING:
-    from .client import Client
+from .receiver import Receiver
+from .reports import Features
+from .simulation import SHOTS_KEPT, ClientSimulation
+from .spawner import NEVER
+from .verdicts import VerdictReader
 
 # Layout descriptions kept, which only serve to word an error.
 _MAX_LAYOUTS = 1024
 
 
+class Tap(Protocol):
+    """Takes the match as it arrives, to record it."""
+
+    def begin(self, terms: Terms, peer_id: int) -> None: ...
+
+    def news(self, news: News) -> None: ...
+
+    def message(self, lane: int, data: bytes) -> None: ...
+
+
 class ClientSession:
     """The parts of a client that exist once the server's terms are known."""
 
-    def __init__(self, client: Client, welcome: Welcome, config: Config) -> None:
+    def __init__(
+        self,
+        simulation: ClientSimulation,
+        players: Players,
+        connection: Connection,
+        tap: Tap | None,
+        welcome: Welcome,
+        config: Config,
+    ) -> None:
         self.started = self.ticking = False
+        self.now = 0.0
         self.terms = terms = welcome.terms
-        self._client, simulation = client, client.simulation
-        simulation.dt, simulation.seed, simulation.me = (
-            1 / terms.tick_rate,
-            terms.seed,
-            simulation.peer_numbered(welcome.peer_id),
-        )
-        self.replica = Replica(terms)
-        self.spawner = Spawner(simulation, self.replica)
-        self.presenter = Presenter(simulation, self.replica, self.spawner)
-        self.predictor = Predictor(simulation, self.replica, client.inputs, self.spawner)
+        self.receiver = Receiver(simulation, terms, welcome.teleport_distance)
+        self.predictor = Predictor(simulation, self.receiver, players)
         fixed = config.interpolation_delay
         self.clocks = Clocks(terms, welcome.interpolation_delay if fixed is None else fixed)
         self.tested_shots: deque[list[Any]] = deque(maxlen=SHOTS_KEPT)
+        # When the server last said that it had cut a rewind short.
+        self.capped_at = -math.inf
+        self._simulation = simulation
+        self._players = players
+        self._connection = connection
+        self._tap = tap
+        self._assembler = Assembler(terms.index_at(welcome.tick))
+        self._verdicts = VerdictReader(terms.history)
+        self._news: deque[News] = deque()
+        # The snapshot of the first verdict, which comes once all that was in view has been sent.
+        self._loaded_at = 0
+        self._waiting_bytes = 0
+        players.begin(simulation.peer_numbered(welcome.peer_id))
+        players.on_added = self._take_over
         if config.check_determinism:
             self.predictor.run_new_tick = partial(checked_tick, simulation, self.predictor)
-        if client.tap is not None:
-            client.tap.begin(terms, welcome.peer_id)
-        self._assembler = Assembler(terms.index_at(welcome.tick))
-        self._news: deque[News] = deque()
-        self._truths: dict[int, States] = {}
-        self._unreconciled: int | None = None
-        self._aimable: tuple[int, bool, list[Any]] = -1, False, []
+        if tap is not None:
+            tap.begin(terms, welcome.peer_id)
+
+    @property
+    def buffered(self) -> float:
+        """Seconds of snapshots that have arrived and are still to be drawn."""
+        newest = self.terms.tick_of(self.receiver.replica.index)
+        return max(newest - self.clocks.view_tick, 0) / self.terms.tick_rate
 
     def take_snapshot(self, payload: bytes, arrived: float) -> bool:
-        replica, index = self.replica, self._assembler.number_of(payload)
+        replica, index = self.receiver.replica, self._assembler.number_of(payload)
         if index < max(self._assembler.index, 1):
-            return False  # Overtaken. Left unacknowledged, it counts as lost on both sides.
-        personal, section = self._assembler.take(index, payload)
-        news = None if section is None else replica.read(index, section)
-        if personal is not None and not self._take_personal(index, personal):
+            return False  # Overtaken.
+        piece = self._assembler.take(index, payload)
+        self._verdicts.begin(index)
+        if piece.states is not None:
+            self._verdicts.take_piece(piece.states)
+        if piece.personal is not None and not self._take_personal(index, piece.personal):
             return False
-        if news is not None:
+        if piece.section is not None:
+            news = replica.read(index, piece.section)
             if index > replica.index:
                 self.clocks.on_snapshot(index, arrived)
             replica.apply(news)
             if self.started:
                 self._news.append(news)
-            if self._client.tap is not None:
-                self._client.tap.news(news)
+            if self._tap is not None:
+                self._tap.news(news)
         return True
 
-    def _take_personal(self, index: int, personal: Personal) -> bool:
-        client, tick, verdict = self._client, self.terms.tick_of(index), personal.verdict
-        if verdict is not None:
-            truth = (
-                self.predictor.reported.get(index)
-                if verdict is True
-                else decode_states(verdict, index, self._truths)
-            )
-            if truth is None:
-                return False
-            self._truths = {n: t for n, t in self._truths.items() if n > index - self.terms.history}
-            self._truths[index], self._unreconciled = truth, index
-        if personal.newest_input is not None:
-            client.inputs.acknowledged = tick + personal.newest_input
-        if personal.tightest_input is not None:
-            tightest = tick + personal.tightest_input
-            taken = client.inputs.taken.get(tightest)
-            if taken is not None and taken.sent is not None:
-                self.clocks.on_input_report(
-                    taken.sent, tightest - personal.slack / SLACK_STEPS, client.now
+    def read_lanes(self) -> None:
+        messages, mailbox = self._connection.messages, self.receiver.mailbox
+        self._waiting_bytes *= bool(len(mailbox))
+        while messages:
+            lane, data = messages.popleft()
+            if lane == VALUES:
+                self.receiver.take_large_value(unpack(data, max_items=MAX_ITEMS))
+            elif lane == MESSAGES:
+                mailbox.add_message(unpack(data))
+                self._waiting_bytes += len(data) * (
+                    not self.started or len(mailbox) > MAX_ITEMS // 100
                 )
-        return True
+            elif not self.take_notice(unpack(data)):
+                continue
+            if self._tap is not None:
+                self._tap.message(lane, data)
+        if self._waiting_bytes > MAX_QUEUED_BYTES or len(mailbox) > MAX_ITEMS:
+            raise NetworkError("The server sent too many messages before the match had loaded.")
 
     def take_notice(self, notice: Any) -> bool:
         """True for an event, which belongs in a recording."""
         kind, *parts = notice if type(notice) is list and notice else [None]
         if kind == notices.EVENT:
-            self.presenter.add_event(parts)
+            self.receiver.mailbox.add_event(parts)
         elif kind == notices.LAYOUT:
             checksum, description = shaped(parts, int, str)
-            if len(self.spawner.layouts) < _MAX_LAYOUTS:
-                self.spawner.layouts[checksum] = printable(description, 600)
+            if len(self.receiver.spawner.layouts) < _MAX_LAYOUTS:
+                self.receiver.spawner.layouts[checksum] = printable(description, 600)
         elif kind == notices.SHOT:
-            (shot,) = shaped(parts, list)
-            for points in shot:
-                if type(points) is not list or len(points) % 2 or len(points) < 4:
-                    raise Malformed("bad shot")
-                require_sane(shaped(points, *[float] * len(points)))
-            self.tested_shots.append(shot)
+            self.tested_shots.append(_parse_shot(parts))
+        elif kind == notices.CAPPED:
+            self.capped_at = self.now
+        elif kind == notices.SEND_VIEWS:
+            self._simulation.checks_collisions = True
+        elif kind in (notices.PLAYER_ADDED, notices.PLAYER_REMOVED):
+            self._players.take_answer(kind, parts)
         else:
             raise Malformed("unknown notice")
         return bool(kind == notices.EVENT)
 
-    def advance(self, delta_time: float) -> None:
-        client, clocks = self._client, self.clocks
-        connection, self.ticking = client.connection, False
+    def advance(self, now: float, delta_time: float, features: Features) -> None:
+        connection, self.ticking = self._connection, False
         if not self.started and not self._start():
-            client.inputs.forget_presses()
+            self._players.forget_presses()
             return
-        clocks.advance(client.now, delta_time, connection.rtt, connection.jitter, connection.loss)
-        self._simulate()
-        self._draw(delta_time)
+        self.clocks.advance(now, delta_time, connection.rtt, connection.jitter, connection.loss)
+        self._simulate(features)
+        self._send_inputs(features)
+        self._draw(delta_time, features)
 
-    def _start(self) -> bool:
-        if self._unreconciled is None or not self.replica.received:
-            return False
-        messages = self._client.connection.messages
-        for lane, data in messages:
-            if lane != MESSAGES and data[1:2] == bytes([notices.LAYOUT]):
-                self.take_notice(unpack(data))
-        self.spawner.sync()
-        self.started = True
+    def deliver(self, last: bool) -> None:
+        """With `last`, nothing more will come, so nothing waits."""
+        if last:
+            self.read_lanes()
+        if self.started:
+            self.receiver.deliver(NEVER if last else None)
+
+    def _take_personal(self, index: int, personal: Personal) -> bool:
+        inputs, tick, verdict = self._players.first, self.terms.tick_of(index), personal.verdict
+        if verdict is True:
+            if index not in self.predictor.reported:
+                return False
+            self._verdicts.confirm(self.predictor.reported[index])
+        elif verdict is not None:
+            self._verdicts.take_head(verdict)
+            self._loaded_at = self._loaded_at or index
+        if personal.newest_input is not None:
+            inputs.acknowledged = tick + personal.newest_input
+        if personal.tightest_input is not None:
+            tightest = tick + personal.tightest_input
+            taken = inputs.taken.get(tightest)
+            if taken is not None and taken.sent is not None:
+                arrived_tick = tightest - personal.slack / SLACK_STEPS
+                self.clocks.on_input_report(taken.sent, arrived_tick, self.now)
         return True
 
-    def _simulate(self) -> None:
-        client, predictor, terms = self._client, self.predictor, self.terms
-        due, judged = math.ceil(self.clocks.input_tick), self._unreconciled
-        limit = terms.tick_of(judged or predictor.truth[0]) + max(
+    def _start(self) -> bool:
+        receiver = self.receiver
+        if not self._verdicts.has_news or not receiver.replica.settled:
+            return False
+        receiver.spawner.take_everything()
+        receiver.updater.stale.clear()
+        self.started = receiver.complete_until >= min(self._loaded_at, receiver.replica.settled)
+        return self.started
+
+    def _take_over(self, peer: Peer) -> None:
+        for entity in list(self.receiver.spawner.by_slot.values()):
+            if entity.predictor is peer:
+                self.receiver.updater.retake(entity)
+
+    def _simulate(self, features: Features) -> None:
+        predictor, terms, spawner = self.predictor, self.terms, self.receiver.spawner
+        due, truth = math.ceil(self.clocks.input_tick), self._verdicts.take()
+        reach = max(
             int(MAX_PREDICTION * terms.tick_rate), 2 * terms.tick_rate // terms.snapshot_rate
         )
+        limit = terms.tick_of((truth or predictor.truth).snapshot) + reach
         self.ticking = predictor.tick < limit and due >= predictor.tick
         due = min(due, limit)
-        if due > predictor.tick or judged or self._news:
+        if due > predictor.tick or truth or self._news:
             predictor.smoother.to_simulated()
-        while self._news:
-            self.spawner.apply(self._news.popleft())
-        if judged:
-            first, self._unreconciled = not predictor.truth[0], None
-            predictor.reconcile(judged, self._truths[judged], client.features.reconciliation)
-            if first:
+            while self._news:
+                spawner.take(self._news.popleft())
+            spawner.settle()
+        if truth is not None:
+            is_first = not predictor.truth.snapshot
+            predictor.reconcile(truth, features.reconciliation)
+            if is_first:
                 predictor.jump_to(max(due - 1, predictor.tick))
         if due - predictor.tick > max(MAX_FRAME * terms.tick_rate, 1) + 1:
             predictor.jump_to(due - 1)
         while predictor.tick < due:
-            predictor.predict(client.now)
-        flags = WANTS_SHOTS if client.simulation.shots is not None else 0
-        if client.features.lag_compensation and self._targets()[0]:
-            flags |= HAS_VIEWS
-        if (packet := client.inputs.packet(flags, self.clocks.delay)) is not None:
-            client.connection.send(STATE, packet, client.now)
+            predictor.predict(self.now)
 
-    def _draw(self, delta_time: float) -> None:
-        client, clocks, predictor = self._client, self.clocks, self.predictor
-        simulation, features = client.simulation, client.features
-        view = self.presenter.view_at(clocks.view_tick, clocks.present_tick)
+    def _send_inputs(self, features: Features) -> None:
+        simulation = self._simulation
+        flags = WANTS_SHOTS if simulation.shots is not None else 0
+        targets = simulation.index.compensated
+        own = (
+            sum(e.traits.lag_compensated for e in simulation.index.owned_by(simulation.me))
+            if targets
+            else 0
+        )
+        if not features.lag_compensation:
+            flags |= NO_REWIND
+        elif simulation.checks_collisions or len(targets) > own:
+            flags |= HAS_VIEWS
+        if (packet := self._players.packet(flags, self.clocks.delay)) is not None:
+            self._connection.send(STATE, packet, self.now)
+
+    def _draw(self, delta_time: float, features: Features) -> None:
+        clocks, predictor, interpolator = (
+            self.clocks,
+            self.predictor,
+            self.receiver.screen.interpolator,
+        )
+        view = interpolator.view_at(clocks.view_tick, clocks.present_tick)
         if not features.interpolation:
-            view = self.presenter.newest_view()
-        self.presenter.draw(view)
+            view = interpolator.newest_view()
         share = clocks.input_tick - (predictor.tick - 1)
         share = share if 0 < share < 1 else 1.0
-        predictor.smoother.draw(share, delta_time)
+        self.receiver.draw(view, predictor.tick - 1 + share, share, delta_time)
         if not features.prediction:
-            truth = predictor.truth[1]
-            for entity in simulation.predicted:
-                if entity.key in truth:
-                    predictor.smoother.displace(entity, pose_in(truth[entity.key]))
-        poses = {entity: entity.pose for entity in self._targets()[1]}
-        simulation.frame = Frame(view, predictor.tick - 1 + share, poses)
+            states = predictor.truth.states
+            for entity in self._simulation.index.predicted:
+                if entity.key in states and entity.mount is None:
+                    predictor.smoother.show(entity, State.parse(states[entity.key]).pose)
 
-    def _targets(self) -> tuple[bool, list[Any]]:
-        """Whether anything here is lag-compensated, and which of those others' we predict."""
-        simulation = self._client.simulation
-        if self._aimable[0] != simulation.version:
-            found = [
-                e
-                for e in simulation.entities.values()
-                if e.layout.lag_compensated and not simulation.is_mine(e)
-            ]
-            self._aimable = (
-                simulation.version,
-                bool(found),
-                [entity for entity in found if entity.simulated],
-            )
-        return self._aimable[1:]
+
+def _parse_shot(parts: list[Any]) -> list[Any]:
+    shot: list[Any] = shaped(parts, list)[0]
+    for points in shot:
+        if type(points) is not list or len(points) % 2 or len(points) < 4:
+            raise Malformed("bad shot")
+        require_sane(shaped(points, *[float] * len(points)))
+    return shot

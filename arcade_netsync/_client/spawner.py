@@ -1,313 +1,367 @@
-"""Turns a replica's news into sprites: builds them, sets their fields and removes them.
+"""Turns a replica's records into sprites, in the server's order.
 
-Changes to an interpolated sprite wait until it is drawn at their snapshot.
+Datagrams get lost one by one, so a record may arrive before that of an older sprite. Spawns and
+removals therefore wait until their snapshot is *settled*: until all records up to it are here.
 """
 
-from collections import deque
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import NamedTuple
 
-import numpy as np
-
-from .._errors import Malformed, NetworkError, printable
+from .._errors import Malformed, NetworkError
 from .._game.peer import Peer
 from .._game.rules import difference
-from .._game.values import UnknownEnum
-from .._limits import MAX_NAME_LENGTH
-from .._physics.approximate import require_sane
+from .._game.values import PEER, Reference
 from .._replication.replica import News, Replica
-from .._simulation.attach import Scope
-from .._simulation.entity import WORLD_ID, Entity, Shown, write_attribute
-from .._simulation.simulation import PEER_SOURCE
-from .._wire.packing import shaped, within
+from .._simulation.channels import UNSET
+from .._simulation.entity import WORLD_ID
 from .._wire.snapshots import Spawn
-from .field_interpolator import FieldInterpolator
+from .builder import ArgumentHidden, ArgumentMissing, Builder, Origin
+from .entity import ClientEntity, Life
 from .simulation import ClientSimulation
+from .updater import Updater
+
+# Seconds for which a prefab waits for an argument that should be on its way.
+_PATIENCE = 3.0
+# A snapshot later than any.
+NEVER = 1 << 62
+
+
+class Departure(NamedTuple):
+    """The snapshot in which a sprite went, and whether it died or only left view."""
+
+    snapshot: int
+    died: bool
 
 
 class Spawner:
-    def __init__(
-        self, simulation: ClientSimulation, replica: Replica, seekable: bool = False
-    ) -> None:
-        self.by_slot: dict[int, Entity] = {}
+    """Binds each slot's record to an entity, and lets go of it again."""
+
+    def __init__(self, simulation: ClientSimulation, replica: Replica, updater: Updater) -> None:
+        # The entities whose records the replica has.
+        self.by_slot: dict[int, ClientEntity] = {}
         # Descriptions of the server's layouts, by checksum.
         self.layouts: dict[int, str] = {}
-        # The snapshot that brought each predicted entity, until an exact state has come for it.
-        self.unsynced: dict[Entity, int] = {}
-        self.interpolator = FieldInterpolator()
-        self.malformed = 0
-        self._simulation, self._replica, self._seekable = simulation, replica, seekable
-        self._by_id: dict[int, Entity] = {}
-        self._leaving: dict[int, Entity] = {}
-        self._orphans: set[int] = set()
-        self._timeline: deque[tuple[int, Callable[[], None]]] = deque()
-        self._prompt: tuple[int, set[int]] = -1, set()
+        # The snapshot up to which every spawn has been made.
+        self.built_until = 0
+        # Whether a message from before a snapshot still has to find this sprite or peer.
+        self.is_needed: Callable[[Reference, int], bool] = lambda reference, index: False
+        self.on_unbound: Callable[[ClientEntity], None] = lambda entity: None
+        self._simulation = simulation
+        self._lifecycle = simulation.lifecycle
+        self._replica = replica
+        self._updater = updater
+        self._builder = Builder(simulation)
+        self._by_id: dict[int, ClientEntity] = {}
+        # The slots that have no entity yet, each with the snapshot that brought it, oldest first.
+        self._arrivals: dict[int, int] = {}
+        self._departures: dict[ClientEntity, Departure] = {}
+        # The slots whose sprite or body takes each pose as it arrives.
+        self._prompt: set[int] = set()
+        # Slots that wait for a root, or for a hidden argument, by its id or key.
+        self._without_root: dict[int, set[int]] = {}
+        self._without_argument: dict[int, set[int]] = {}
+        self._found_root: list[int] = []
+        self._lifecycle.on_unbound = self._unbind
 
-    def sync(self) -> None:
-        """Make the sprites match the whole replica at once."""
-        replica = self._replica
-        self.catch_up(1 << 62)
-        self.interpolator.clear()
-        gone = [(slot, False) for slot, e in self.by_slot.items() if slot not in replica.records]
-        nothing = np.zeros(0, np.int64)
-        spawns = [self._current(slot) for slot in replica.records]
-        self._apply(News(replica.index, nothing, nothing, nothing, spawns, [], gone), at_once=True)
-
-    def apply(self, news: News) -> None:
-        self._apply(news, at_once=False)
-
-    def catch_up(self, index: int) -> None:
-        """Make the changes that were waiting for snapshot `index` to be drawn."""
-        while self._timeline and self._timeline[0][0] <= index:
-            self._guarded(self._timeline.popleft()[1])
-
-    def _apply(self, news: News, at_once: bool) -> None:
-        index = news.index
+    def take(self, news: News, at_once: bool = False) -> None:
+        index, updater = None if at_once else news.index, self._updater
         for slot, died in news.removals:
-            self._orphans.discard(slot)
-            if (entity := self.by_slot.pop(slot, None)) is not None:
-                self._leaving[entity.id] = entity
-                self._when_drawn(entity, index, at_once, partial(self._remove, entity, died))
-        if news.spawns:
-            self._arrive_all(news.spawns, index, at_once)
+            self._depart(slot, Departure(news.index, died))
+        for spawn in news.spawns:
+            updater.guarded(partial(self._take_record, spawn, news.index, index))
         for slot, values in news.edits:
-            if (entity := self.by_slot.get(slot)) is not None and not entity.simulated:
-                self._guarded(partial(self._edit, entity, values, index, at_once))
-        if len(news.slots) and (prompt := self._prompt_slots()):
+            if (entity := self.by_slot.get(slot)) is not None:
+                updater.guarded(partial(updater.edit, entity, values, index))
+        if self._prompt and len(news.slots):
             poses = (news.poses[:, :3] * self._replica.ring.scale).tolist()
             for slot, pose in zip(news.slots.tolist(), poses, strict=True):
-                if slot in prompt:
-                    self._place(self.by_slot[slot], pose, not self.by_slot[slot].shown)
+                if slot in self._prompt:
+                    updater.place(self.by_slot[slot], pose, not self.by_slot[slot].drawing)
+        if news.settled > self._simulation.fields.settled:
+            updater.timeline.note_settled(news.settled, news.index)
+        self._simulation.fields.settled = news.settled
 
-    def _arrive_all(self, spawns: list[Spawn], index: int, at_once: bool) -> None:
-        orphans = [self._current(slot) for slot in self._orphans if slot in self._replica.records]
-        self._orphans.clear()
-        # The old level goes before the new one is built.
-        for spawn in spawns:
-            known = self.by_slot.get(spawn.slot)
-            if known is not None and (known.id != spawn.id or not known.alive):
-                self._leaving[known.id] = self.by_slot.pop(spawn.slot)
-                self._guarded(partial(self._remove, known, False))
-        built: list[Entity] = []
-        for spawn in sorted([*orphans, *spawns], key=lambda spawn: spawn.id):
-            self._guarded(partial(self._arrive, spawn, index, at_once, built))
-        # A prefab makes all its sprites, also those that are dead by now or out of view.
-        for root in built:
-            with self._simulation.quietly():
-                self._simulation.hide(
-                    [child for child in root.children if child.alive and not child.id]
-                )
+    def take_everything(self) -> None:
+        """Make the sprites match the whole replica at once, as after a seek."""
+        replica, updater = self._replica, self._updater
+        updater.timeline.catch_up(NEVER)
+        updater.interpolator.clear()
+        self._arrivals.clear()
+        for slot in self.by_slot.keys() - replica.records.keys():
+            self._depart(slot, Departure(0, died=False))
+        for spawn in replica.records.values():
+            if (entity := self.by_slot.get(spawn.slot)) is not None and entity.raw_channels:
+                unset = {each: raw for each, raw in UNSET.items() if each in entity.raw_channels}
+                spawn = spawn._replace(values=unset | spawn.values)
+            updater.guarded(partial(self._take_record, spawn, 0, None))
+        self.built_until = 0
+        self.settle(at_once=True)
+        self.finish_departures(NEVER)
 
-    def _arrive(self, spawn: Spawn, index: int, at_once: bool, built: list[Entity]) -> None:
+    def role_changed(self, entity: ClientEntity) -> None:
+        self._prompt.discard(entity.slot)
+        takes_poses = entity.body is not None or not entity.drawing
+        if takes_poses and self.has(entity) and not entity.simulated:
+            self._prompt.add(entity.slot)
+
+    def has(self, entity: ClientEntity) -> bool:
+        return self.by_slot.get(entity.slot) is entity
+
+    def settle(self, at_once: bool = False) -> None:
+        """Make the spawns and removals whose turn has come."""
         simulation = self._simulation
-        entity = self.by_slot.get(spawn.slot)
-        known = entity is not None and entity.id == spawn.id
-        if (leaving := self._leaving.get(spawn.id)) is not None:
-            self._remove(leaving, False)
-        if not known:
-            entity = self._find(spawn, built)
-        if entity is None:
-            self._orphans.add(spawn.slot)
+        ready = simulation.fields.complete_until(self._replica.settled, builder=simulation.root)
+        if ready <= self.built_until:
             return
-        foreseen = not known and entity.key in simulation.entities and entity.simulated
-        if not known:
-            self._check_layout(entity, spawn)
-            entity.id, entity.slot = spawn.id, spawn.slot
-            self.by_slot[spawn.slot] = self._by_id[spawn.id] = entity
-            simulation.add(entity)
-            if entity not in simulation.fallen and not (foreseen and entity.root):
-                simulation.show([entity])
-        hands = self._peer(spawn.owner), self._peer(spawn.predictor)
-        was_simulated = entity.simulated and (known or foreseen)
-        if not known or hands != (entity.owner, entity.predictor):
-            entity.owner, entity.predictor = hands
-            simulation.assign_role(entity)
-        if entity.simulated and was_simulated:
-            return
-        if entity.simulated:
-            self.unsynced[entity] = index
-        self._edit(entity, spawn.values, index, at_once or not known)
-        pose = (np.array(spawn.pose[:3]) * self._replica.ring.scale).tolist()
-        self._place(entity, pose, at_once or not known or not entity.shown)
-        if (
-            not known
-            and not at_once
-            and entity.root is None
-            and entity.shown
-            and not entity.simulated
-        ):
-            with simulation.quietly():
-                simulation.hide([entity])
-            self._timeline.append((index, partial(simulation.show, [entity])))
+        batch = self._due(ready)
+        arguments = {r for spawn in batch if spawn.source > 0 for r in _references_of(spawn)}
+        self._begin_departures(ready, at_once, keep=arguments)  # The old level goes first.
+        waiting = self._build_all(batch, at_once)
+        if arguments:
+            self._begin_departures(ready, at_once, keep=set())
+        for change in self._updater.channels.list_changes(built_any=bool(batch)):
+            self._updater.guarded(change)
+        self.built_until = min([ready, *(self._arrivals[spawn.slot] - 1 for spawn in waiting)])
 
-    def _find(self, spawn: Spawn, built: list[Entity]) -> Entity | None:
-        """The entity for a record that is new to us. None while its root is unknown."""
-        simulation = self._simulation
-        if spawn.id in self._by_id:
-            raise Malformed("one sprite in two slots")
-        if spawn.source < 0:
-            root = self._by_id.get(spawn.origin)
-            if root is None or not root.alive:
-                return None
-            if -spawn.source > len(root.children):
-                raise _differs(root, "the server's makes more attached sprites")
-            child = root.children[-spawn.source - 1]
-            if not child.alive or (child.id in self._by_id and child.id != spawn.id):
-                raise Malformed("a sprite that is dead or taken")
-            return child
-        if spawn.id == WORLD_ID:
-            built.append(simulation.root)
-            return simulation.root
-        arguments, place, seed = [
-            *shaped(spawn.origin, *[object] * _length(spawn.origin)),
-            None,
-            None,
-        ][:3]
-        if (foreseen := simulation.entities.get(spawn.key)) is not None:
-            if foreseen.id or foreseen.root is not None:
-                raise Malformed("two sprites with one key")
-            if (foreseen.source, foreseen.origin[0]) == (spawn.source, arguments):
-                return foreseen
-            simulation.destroy(foreseen)
-        if spawn.source == PEER_SOURCE:
-            number, name = shaped(arguments, int, str)
-            peer = self._peer(within(number, 1, 1 << 40))
-            assert peer is not None
-            peer.name, peer.connected, simulation.peers[number] = (
-                printable(name, MAX_NAME_LENGTH),
-                True,
-                peer,
+    def finish_departures(self, drawn: int) -> None:
+        """Comes at the end of a frame, after the messages and events that may name them."""
+        for entity, departure in list(self._departures.items()):
+            due = (
+                drawn if _is_drawn_late(entity.root or entity) or _is_drawn_late(entity) else NEVER
             )
-        if place is not None:
-            require_sane(shaped(place, float, float))
-        scope = Scope(simulation, self._peer(spawn.owner), within(seed or spawn.key, 1, 1 << 42))
-        root = simulation.run_prefab(spawn.source, arguments, scope, lambda root: spawn.key)
-        if place is not None:
-            simulation.move(root, tuple(place))
-        built.append(root)
+            if departure.snapshot <= min(due, self.built_until) and not self._is_held(entity):
+                self._lifecycle.remove(entity, departure.died)
+
+    # Records, as they arrive.
+
+    def _take_record(self, spawn: Spawn, arrived: int, index: int | None) -> None:
+        entity = self.by_slot.get(spawn.slot)
+        if entity is not None and entity.id == spawn.id:
+            self._updater.take_record(entity, spawn, index, is_new=False)
+            return
+        if entity is not None:
+            self._depart(spawn.slot, Departure(arrived, died=False))
+        entity = self._by_id.get(spawn.id) or self._foreseen(spawn)
+        if entity is not None and self.has(entity):
+            raise Malformed("one sprite in two slots")
+        if spawn.id == WORLD_ID:
+            entity = self._simulation.root
+        if entity is None:
+            self._arrivals.setdefault(spawn.slot, arrived)
+        else:  # No prefab has to run, so it need not wait its turn.
+            self._arrivals.pop(spawn.slot, None)
+            self._bind(entity, spawn, arrived, index)
+
+    def _depart(self, slot: int, departure: Departure) -> None:
+        self._arrivals.pop(slot, None)
+        self._prompt.discard(slot)
+        entity = self.by_slot.pop(slot, None)
+        if entity is not None and entity is not self._simulation.root:
+            self._departures[entity] = departure
+            self._simulation.fields.stop_waiting(entity)
+
+    def _foreseen(self, spawn: Spawn) -> ClientEntity | None:
+        entity = self._simulation.index.by_key.get(spawn.key)
+        if entity is None or entity.id or entity.source != spawn.source:
+            return None
+        if entity.root is not None:
+            return entity if entity.root.id == spawn.origin else None
+        return entity if entity.arguments == Origin.parse(spawn.origin).arguments else None
+
+    def _bind(self, entity: ClientEntity, spawn: Spawn, arrived: int, index: int | None) -> None:
+        self._check_layout(entity, spawn)
+        is_new, was_foreseen = entity.life in (Life.BUILT, Life.ABSENT), not entity.id
+        self._departures.pop(entity, None)
+        self.on_unbound(entity)
+        entity.id, entity.slot, entity.first_seen = spawn.id, spawn.slot, arrived
+        entity.simulated_since = arrived
+        self.by_slot[spawn.slot] = self._by_id[spawn.id] = entity
+        if was_foreseen and entity.contents is not None:
+            self._simulation.lists.rank(entity)
+        self._lifecycle.arrive(entity)
+        self._simulation.index.update(entity)
+        self._updater.take_record(entity, spawn, index, is_new)
+        self._updater.after_role(entity)
+        for slot in self._without_root.pop(spawn.id, ()):
+            if slot not in self.by_slot:
+                self._arrivals[slot] = arrived
+                self._found_root.append(slot)
+        for slot in self._without_argument.pop(entity.key, ()):
+            self._build_again(slot, arrived)
+
+    def _unbind(self, entity: ClientEntity) -> None:
+        """The entity is ABSENT or GONE. If the server still has it, its record starts over."""
+        if self.has(entity):
+            self._prompt.discard(entity.slot)
+            del self.by_slot[entity.slot]
+            if entity.root is not None and entity.root not in self._departures:
+                self._without_root.setdefault(entity.root.id, set()).add(entity.slot)
+        if self._by_id.get(entity.id) is entity:
+            del self._by_id[entity.id]
+        self._departures.pop(entity, None)
+        self._updater.channels.forget(entity)
+        self._simulation.fields.stop_waiting(entity)
+        self.on_unbound(entity)
+        entity.raw_channels.clear()
+        entity.slot = -1
+
+    def _build_again(self, slot: int, arrived: int) -> None:
+        if (entity := self.by_slot.get(slot)) is not None:
+            self._lifecycle.destroy(entity.root or entity)
+        self._arrivals[slot] = arrived
+
+    # Records, once they are settled.
+
+    def _due(self, ready: int) -> list[Spawn]:
+        records = self._replica.records
+        if not self._arrivals or min(self._arrivals.values()) > ready:
+            return []
+        self._arrivals = {slot: index for slot, index in self._arrivals.items() if slot in records}
+        due = (_root_id(records[slot]) for slot, index in self._arrivals.items() if index <= ready)
+        # What is older than one that is due was spawned in time too, and has merely come late.
+        newest = max(due, default=0)
+        batch = [records[slot] for slot in self._arrivals if _root_id(records[slot]) <= newest]
+        return sorted(batch, key=lambda spawn: (_root_id(spawn), spawn.id))
+
+    def _begin_departures(self, ready: int, at_once: bool, keep: set[Reference]) -> None:
+        for entity, departure in list(self._departures.items()):
+            if departure.snapshot > ready or entity not in self._departures:
+                continue
+            if not at_once and (_is_drawn_late(entity) or _is_drawn_late(entity.root or entity)):
+                self._lifecycle.leave(entity)
+            elif entity.root in self._departures or self._is_held(entity):
+                continue
+            elif keep.isdisjoint(_references_to(entity)):
+                self._lifecycle.remove(entity, departure.died)
+
+    def _is_held(self, entity: ClientEntity) -> bool:
+        index, died = self._departures.get(entity, (0, False))
+        return died and any(self.is_needed(each, index) for each in _references_to(entity))
+
+    def _build_all(self, batch: list[Spawn], at_once: bool) -> list[Spawn]:
+        """Returns those that must wait."""
+        roots: list[ClientEntity] = [self._simulation.root] if not self.built_until else []
+        failed: list[Spawn] = []
+        waiting: list[Spawn] = []
+        for place, spawn in enumerate(batch):
+            try:
+                self._updater.guarded(partial(self._build, spawn, roots))
+            except ArgumentMissing:
+                waiting = batch[place:]
+                break
+            except NetworkError:
+                raise
+            except Exception:
+                # It may need what a later prefab makes, as a hero who has outlived a level does.
+                failed.append(spawn)
+        if failed:
+            self._updater.timeline.hurry(NEVER)
+            self._updater.guarded(self._updater.channels.arrange_scenes)
+            for spawn in failed:
+                self._updater.guarded(partial(self._build, spawn, roots))
+        # Parts whose root has only just been built.
+        for part in self._due_parts():
+            self._updater.guarded(partial(self._build, part, roots))
+        for root in roots:
+            self._show_together(root, at_once)
+        return waiting
+
+    def _due_parts(self) -> list[Spawn]:
+        slots, self._found_root = self._found_root, []
+        return [record for record in map(self._replica.records.get, slots) if record]
+
+    def _build(self, spawn: Spawn, roots: list[ClientEntity]) -> None:
+        arrived = self._arrivals.pop(spawn.slot, None)
+        if arrived is None:
+            return
+        try:
+            entity = self._part(spawn) if spawn.source < 0 else self._root(spawn, arrived, roots)
+        except Malformed:
+            raise
+        except Exception:
+            self._arrivals[spawn.slot] = arrived
+            raise
+        if entity is not None:
+            self._bind(entity, spawn, arrived, None)
+
+    def _root(self, spawn: Spawn, arrived: int, roots: list[ClientEntity]) -> ClientEntity | None:
+        if (foreseen := self._foreseen(spawn)) is not None:
+            return foreseen
+        known = self._lifecycle.built.get(spawn.key)
+        if known is not None and (known.root is not None or self.has(known)):
+            raise Malformed("two sprites with one key")
+        if known is not None and known.life is Life.ABSENT and known.id == spawn.id:
+            roots.append(known)
+            return known
+        if known is not None:
+            self._lifecycle.destroy(known)
+        age = (self._replica.index - arrived) / self._replica.terms.snapshot_rate
+        patient = self._simulation.predicts and age < _PATIENCE
+        try:
+            root, hidden = self._builder.build(spawn, patient)
+            roots.append(root)
+        except ArgumentHidden as error:
+            root, hidden = None, error.keys
+        for key in hidden:
+            self._without_argument.setdefault(key, set()).add(spawn.slot)
         return root
 
-    def _remove(self, entity: Entity, died: bool) -> None:
-        simulation = self._simulation
-        if self._leaving.get(entity.id) is not entity:
-            return
-        del self._leaving[entity.id]
-        self._by_id.pop(entity.id, None)
-        self.unsynced.pop(entity, None)
-        if entity.root is not None and entity.alive and (self._seekable or not died):
-            # No prefab can build it alone, so it is kept for when it comes back.
-            simulation.fallen.pop(entity, None)
-            simulation.hide([entity])
-            simulation.entities.pop(entity.key, None)
-            entity.id, entity.slot = 0, -1
-        elif entity is not simulation.root:
-            simulation.destroy(entity)
-        if (
-            entity.source == PEER_SOURCE
-            and entity.origin
-            and (peer := simulation.peers.pop(entity.origin[0][0], None))
-        ):
-            peer.connected = False
+    def _part(self, spawn: Spawn) -> ClientEntity | None:
+        root = self._by_id.get(spawn.origin)
+        if root is None:
+            self._without_root.setdefault(spawn.origin, set()).add(spawn.slot)
+            return None
+        if -spawn.source > len(root.parts):
+            raise _differs(root, "the server's makes more attached sprites")
+        part = root.parts[-spawn.source - 1]
+        if part.life is Life.GONE or self.has(part):
+            raise Malformed("a sprite that is dead or taken")
+        return part
 
-    def _edit(self, entity: Entity, values: dict[int, Any], index: int, at_once: bool) -> None:
-        layout, changes = entity.layout, {}
-        for number, raw in values.items():
-            field = layout.fields[within(number, 0, len(layout.fields) - 1)]
-            if field.precision:
-                raw = within(raw, -(1 << 62), 1 << 62) * field.precision
-            changes[number] = raw
-            if field.interpolate and entity.shown == Shown.INTERPOLATED and not at_once:
-                tick_of, earlier = (
-                    self._replica.terms.tick_of,
-                    self._replica.last_before(index, entity.slot),
+    def _show_together(self, root: ClientEntity, at_once: bool) -> None:
+        """A prefab makes all its sprites, also those that are dead by now or out of view."""
+        for entity in root.family():
+            if entity.life is Life.BUILT and not self.has(entity):
+                self._simulation.assign_role(entity)
+                self._lifecycle.set_aside(entity)
+        here = [entity for entity in root.family() if self.has(entity)]
+        if not at_once and root.drawing and not any(entity.simulated for entity in here):
+            for entity in here:
+                self._lifecycle.wait(entity)
+                self._updater.timeline.add_fact(
+                    root.first_seen, partial(self._lifecycle.appear, entity)
                 )
-                value = self._simulation.values.from_wire(changes.pop(number))
-                self.interpolator.add(entity, number, tick_of(earlier), tick_of(index), value)
-        if changes:
-            self._when_drawn(entity, index, at_once, partial(self._write, entity, changes))
 
-    def _write(self, entity: Entity, changes: dict[int, Any]) -> None:
-        if entity.alive:
-            entity.check_unwritten()
-            try:
-                for number, raw in changes.items():
-                    value = self._simulation.values.from_wire(raw)
-                    write_attribute(entity.holder, entity.layout.names[number], value)
-            finally:
-                entity.note_written()
-
-    def _place(self, entity: Entity, pose: list[float], sprite_too: bool) -> None:
-        # What the prefab placed to the last bit is better than its rounded pose.
-        scale, physics = self._replica.ring.scale, self._simulation.physics
-        if sprite_too:
-            x, y, angle = entity.pose
-            turn = (pose[2] - angle + 180) % 360 - 180
-            if (
-                max(abs(pose[0] - x), abs(pose[1] - y)) <= scale[0] / 2
-                and abs(turn) <= scale[2] / 2
-            ):
-                if not entity.shown:
-                    return
-            else:
-                entity.set_pose(*pose)
-        if entity.body is not None and physics is not None:
-            physics.place(entity.body, *pose)
-
-    def _when_drawn(
-        self, entity: Entity, index: int, at_once: bool, change: Callable[[], None]
-    ) -> None:
-        if at_once or entity.simulated or entity.shown != Shown.INTERPOLATED:
-            self._guarded(change)
-        else:
-            self._timeline.append((index, change))
-
-    def _guarded(self, change: Callable[[], None]) -> None:
-        """One bad record spoils only itself."""
-        try:
-            change()
-        except UnknownEnum as error:
-            raise NetworkError(
-                f"The server sent {error}. Import that class by name in the World's module."
-            ) from None
-        except Malformed:
-            self.malformed += 1
-
-    def _prompt_slots(self) -> set[int]:
-        """The slots whose sprite or body takes each pose as it arrives."""
-        if self._prompt[0] != self._simulation.version:
-            self._prompt = (
-                self._simulation.version,
-                {
-                    slot
-                    for slot, entity in self.by_slot.items()
-                    if entity.alive and not entity.simulated and (entity.body or not entity.shown)
-                },
-            )
-        return self._prompt[1] & self.by_slot.keys()
-
-    def _current(self, slot: int) -> Spawn:
-        replica = self._replica
-        pose = replica.ring.poses[replica.index % replica.ring.length, slot].tolist()
-        return replica.records[slot]._replace(pose=tuple(pose))
-
-    def _peer(self, number: int) -> Peer | None:
-        return self._simulation.peer_numbered(number) if number else None
-
-    def _check_layout(self, entity: Entity, spawn: Spawn) -> None:
+    def _check_layout(self, entity: ClientEntity, spawn: Spawn) -> None:
         if entity.layout.checksum != spawn.layout:
             theirs = self.layouts.get(spawn.layout)
-            found = "its fields or components are not the same"
+            how = "its fields or components are not the same"
             raise _differs(
-                entity, found if theirs is None else difference(entity.layout.description, theirs)
+                entity, difference(entity.layout.description, theirs) if theirs is not None else how
             )
 
 
-def _length(origin: Any) -> int:
-    return within(len(origin) if type(origin) is list else 0, 1, 3)
+def _root_id(spawn: Spawn) -> int:
+    return int(spawn.origin) if spawn.source < 0 else spawn.id
 
 
-def _differs(entity: Entity, how: str) -> NetworkError:
+def _references_of(spawn: Spawn) -> list[Reference]:
+    has_arguments = type(spawn.origin) is list and spawn.origin and spawn.origin[0]
+    return Origin(spawn.origin[0]).references() if has_arguments else []
+
+
+def _references_to(entity: ClientEntity) -> list[Reference]:
+    if Peer in entity.records:
+        return [Reference(PEER, entity.records[Peer].id)]
+    return [Reference.to_sprite(each.key) for each in entity.family()]
+
+
+def _is_drawn_late(entity: ClientEntity) -> bool:
+    return entity.is_interpolated and entity.life in (Life.LIVE, Life.WAITING, Life.LEAVING)
+
+
+def _differs(entity: ClientEntity, how: str) -> NetworkError:
     return NetworkError(
         f"This game and the server differ in the fields of {entity.label}: {how}. "
         "Run the same version on both."

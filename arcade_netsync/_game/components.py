@@ -1,12 +1,16 @@
 """The components that `attach` takes. They only describe; the simulation does the work."""
 
+import dataclasses
+import enum
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any, TypeVar, cast
 
 from .._errors import UsageError
 from .peer import Peer
+from .values import copy_of
 
 T = TypeVar("T")
 
@@ -18,6 +22,8 @@ def _require_positive(name: str, value: object) -> None:
 
 @dataclass(frozen=True)
 class Field:
+    """A server-owned value's options."""
+
     initial: Any = None
     owner_only: bool = False
     precision: float | None = None
@@ -44,7 +50,39 @@ def field(
     return cast(T, Field(initial, owner_only, precision, interpolate))
 
 
-class Predicted:
+def write_attribute(target: Any, name: str, value: Any) -> None:
+    """`setattr` for a name that may have dots in it."""
+    path, _, last = name.rpartition(".")
+    setattr(attrgetter(path)(target) if path else target, last, value)
+
+
+class Drawing(enum.IntEnum):
+    """How a client draws a sprite that it does not predict."""
+
+    AS_IT_ARRIVES = 0
+    INTERPOLATED = 1
+    EXTRAPOLATED = 2
+
+
+class Component:
+    """The base of all that `attach` takes. The docs on architecture say how to add one."""
+
+    def _traits(self) -> dict[str, Any]:
+        """What it sets in the sprite's `Layout`, which all peers must agree on."""
+        return {}
+
+    def _prepare(self, sprite: Any) -> None:
+        """Runs once on each peer, as the sprite is attached."""
+
+    def _record_for(self, sprite: Any) -> Any:
+        """What it keeps for one sprite, made when the prefab has ended: `entity.records[kind]`."""
+
+    def _extending(self, earlier: Any) -> "Component":
+        """What takes the place of the component of its kind that a base class attached."""
+        return self
+
+
+class Predicted(Component):
     """The sprite obeys its owner's input at once, and is corrected if the server disagrees.
 
     Args:
@@ -68,12 +106,18 @@ class Predicted:
         if not all(isinstance(name, str) for name in self._state):
             raise UsageError('Predicted\'s state lists attribute names: state=("cooldown",).')
 
+    def _traits(self) -> dict[str, Any]:
+        return {"predicted": True, "everyone": self._everyone, "state": self._state}
 
-class Interpolated:
+
+class Interpolated(Component):
     """Where it is not predicted, the sprite glides between snapshots, slightly in the past."""
 
+    def _traits(self) -> dict[str, Any]:
+        return {"drawing": Drawing.INTERPOLATED}
 
-class Extrapolated:
+
+class Extrapolated(Component):
     """Where it is not predicted, the sprite is drawn in the present, by dead reckoning.
 
     Args:
@@ -84,8 +128,11 @@ class Extrapolated:
         _require_positive("Extrapolated's limit", limit)
         self._limit = float(limit)
 
+    def _traits(self) -> dict[str, Any]:
+        return {"drawing": Drawing.EXTRAPOLATED, "limit": self._limit}
 
-class ServerAuthoritative:
+
+class ServerAuthoritative(Component):
     """Attributes of the sprite that only the server writes, with their initial values.
 
     Example:
@@ -98,12 +145,38 @@ class ServerAuthoritative:
             for name, value in fields.items()
         }
 
+    @classmethod
+    def _of(cls, fields: dict[str, Field]) -> "ServerAuthoritative":
+        component = cls()
+        component._fields = fields
+        return component
 
-class LagCompensated:
+    def _traits(self) -> dict[str, Any]:
+        options = (dataclasses.replace(each, initial=None) for each in self._fields.values())
+        return {"fields": tuple(zip(self._fields, options, strict=True))}
+
+    def _prepare(self, sprite: Any) -> None:
+        for name, each in self._fields.items():
+            try:
+                write_attribute(sprite, name, copy_of(each.initial))
+            except AttributeError:
+                raise UsageError(
+                    f"A {type(sprite).__name__} cannot take the field {name!r}. "
+                    "Choose another name, or use arcade.Sprite or a subclass of your own."
+                ) from None
+
+    def _extending(self, earlier: Any) -> Component:
+        return self._of(earlier._fields | self._fields)
+
+
+class LagCompensated(Component):
     """Keeps the sprite's past shapes for `World.rewind`: its body's, or else its hit box."""
 
+    def _traits(self) -> dict[str, Any]:
+        return {"lag_compensated": True}
 
-class Interest:
+
+class Interest(Component):
     """Who gets to know about the sprite. Its owner always does.
 
     Args:
@@ -124,9 +197,6 @@ class Interest:
         if rule is not None and not callable(rule):
             raise UsageError("Interest's rule is a function: rule(sprite, peer).")
         _require_positive("Interest's priority", priority)
-        self._distance, self._rule, self._priority = distance, rule, priority
-
-
-Component = (
-    Predicted | Interpolated | Extrapolated | ServerAuthoritative | LagCompensated | Interest
-)
+        self._distance = distance
+        self._rule = rule
+        self._priority = priority

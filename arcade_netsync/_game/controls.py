@@ -1,10 +1,11 @@
 """A game's controls: how they are declared, checked and turned into bytes."""
 
+import inspect
 import numbers
 import struct
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, ClassVar, cast
+from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 from .._errors import UsageError, suggestion
 
@@ -13,6 +14,8 @@ POINTER_STEPS = 64
 POINTER_RANGE = (1 << 31) // POINTER_STEPS - 1
 # More would not leave room in one datagram for an input and its repeats.
 MAX_CONTROL_BYTES = 64
+# A choice and a wheel take one byte each.
+MAX_CHOICES, MAX_CLICKS = 256, 127
 
 # An `arcade.key` code, an `arcade.MOUSE_BUTTON_*` code, or the name of a pad's button.
 Binding = int | str
@@ -20,6 +23,8 @@ Binding = int | str
 
 @dataclass(frozen=True)
 class Control:
+    """One declared control: its kind, and the keys, buttons or stick that work it."""
+
     kind: str
     positive: tuple[Binding, ...] = ()
     negative: tuple[Binding, ...] = ()
@@ -27,9 +32,23 @@ class Control:
 
     @property
     def neutral(self) -> Any:
-        return {"axis": 0.0, "pointer": (0.0, 0.0)}.get(self.kind, False)
+        return {"axis": 0.0, "pointer": (0.0, 0.0), "choice": 0, "wheel": 0}.get(self.kind, False)
+
+    @property
+    def last_choice(self) -> int:
+        return (len(self.positive) or MAX_CHOICES) - 1
 
     def checked(self, name: str, value: Any) -> Any:
+        if self.kind in ("choice", "wheel"):
+            low, high = (
+                (0, self.last_choice) if self.kind == "choice" else (-MAX_CLICKS, MAX_CLICKS)
+            )
+            if isinstance(value, numbers.Real) and value in range(low, high + 1):
+                return int(float(value))
+            raise UsageError(
+                f"The {self.kind} {name!r} takes a whole number from {low} to {high}, "
+                f"not {value!r}."
+            )
         if self.kind == "axis":
             if isinstance(value, numbers.Real) and -1 <= float(value) <= 1:
                 return value
@@ -92,8 +111,26 @@ def pointer() -> tuple[float, float]:
     return cast(tuple[float, float], Control("pointer"))
 
 
+def choice(*keys: Binding) -> int:
+    """The index of whichever of these was pressed last, as for a hotbar. It starts at 0.
+
+    A click always arrives with the choice that was made before it.
+    """
+    bindings = _bindings(*keys)
+    if len(bindings) > MAX_CHOICES:
+        raise UsageError(f"choice() takes at most {MAX_CHOICES} keys, not {len(bindings)}.")
+    return cast(int, Control("choice", bindings))
+
+
+def wheel() -> int:
+    """The clicks that the mouse wheel was scrolled in this tick: up is above 0."""
+    return cast(int, Control("wheel"))
+
+
 class Input:
-    """Base class for a game's controls: declare each with `axis`, `held`, `pressed` or `pointer`.
+    """Base class for a game's controls.
+
+    Declare each with `axis`, `held`, `pressed`, `choice`, `wheel` or `pointer`.
 
     Example:
         ```python
@@ -119,35 +156,63 @@ class Input:
                 "to a variable, or assign to manager.controls to steer."
             )
         if name not in self._declared:
-            raise UsageError(
-                f"{type(self).__name__} has no control {name!r}.{suggestion(name, self._declared)} "
-                "Declare it with axis(), held(), pressed() or pointer()."
-            )
+            raise self._no_such_control(name)
         vars(self)[name] = self._declared[name].checked(name, value)
 
     def __repr__(self) -> str:
         values = ", ".join(f"{name}={getattr(self, name)!r}" for name in self._declared)
         return f"{type(self).__name__}({values})"
 
+    def _no_such_control(self, name: str) -> UsageError:
+        title, kinds = (
+            type(self).__name__,
+            "axis(), held(), pressed(), choice(), wheel() or pointer()",
+        )
+        if any(name in inspect.get_annotations(cls) for cls in type(self).__mro__):
+            return _NotAControl(
+                f"{title}.{name} has an annotation but is not a control, so it would never reach "
+                f"the server. Give it one of net.{kinds}, or send it as a message."
+            )
+        return _NotAControl(
+            f"{title} has no control {name!r}.{suggestion(name, self._declared)} "
+            f"Declare it with {kinds}."
+        )
+
+    if not TYPE_CHECKING:  # A type checker would take it to allow every misspelling.
+
+        def __getattr__(self, name: str) -> Any:
+            raise self._no_such_control(name)
+
+
+class _NotAControl(UsageError, AttributeError):
+    """An `Input` was asked for something that it has not declared."""
+
 
 class ControlCodec:
-    """An input as bytes: press bits, pointers, held bits, axes. Any bytes decode in range."""
+    """An input as bytes. Any bytes decode in range.
+
+    First comes what happens once: press bits and wheels. Then what stays with a press that has to
+    wait: pointers and choices. Last is what is held: held bits and axes.
+    """
 
     def __init__(self, controls: type[Input]) -> None:
         self.controls = controls
-        self._presses, self._pointers, self._helds, self._axes = (
+        self._presses, self._wheels, self._pointers, self._choices, self._helds, self._axes = (
             [name for name, control in controls._declared.items() if control.kind == kind]
-            for kind in ("pressed", "pointer", "held", "axis")
+            for kind in ("pressed", "wheel", "pointer", "choice", "held", "axis")
         )
         self._press_bytes = (len(self._presses) + 7) // 8
         self._held_bytes = (len(self._helds) + 7) // 8
-        self._aimed_bytes = self._press_bytes + 8 * len(self._pointers)
+        self._once_bytes = self._press_bytes + len(self._wheels)
+        self._aimed_bytes = self._once_bytes + 8 * len(self._pointers) + len(self._choices)
         self._format = struct.Struct(
-            f"<{self._press_bytes}s{2 * len(self._pointers)}i{self._held_bytes}s{len(self._axes)}b"
+            f"<{self._press_bytes}s{len(self._wheels)}b{2 * len(self._pointers)}i"
+            f"{len(self._choices)}B{self._held_bytes}s{len(self._axes)}b"
         )
         self.size = self._format.size
         self.neutral = bytes(self.size)
-        self._no_presses = bytes(self._press_bytes)
+        self._no_presses = bytes(self._once_bytes)
+        self._used_up = dict.fromkeys(self._presses, False) | dict.fromkeys(self._wheels, 0)
         if self.size > MAX_CONTROL_BYTES:
             raise UsageError(
                 f"{controls.__name__} takes {self.size} bytes, and at most {MAX_CONTROL_BYTES} "
@@ -158,43 +223,47 @@ class ControlCodec:
         """Encode the controls as they are now, and use up their presses."""
         record = self._format.pack(
             _bits(live, self._presses, self._press_bytes),
+            *(getattr(live, name) for name in self._wheels),
             *(round(n * POINTER_STEPS) for name in self._pointers for n in getattr(live, name)),
+            *(getattr(live, name) for name in self._choices),
             _bits(live, self._helds, self._held_bytes),
             *(round(getattr(live, name) * AXIS_STEPS) for name in self._axes),
         )
-        vars(live).update(dict.fromkeys(self._presses, False))
+        vars(live).update(self._used_up)
         return record
 
     def decode(self, record: bytes) -> Input:
-        presses, *rest = self._format.unpack_from(record)
         controls = object.__new__(self.controls)
-        values, count = vars(controls), 2 * len(self._pointers)
-        for names, data in ((self._presses, presses), (self._helds, rest[count])):
-            for place, name in enumerate(names):
-                values[name] = bool(data[place >> 3] >> (place & 7) & 1)
-        for place, name in enumerate(self._pointers):
-            values[name] = rest[2 * place] / POINTER_STEPS, rest[2 * place + 1] / POINTER_STEPS
-        for name, steps in zip(self._axes, rest[count + 1 :], strict=True):
-            values[name] = max(-1.0, min(steps / AXIS_STEPS, 1.0))
+        values, parts = vars(controls), iter(self._format.unpack_from(record))
+        values.update(_flags(self._presses, next(parts)))
+        for name in self._wheels:
+            values[name] = max(next(parts), -MAX_CLICKS)
+        for name in self._pointers:
+            values[name] = next(parts) / POINTER_STEPS, next(parts) / POINTER_STEPS
+        for name in self._choices:
+            values[name] = min(next(parts), self.controls._declared[name].last_choice)
+        values.update(_flags(self._helds, next(parts)))
+        for name in self._axes:
+            values[name] = max(-1.0, min(next(parts) / AXIS_STEPS, 1.0))
         values["_frozen"] = True
         return controls
 
     def is_pressing(self, live: Input) -> bool:
-        return any(getattr(live, name) for name in self._presses)
+        return any(getattr(live, name) for name in self._used_up)
 
     def has_press(self, record: bytes) -> bool:
         return not record.startswith(self._no_presses)
 
     def without_presses(self, record: bytes) -> bytes:
-        return self._no_presses + record[self._press_bytes : self.size]
+        return self._no_presses + record[self._once_bytes : self.size]
 
     def released(self, record: bytes) -> bytes:
-        """Nothing is held any more, but pointers stay where they were."""
-        pointers = record[self._press_bytes : self._aimed_bytes]
-        return (self._no_presses + pointers).ljust(self.size, b"\0")
+        """Nothing is held any more, but pointers and choices stay as they were."""
+        aim = record[self._once_bytes : self._aimed_bytes]
+        return (self._no_presses + aim).ljust(self.size, b"\0")
 
     def with_press(self, record: bytes, press: bytes) -> bytes:
-        """What `record` holds, with the presses, pointers and trailing view of `press`."""
+        """What `record` holds, with the presses, pointers, choices and trailing view of `press`."""
         split = self._aimed_bytes
         return press[:split] + record[split : self.size] + press[self.size :]
 
@@ -203,3 +272,7 @@ def _bits(live: Input, names: list[str], size: int) -> bytes:
     return sum(getattr(live, name) << place for place, name in enumerate(names)).to_bytes(
         size, "little"
     )
+
+
+def _flags(names: list[str], bits: bytes) -> dict[str, bool]:
+    return {name: bool(bits[place >> 3] >> (place & 7) & 1) for place, name in enumerate(names)}

@@ -8,10 +8,12 @@ from collections.abc import Callable, Iterator
 from types import NoneType, UnionType
 from typing import Any, TypeVar
 
+import numpy as np
+
 from .._errors import Malformed, UsageError
 from .._limits import MAX_NESTING
 from .peer import Peer
-from .values import Unsendable, Values
+from .values import SCALARS, Unsendable, Values, is_record
 
 Handler = TypeVar("Handler", bound=Callable[..., object])
 _UNIONS = (typing.Union, UnionType)
@@ -41,6 +43,8 @@ def _marker(attribute: str, message: type) -> Callable[[Handler], Handler]:
 
 
 class MessageType:
+    """One dataclass that is sent, with the number by which the wire knows it."""
+
     def __init__(self, cls: type, number: int) -> None:
         self.cls, self.number = cls, number
         self.server_handler: str | None = None
@@ -72,12 +76,12 @@ class MessageType:
             return f"{origin.__name__}[{', '.join(inner)}]"
         if kind in (NoneType, bool, int, float, str, bytes):
             return str(kind.__name__)
-        if isinstance(kind, enum.EnumMeta):
+        if isinstance(kind, enum.EnumMeta) or _is_named_tuple(kind):
             self.classes.append(kind)
-            return kind.__name__
-        if isinstance(kind, type) and dataclasses.is_dataclass(kind):
+            return str(kind.__name__)
+        if _is_record_class(kind):
             if kind in self._hints:
-                return kind.__name__
+                return str(kind.__name__)
             self._hints[kind] = hints = _annotations(kind)
             inner = (f"{n}: {self._describe(h, f'{kind.__name__}.{n}')}" for n, h in hints.items())
             return f"{kind.__name__}({', '.join(inner)})"
@@ -90,7 +94,8 @@ class MessageType:
             )
         raise UsageError(
             f"{where} is annotated {kind!r}, which cannot be sent. Use bool, int, float, str, "
-            "bytes, an enum, a dataclass, a union, or a typed container such as list[int]."
+            "bytes, an enum, a dataclass, a named tuple, a union, or a typed container such as "
+            "list[int]."
         )
 
     def _conform(self, value: Any, kind: Any, where: str, build: bool) -> Any:
@@ -107,6 +112,8 @@ class MessageType:
             return dict(zip(keys, items, strict=True))
         elif origin in (list, tuple, set) and isinstance(value, list | tuple | set):
             if origin is not tuple or parts[-1] is ...:
+                if _are_all(value, parts[0]):
+                    return origin(value)
                 return origin(self._conform(item, parts[0], where, build) for item in value)
             if len(value) == len(parts):
                 pairs = zip(value, parts, strict=True)
@@ -114,6 +121,9 @@ class MessageType:
         elif kind in self._hints:
             if type(value) is tuple and value[:1] == (kind.__name__,):
                 return self._conform_dataclass(value[1:], kind, build)
+        elif _is_named_tuple(kind):
+            if isinstance(value, tuple) and (fitted := _as_named_tuple(value, kind)) is not None:
+                return fitted
         elif kind is float:
             if isinstance(value, int | float) and not isinstance(value, bool):
                 if not math.isfinite(value):
@@ -150,11 +160,46 @@ def _is_sprite_class(kind: Any) -> bool:
     return isinstance(kind, type) and hasattr(kind, "remove_from_sprite_lists")
 
 
+def _is_record_class(kind: Any) -> bool:
+    return isinstance(kind, type) and dataclasses.is_dataclass(kind) and not _is_sprite_class(kind)
+
+
+def _is_named_tuple(kind: Any) -> bool:
+    return type(kind) is type and kind is not tuple and issubclass(kind, tuple)
+
+
+def _as_named_tuple(items: tuple[Any, ...], kind: Any) -> Any:
+    """A Vec2, a Color or the like, or None if these items do not make one."""
+    try:
+        hints = typing.get_type_hints(kind)
+    except NameError:
+        hints = {}
+    for name, item in zip(getattr(kind, "_fields", ()), items, strict=False):
+        if hints.get(name, float) in (int, float, float | int):
+            if name in hints and not (type(item) in (int, float) and math.isfinite(item)):
+                return None
+        elif hints[name] in SCALARS and type(item) is not hints[name]:
+            return None
+    try:
+        return kind(*items)
+    except (TypeError, ValueError):
+        return None
+
+
+def _are_all(items: Any, kind: Any) -> bool:
+    """Whether all are of one scalar type, found out with no call for each."""
+    if kind not in SCALARS or set(map(type, items)) != {kind}:
+        return False
+    return kind is not float or all(map(math.isfinite, items))
+
+
 def _flatten(value: Any, depth: int) -> Any:
-    """Dataclasses as tuples that start with their name."""
+    """Dataclasses as tuples that start with their name, and NumPy's scalars as Python's."""
+    if isinstance(value, np.generic):
+        return value.item()
     if depth > MAX_NESTING:
         raise Unsendable(f"a value nested more than {MAX_NESTING} deep")
-    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+    if is_record(value):
         items: Iterator[Any] = (
             _flatten(getattr(value, field.name), depth + 1)
             for field in dataclasses.fields(value)
@@ -164,6 +209,7 @@ def _flatten(value: Any, depth: int) -> Any:
     if isinstance(value, dict):
         return {_flatten(k, depth + 1): _flatten(v, depth + 1) for k, v in value.items()}
     if isinstance(value, list | tuple | set):
-        items = (_flatten(item, depth + 1) for item in value)
+        plain = set(map(type, value)) <= SCALARS
+        items = iter(value) if plain else (_flatten(item, depth + 1) for item in value)
         return tuple(items) if isinstance(value, tuple) else list(items)
     return value

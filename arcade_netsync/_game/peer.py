@@ -21,6 +21,7 @@ class Peer:
     rtt: float = 0.0
     token: str = ""
     controls: Any = None
+    _world: object = None
 
     def __init__(self, id: int, name: str = "") -> None:
         self.id, self.name = id, name

@@ -4,29 +4,26 @@ import functools
 import importlib.metadata
 import inspect
 import re
-import sys
 import zlib
-from collections.abc import Callable
 from typing import Any
 
 from .._errors import UsageError
+from .classes import Classes
 from .components import Field
 from .controls import ControlCodec, Input
 from .messages import MessageType
+from .methods import Method
 from .world import World
 
 
-class Prefab:
-    def __init__(self, name: str, build: Callable[..., Any]) -> None:
-        self.name, self.build = name, build
-        self.signature = inspect.signature(build)
-
-    def describe(self) -> str:
-        return f"{self.name}({', '.join(list(self.signature.parameters)[1:])})"
-
-
 class Rules:
-    def __init__(self, world_class: type[World]) -> None:
+    """A World class's controls, fields, prefabs, messages and effects.
+
+    With `inherit` off, an override that is not marked hides the prefab or handler of its base
+    class. Recordings of format 1 are numbered that way.
+    """
+
+    def __init__(self, world_class: type[World], inherit: bool = True) -> None:
         if not (isinstance(world_class, type) and issubclass(world_class, World)):
             raise UsageError(f"Pass your subclass of net.World itself, not {world_class!r}.")
         controls = world_class.controls
@@ -39,32 +36,34 @@ class Rules:
         self.controls = ControlCodec(controls)
         members = {name: inspect.getattr_static(world_class, name) for name in dir(world_class)}
         self.fields = {name: each for name, each in members.items() if isinstance(each, Field)}
-        methods = {name: each for name, each in members.items() if inspect.isfunction(each)}
+        marks = {name: vars(each) for name, each in members.items() if inspect.isfunction(each)}
         self.prefabs = [
-            Prefab(name, vars(each)["_prefab"])
-            for name, each in methods.items()
-            if "_prefab" in vars(each)
+            Method(name, found["_prefab"])
+            for name, found in marks.items()
+            if "_prefab" in found and (inherit or "_unmarked" not in found)
         ]
-        self.messages = _message_types(methods)
+        self.effects = {
+            name: Method(name, found["_effect"])
+            for name, found in marks.items()
+            if "_effect" in found
+        }
+        self.messages = _message_types(world_class, marks, inherit)
         self.topics = {
             "engine version": engine_versions(),
             "controls": [f"{name} ({each.kind})" for name, each in controls._declared.items()],
             "prefabs": [each.describe() for each in self.prefabs],
             "world fields": [describe_field(name, each) for name, each in self.fields.items()],
             "messages": [each.description for each in self.messages],
+            "effects": [each.describe() for each in self.effects.values()],
         }
         self.digests = [zlib.crc32(self.detail(topic).encode()) for topic in self.topics]
 
     def detail(self, topic: str) -> str:
         return "; ".join(self.topics.get(topic, ()))
 
-    def known_classes(self) -> list[object]:
-        """Where the enums and named tuples that a peer may name are found."""
-        found: list[object] = [cls for message in self.messages for cls in message.classes]
-        for base in self.world_class.__mro__[:-2]:
-            module = sys.modules.get(base.__module__)
-            found += [*vars(base).values(), *(vars(module).values() if module else ())]
-        return found
+    def classes(self) -> Classes:
+        in_messages = [cls for message in self.messages for cls in message.classes]
+        return Classes(self.world_class, in_messages)
 
 
 def describe_field(name: str, field: Field) -> str:
@@ -99,19 +98,26 @@ def engine_versions() -> list[str]:
     return found
 
 
-def _message_types(methods: dict[str, Any]) -> list[MessageType]:
-    handlers = [
-        (vars(method)[f"_{side}_message"], side, name)
-        for name, method in methods.items()
-        for side in ("server", "client")
-        if f"_{side}_message" in vars(method)
-    ]
-    classes = sorted(dict.fromkeys(cls for cls, _, _ in handlers), key=lambda cls: cls.__name__)
+def _message_types(world_class: type, marks: dict[str, Any], inherit: bool) -> list[MessageType]:
+    handlers: dict[tuple[type, str], str] = {}
+    for side in ("server", "client"):
+        mark = f"_{side}_message"
+        for name, found in marks.items():
+            if mark in found and (other := handlers.setdefault((found[mark], side), name)) != name:
+                raise UsageError(
+                    f"Both {other} and {name} are marked @on_{side}({found[mark].__name__}). "
+                    "Keep one of them."
+                )
+        for name, found in marks.items() if inherit else ():
+            if mark not in found and (cls := _inherited_mark(world_class, name, mark)):
+                handlers.setdefault((cls, side), name)
+    classes = sorted(dict.fromkeys(cls for cls, _ in handlers), key=lambda cls: cls.__name__)
     types = {cls: MessageType(cls, number) for number, cls in enumerate(classes)}
-    for cls, side, name in handlers:
-        if other := getattr(types[cls], f"{side}_handler"):
-            raise UsageError(
-                f"Both {other} and {name} are marked @on_{side}({cls.__name__}). Keep one of them."
-            )
+    for (cls, side), name in handlers.items():
         setattr(types[cls], f"{side}_handler", name)
     return list(types.values())
+
+
+def _inherited_mark(world_class: type, name: str, mark: str) -> Any:
+    methods = (vars(base).get(name) for base in world_class.__mro__)
+    return next((getattr(method, mark) for method in methods if hasattr(method, mark)), None)

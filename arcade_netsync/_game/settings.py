@@ -24,6 +24,7 @@ class Settings(TypedDict, total=False):
     send_budget: float
     position_precision: float
     angle_precision: float
+    teleport_distance: float
     reconnect_grace: float
     connect_timeout: float
     name: str
@@ -49,6 +50,7 @@ _RANGES = {
     "send_budget": (2000, 1e9, "bytes a second"),
     "position_precision": (1e-6, 1024, "pixels"),
     "angle_precision": (0.001, 90, "degrees"),
+    "teleport_distance": (0, 1e9, "pixels"),
     "reconnect_grace": (0, 3600, "seconds"),
     "connect_timeout": (0.1, 3600, "seconds"),
 }
@@ -80,6 +82,7 @@ class Config:
     send_budget: float = 200_000
     position_precision: float = 1 / 8
     angle_precision: float = 0.5
+    teleport_distance: float = 100.0
     reconnect_grace: float = 15.0
     connect_timeout: float = 10.0
     name: str = ""

@@ -1,48 +1,17 @@
-"""The base class of a game's rules, and prefabs."""
+"""The base class of a game's rules."""
 
 from __future__ import annotations
 
-import functools
-from collections.abc import Callable
 from contextlib import AbstractContextManager
-from typing import TYPE_CHECKING, Any, ClassVar, Concatenate, Generic, ParamSpec, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from .controls import Input
+from .methods import Recipe, inherit_marks
+from .past import Past
 from .peer import Peer
-
-if TYPE_CHECKING:
-    from .._rewind.past import Past
-    from .._simulation.world_net import WorldNet
+from .world_net import WorldNet
 
 S = TypeVar("S")
-S_co = TypeVar("S_co", covariant=True)
-W = TypeVar("W", bound="World")
-P = ParamSpec("P")
-
-
-class Recipe(Generic[S_co]):
-    """A prefab with its arguments. Calling a `@prefab` method gives one; pass it to `spawn`."""
-
-    def __init__(self, build: Callable[..., S_co], args: tuple[Any, ...], kwargs: Any) -> None:
-        self._build, self._args, self._kwargs = build, args, kwargs
-
-    def __repr__(self) -> str:
-        return f"<Recipe {self._build.__name__}>"
-
-
-def prefab(build: Callable[Concatenate[W, P], S]) -> Callable[Concatenate[W, P], Recipe[S]]:
-    """Marks a World method that builds and returns a sprite. It runs on every peer.
-
-    Calling the method builds nothing yet: it gives a recipe for `World.spawn`. Its arguments cross
-    the wire, so pass names and numbers, not textures.
-    """
-
-    @functools.wraps(build)
-    def recipe(self: W, /, *args: P.args, **kwargs: P.kwargs) -> Recipe[S]:
-        return Recipe(build, args, kwargs)
-
-    recipe._prefab = build  # type: ignore[attr-defined]
-    return recipe
 
 
 class World:
@@ -64,6 +33,10 @@ class World:
     walls: Any = None
     net: WorldNet
 
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        inherit_marks(cls)
+
     @property
     def is_server(self) -> bool:
         """True in the server's World, False in a client's."""
@@ -71,8 +44,8 @@ class World:
 
     @property
     def tick(self) -> int:
-        """The tick being simulated, in a replay too."""
-        return self.net._simulation.tick
+        """The tick being simulated, in a replay too. It stands still during a pause."""
+        return self.net._simulation.game_tick
 
     def setup(self) -> None:
         """Build what every match shares. Runs everywhere, before any connection exists."""

@@ -12,22 +12,9 @@ GPU_THRESHOLD = 1500
 _place = attrgetter("position", "width", "height")
 
 
-def find_engine(sprite: Any, world: Any) -> Any:
-    """The engine that moves a sprite, if the sprite or the World holds one."""
-    for holder in (sprite, world):
-        for value in getattr(holder, "__dict__", {}).values():
-            if type(value) is dict:
-                value = value.get(sprite)
-            elif type(value) is list and value:
-                value = value[-1]
-            if getattr(value, "player_sprite", None) is sprite and hasattr(value, "walls"):
-                return value
-    return None
-
-
 def hash_in_order(sprites: Any, threshold: int) -> None:
     """Give a long list a spatial hash, and have any hash list hits in an order that all share."""
-    if not hasattr(sprites, "enable_spatial_hashing"):
+    if not hasattr(sprites, "enable_spatial_hashing"):  # An engine takes any SpriteSequence.
         return
     if sprites.spatial_hash is None and len(sprites) > threshold:
         sprites.enable_spatial_hashing()
@@ -44,13 +31,20 @@ class Platforms:
         self._lists: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
         self._mover: Any = None
 
+    @property
+    def in_use(self) -> bool:
+        return self._mover is not None
+
+    def holds(self, sprite: Any) -> bool:
+        return any(each in self._lists.values() for each in sprite.sprite_lists)
+
     def adopt(self, engine: Any) -> None:
-        platforms = getattr(engine, "platforms", [])
-        for sprites in platforms:
-            self._lists[id(sprites)] = sprites
+        """Take over an engine's platforms. It is cheap to repeat, for lists that came later."""
+        if platforms := getattr(engine, "platforms", None):
+            self._lists.update((id(sprites), sprites) for sprites in platforms)
             self._mover = self._mover or _mover_class()()
-        engine.walls.extend(platforms)
-        platforms.clear()
+            engine.walls.extend(platforms)
+            platforms.clear()
         for sprites in (*engine.walls, *getattr(engine, "ladders", ())):
             hash_in_order(sprites, GPU_THRESHOLD)
 
@@ -68,9 +62,11 @@ def _mover_class() -> Any:
     class Mover(arcade.PhysicsEnginePlatformer):
         """Arcade's own rule for platforms, with no player to speak of."""
 
+        netsync_own = True
+
         def __init__(self) -> None:
-            super().__init__(arcade.Sprite(), gravity_constant=0)
             self.moving: list[Any] = []
+            super().__init__(arcade.Sprite(), gravity_constant=0)
 
         @property  # type: ignore[misc]
         def platforms(self) -> Any:

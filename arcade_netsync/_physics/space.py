@@ -1,17 +1,21 @@
 """A game's pymunk space: what each prefab added to it, and putting that in and out."""
 
+import contextlib
 import functools
+import itertools
 import math
 import warnings
-from collections.abc import Iterable
+import weakref
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import pymunk
 
 from .._errors import UsageError
-from . import chipmunk
+from . import chipmunk, parts_api
 from .approximate import ApproximateSolver
 from .exact import ExactSolver
+from .joints import is_solvable
 
 Part = pymunk.Body | pymunk.Shape | pymunk.Constraint
 
@@ -30,6 +34,12 @@ def solver_class() -> type[ExactSolver] | type[ApproximateSolver]:
 
 
 class Physics:
+    """`World.space`, as a plain pymunk Space or through Arcade's engine.
+
+    A shape or joint whose body is missing here, or that cannot be solved here, is *parked*: kept
+    out of the space until that changes.
+    """
+
     def __init__(self, source: Any) -> None:
         self.source = source
         self.engine = None if isinstance(source, pymunk.Space) else source
@@ -42,16 +52,149 @@ class Physics:
         self.space = space
         self.solver = solver_class()(space)
         self._engine_sprites: dict[pymunk.Body, Any] = {}
+        # What prefabs have added, numbered in that order.
+        self._claimed: dict[Part, int] = {}
+        self._numbers = itertools.count()
+        self._parked: set[Part] = set()
+        # Every body that was ever claimed, dead ones too.
+        self._networked: weakref.WeakSet[pymunk.Body] = weakref.WeakSet()
+        # The mass, moment and centre of gravity of each dynamic body that is an obstacle for now.
+        self._masses: dict[pymunk.Body, tuple[float, float, Any]] = {}
+        self._after_step: list[Callable[[], None]] = []
+        self._joint_count = 0
 
     @property
     def locked(self) -> bool:
         return chipmunk.is_locked(self.space)
 
-    def contents(self) -> tuple[list[Any], ...]:
-        return list(self.space.bodies), list(self.space.shapes), list(self.space.constraints)
+    def step(self, dt: float, repeatable: bool) -> list[tuple[Any, float, float, float]]:
+        if self._masses and self._joint_count != chipmunk.joint_count(self.space):
+            self.refit(list(self.space.constraints))  # A tick may have tied two obstacles together.
+            self._joint_count = chipmunk.joint_count(self.space)
+        moved = self.solver.step(dt, repeatable)
+        waiting, self._after_step = self._after_step, []
+        for change in waiting:
+            change()
+        return moved
 
-    def added_since(self, before: tuple[list[Any], ...] | None) -> tuple[list[Any], ...]:
-        return tuple(map(_additions, before or ([], [], []), self.contents()))
+    @contextlib.contextmanager
+    def noting_additions(self) -> Iterator[list[Part]]:
+        """The list fills with what is passed to `space.add` meanwhile."""
+        added: list[Part] = []
+        attributes = vars(self.space)
+        outer = attributes.get("add")
+
+        def add(*parts: Part) -> None:
+            type(self.space).add(self.space, *parts)
+            added.extend(parts)
+
+        attributes["add"] = add
+        try:
+            yield added
+        finally:
+            del attributes["add"]
+            if outer is not None:
+                attributes["add"] = outer
+
+    def unclaimed(self, added: list[Part] | None) -> list[Part]:
+        """Of `added`, or of the whole space, what is in it and belongs to no prefab."""
+        space = self.space
+        parts: list[Any] = (
+            [*space.bodies, *space.shapes, *space.constraints] if added is None else added
+        )
+        fresh = [part for part in dict.fromkeys(parts) if part not in self._claimed]
+        return fresh if self.locked else self._present(fresh)
+
+    def claim(self, parts: list[Part], key: int) -> None:
+        self._claimed.update(zip(parts, self._numbers, strict=False))
+        self._networked.update(part for part in parts if isinstance(part, pymunk.Body))
+        shapes = [part for part in parts if isinstance(part, pymunk.Shape)]
+        self.solver.name_shapes(shapes, key)
+        self.solver.name_joints(_joints_among(parts), key)
+        for shape in shapes:
+            parts_api.free_before_its_body(shape)
+
+    def forget(self, parts: list[Part]) -> None:
+        """Withdraw them for good."""
+        if self._is_put_off(self.forget, parts):
+            return
+        self.withdraw(parts)
+        for part in parts:
+            self._claimed.pop(part, None)
+            if isinstance(part, pymunk.Body):
+                self._masses.pop(part, None)
+                self._parked -= {each for each in _held_by(part) if each not in self._claimed}
+        self.solver.forget_shapes(part for part in parts if isinstance(part, pymunk.Shape))
+        self.solver.forget_joints(_joints_among(parts))
+
+    def withdraw(self, parts: list[Part]) -> None:
+        """Take these out of the space. What else hangs on their bodies is parked."""
+        if self._is_put_off(self.withdraw, parts):
+            return
+        bodies = [part for part in parts if isinstance(part, pymunk.Body)]
+        hanging = self._present([each for body in bodies for each in _held_by(body)])
+        self._parked.update(hanging)
+        self._parked.difference_update(parts)
+        leaving = self._in_order([*hanging, *self._present(parts)])
+        self.space.remove(*sorted(leaving, key=lambda part: isinstance(part, pymunk.Body)))
+
+    def restore(self, parts: list[Part]) -> None:
+        """Undo `withdraw`."""
+        if self._is_put_off(self.restore, parts):
+            return
+        present = set(self._present(parts))
+        bodies = [part for part in parts if isinstance(part, pymunk.Body)]
+        others = [part for part in parts if not isinstance(part, pymunk.Body)]
+        self.space.add(*(body for body in bodies if body not in present))
+        self._parked.update(part for part in others if part not in present)
+        self.refit([*others, *(each for body in bodies for each in _held_by(body))])
+
+    def refit(self, parts: list[Part]) -> None:
+        """Park or unpark these shapes and joints, by what their bodies are now."""
+        if self._is_put_off(self.refit, parts):
+            return
+        for joint in self._present(_joints_among(parts)):
+            if not self._fits(joint):
+                self.space.remove(joint)
+                self._parked.add(joint)
+        for part in self._in_order(self._parked.intersection(parts)):
+            if self._fits(part):
+                self._parked.remove(part)
+                self.space.add(part)
+
+    def in_use(self, parts: Sequence[Part]) -> set[Part]:
+        """Those that the game has not taken out of the space itself."""
+        return {*self._present(parts), *self._parked.intersection(parts)}
+
+    def unsolvable_joints(self) -> list[pymunk.Constraint]:
+        """Those that are parked only because nothing here can move their bodies."""
+        return [joint for joint in _joints_among(self._parked) if self._has_both_ends(joint)]
+
+    def set_type(self, body: pymunk.Body, body_type: int) -> None:
+        """Make a dynamic body an obstacle of this type, or dynamic again. Others do not change."""
+        if self._is_put_off(self.set_type, body, body_type):
+            return
+        if body.body_type == pymunk.Body.DYNAMIC != body_type:
+            self._masses[body] = body.mass, body.moment, body.center_of_gravity
+        if body in self._masses and body.body_type != body_type:
+            # Asleep, it would stay in its group, and Chipmunk aborts when such a group wakes.
+            body.activate()
+            joints = self._present(list(body.constraints))
+            self.space.remove(*joints)
+            self._parked.update(joints)
+            parts_api.set_body_type(body, body_type)
+            if body_type == pymunk.Body.DYNAMIC:
+                body.mass, body.moment, body.center_of_gravity = self._masses.pop(body)
+            self.refit(list(body.constraints))
+        if body_type != pymunk.Body.DYNAMIC and body.body_type != pymunk.Body.STATIC:
+            body.velocity, body.angular_velocity = (0, 0), 0
+
+    def place(self, body: pymunk.Body, x: float, y: float, radians: float | None = None) -> None:
+        if radians is not None:
+            body.angle = radians
+        body.position = x, y
+        if body.space is not None and not self.locked:
+            self.space.reindex_shapes_for_body(body)
 
     def body_of(self, sprite: Any) -> pymunk.Body | None:
         found = self.engine.sprites.get(sprite) if self.engine is not None else None
@@ -61,94 +204,60 @@ class Physics:
         """The sprite that Arcade's engine keeps for a body, if any."""
         if self.engine is None or body is None or body is self.space.static_body:
             return None
-        sprites = self.engine.sprites
-        newest = next(reversed(sprites.values()), None)
-        if newest is not None and newest.body not in self._engine_sprites:
-            self._engine_sprites = {each.body: sprite for sprite, each in sprites.items()}
+        for sprite, entry in reversed(self.engine.sprites.items()):
+            if entry.body in self._engine_sprites:
+                break
+            self._engine_sprites[entry.body] = sprite
         return self._engine_sprites.get(body)
 
-    def release(self, sprite: Any) -> None:
-        """Take a sprite from Arcade's engine, which fails if it or its body has left already."""
+    def release(self, sprite: Any) -> Any:
+        """Take a sprite from Arcade's engine, which fails if it or its body has left already.
+
+        The result is for `reinstate`.
+        """
         if self.engine is None or self.engine not in getattr(sprite, "physics_engines", ()):
-            return
+            return None
         sprite.physics_engines.remove(self.engine)
-        found = self.engine.sprites.pop(sprite, None)
-        if found is not None:
-            self._engine_sprites.pop(found.body, None)
-            self.remove(self.parts_of(found.body))
+        entry = self.engine.sprites.pop(sprite, None)
+        if entry is not None:
+            self._engine_sprites.pop(entry.body, None)
+            self.withdraw([entry.body])
             if sprite in self.engine.non_static_sprite_list:
                 self.engine.non_static_sprite_list.remove(sprite)
+        return entry
 
-    def place(self, body: pymunk.Body, x: float, y: float, degrees: float | None = None) -> None:
-        if degrees is not None:
-            body.angle = -math.radians(degrees)
-        body.position = x, y
-        if body.space is not None and not self.locked:
-            self.space.reindex_shapes_for_body(body)
+    def reinstate(self, sprite: Any, entry: Any) -> None:
+        if self.engine is not None and entry is not None and sprite not in self.engine.sprites:
+            self.engine.sprites[sprite] = entry
+            sprite.register_physics_engine(self.engine)
+            if entry.body.body_type != pymunk.Body.STATIC:
+                self.engine.non_static_sprite_list.append(sprite)
 
-    def parts_of(self, body: pymunk.Body) -> list[Part]:
-        """A body with its shapes and joints, in the space's order."""
-        shapes, joints = body.shapes, body.constraints
-        ordered = [s for s in self.space.shapes if s in shapes] if len(shapes) > 1 else list(shapes)
-        return [
-            body,
-            *ordered,
-            *([j for j in self.space.constraints if j in joints] if joints else ()),
-        ]
+    def _is_put_off(self, change: Callable[..., None], *args: Any) -> bool:
+        """Inside a collision handler the space cannot change, so that waits for the step's end."""
+        if self.locked:
+            self._after_step.append(functools.partial(change, *args))
+        return self.locked
 
-    def remove(self, parts: Iterable[Part]) -> list[Part]:
-        """Take out those that are in, bodies last, and return them."""
-        parts = list(dict.fromkeys(parts))
-        has_joints = any(isinstance(part, pymunk.Constraint) for part in parts)
-        joints = set(self.space.constraints) if has_joints else set()
-        present = [
-            part
-            for part in parts
-            if (part in joints if isinstance(part, pymunk.Constraint) else part.space is not None)
-        ]
-        self.space.remove(*sorted(present, key=lambda part: isinstance(part, pymunk.Body)))
-        return present
+    def _present(self, parts: Sequence[Part]) -> list[Part]:
+        return [part for part in parts if parts_api.is_in_space(part)]
 
-    def put_back(self, parts: list[Part]) -> None:
-        self.space.add(*(part for part in parts if isinstance(part, pymunk.Body)))
-        joints = set(self.space.constraints)
-        for part in parts:
-            if isinstance(part, pymunk.Shape):
-                if part.body is not None and part.body.space is not None and part.space is None:
-                    self.space.add(part)
-            elif isinstance(part, pymunk.Constraint) and part not in joints:
-                self.put_back_joint(part)
+    def _in_order(self, parts: Iterable[Part]) -> list[Part]:
+        return sorted(dict.fromkeys(parts), key=lambda part: self._claimed.get(part, math.inf))
 
-    def put_back_joint(self, joint: pymunk.Constraint) -> None:
-        """A joint is in the space only while it has two ends and one of them can move."""
-        ends = joint.a, joint.b
-        present = all(b.space is not None or b.body_type != pymunk.Body.DYNAMIC for b in ends)
-        if present and any(body.body_type == pymunk.Body.DYNAMIC for body in ends):
-            self.space.add(joint)
+    def _fits(self, part: Any) -> bool:
+        if isinstance(part, pymunk.Shape):
+            return part.body is not None and part.body.space is not None
+        return self._has_both_ends(part) and is_solvable(part)
 
-    def make_obstacle(self, body: pymunk.Body) -> tuple[float, float, Any, list[Any]] | None:
-        """Turn a body that this client does not predict into one that nothing moves."""
-        saved = None
-        if body.body_type == pymunk.Body.DYNAMIC:
-            # Asleep, it would stay in its group, and Chipmunk aborts when such a group wakes.
-            body.activate()
-            joints = self.remove(body.constraints)
-            saved = body.mass, body.moment, body.center_of_gravity, joints
-            body.body_type = pymunk.Body.KINEMATIC
-            for joint in joints:
-                self.put_back([joint])
-        body.velocity, body.angular_velocity = (0, 0), 0
-        return saved
-
-    def make_dynamic(self, body: pymunk.Body, saved: tuple[float, float, Any, list[Any]]) -> None:
-        body.body_type = pymunk.Body.DYNAMIC
-        body.mass, body.moment, body.center_of_gravity, joints = saved
-        self.put_back(joints)
+    def _has_both_ends(self, joint: pymunk.Constraint) -> bool:
+        # A static body that a game has made just to hang a joint on is never in the space.
+        return not any(end.space is None and end in self._networked for end in (joint.a, joint.b))
 
 
-def _additions(before: list[Any], after: list[Any]) -> list[Any]:
-    count = len(before)
-    if not count or (len(after) >= count and after[count - 1] is before[-1]):
-        return after[count:]
-    known = set(before)
-    return [each for each in after if each not in known]
+def _held_by(body: pymunk.Body) -> list[Part]:
+    return [*body.shapes, *body.constraints]
+
+
+def _joints_among(parts: Iterable[Part]) -> list[pymunk.Constraint]:
+    return [part for part in parts if isinstance(part, pymunk.Constraint)]

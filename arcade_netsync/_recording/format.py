@@ -21,13 +21,15 @@ from .._errors import Malformed, RecordingError
 from .._game.rules import Rules
 from .._limits import MAX_SLOTS
 from .._replication.replica import News
+from .._wire.connection import MESSAGES
 from .._wire.handshake import Terms
-from .._wire.packing import pack, shaped, within
+from .._wire.packing import pack, shaped, unpack, within
 from .._wire.snapshots import Spawn, parse_values
 
 # The high byte and the line ends show at once when a transfer in text mode has damaged a file.
 MAGIC = b"\x89NETSYNC\r\n\x1a\n"
-VERSION = 1
+# No release wrote format 2.
+VERSION, READABLE = 3, (1, 3)
 NEWS, MESSAGE = 0, 1
 
 _VERSION, _BLOCK = struct.Struct("<H"), struct.Struct("<II")
@@ -39,10 +41,13 @@ _TOPICS = "prefabs", "world fields", "messages"
 
 @dataclass(frozen=True)
 class Header:
+    """What a recording says of itself."""
+
     terms: Terms
     # The peer whose client made the recording, or 0 for a server's.
     peer_id: int
     rules: dict[str, str]
+    version: int = VERSION
 
     @classmethod
     def of(cls, terms: Terms, peer_id: int, rules: Rules) -> "Header":
@@ -74,12 +79,24 @@ def news_entry(news: News) -> list[Any]:
         [[*spawn[:-1], _flat(spawn.values)] for spawn in news.spawns],
         [[slot, _flat(values)] for slot, values in news.edits],
         news.removals,
+        news.settled,
     ]
 
 
-def parse_news(entry: Any) -> News:
-    _, index, covered, slots, poses, spawns, edits, removals = shaped(
-        entry, int, int, (list, bytes), bytes, bytes, list, list, list
+def parse_message(entry: Any, version: int) -> tuple[int, Any]:
+    """Its lane, and what it holds as the newest format would."""
+    _, _, lane, data = shaped(entry, int, int, int, bytes)
+    parts = unpack(data)
+    if version == 1 and type(parts) is list:  # They waited for no snapshot.
+        parts = [0, *parts] if lane == MESSAGES else [*parts, 0]
+    return lane, parts
+
+
+def parse_news(entry: Any, version: int) -> News:
+    if version == 1:  # Each snapshot counted as settled.
+        entry = [*entry, entry[1]]
+    _, index, covered, slots, poses, spawns, edits, removals, settled = shaped(
+        entry, int, int, (list, bytes), bytes, bytes, list, list, list, int
     )
     if len(slots) % 2 or len(poses) != 8 * len(slots) or len(covered) % 2:
         raise Malformed("bad poses")
@@ -98,6 +115,7 @@ def parse_news(entry: Any) -> News:
             (within(s, 0, MAX_SLOTS - 1), died)
             for s, died in (shaped(r, int, bool) for r in removals)
         ],
+        min(settled, index),
     )
 
 
@@ -115,9 +133,11 @@ def read(file: str | os.PathLike[str]) -> tuple[Header, list[Any], bool]:
                 f"{path} was damaged by being copied as text. Copy it again as binary."
             )
         raise RecordingError(f"{path} is not an arcade_netsync recording.")
-    if len(data) >= start and (version := _VERSION.unpack_from(data, len(MAGIC))[0]) != VERSION:
+    version = _VERSION.unpack_from(data, len(MAGIC))[0] if len(data) >= start else VERSION
+    if version not in READABLE:
         raise RecordingError(
-            f"{path} is in recording format {version}, and this release reads format {VERSION}. "
+            f"{path} is in recording format {version}, "
+            f"and this release reads formats 1 and {VERSION}. "
             "Upgrade arcade_netsync to play it."
         )
     blocks = list(_blocks(data, start))
@@ -129,6 +149,7 @@ def read(file: str | os.PathLike[str]) -> tuple[Header, list[Any], bool]:
             Terms.parse(terms),
             peer_id,
             dict(zip(_TOPICS, shaped(rules, str, str, str), strict=True)),
+            version,
         )
     except Malformed as error:
         raise RecordingError(f"{path} is damaged: {error}.") from None

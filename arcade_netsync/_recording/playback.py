@@ -6,14 +6,13 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
-from .._client.presenter import Presenter
-from .._client.simulation import ClientSimulation, Frame
-from .._client.spawner import Spawner
+from .._client.receiver import Receiver
+from .._client.simulation import ClientSimulation
+from .._client.spawner import NEVER
 from .._errors import Malformed, NetworkError, RecordingError, UsageError
 from .._game.rules import Rules, difference
-from .._replication.replica import Replica
-from .._wire.connection import MESSAGES
-from .._wire.packing import shaped, unpack
+from .._wire.connection import MESSAGES, VALUES
+from .._wire.packing import shaped
 from . import format
 
 # Snapshots that are read ahead of the drawn time, to interpolate towards.
@@ -36,6 +35,9 @@ class Playback:
     def __init__(self, rules: Rules, file: str | os.PathLike[str]) -> None:
         self._name = os.fspath(file)
         header, self._entries, self.complete = format.read(file)
+        self._version = header.version
+        if header.version == 1:
+            rules = Rules(rules.world_class, inherit=False)
         for topic, theirs in header.rules.items():
             if theirs != rules.detail(topic):
                 found = difference(rules.detail(topic), theirs, "the recording")
@@ -62,12 +64,14 @@ class Playback:
         self._speed, self._time = 1.0, 0.0
         self._first, self._last = terms.tick_of(snapshots[0]), terms.tick_of(snapshots[-1])
         self.duration = (self._last - self._first) / terms.tick_rate
-        self._simulation = simulation = ClientSimulation(rules, terms.tick_rate, lambda data: None)
-        simulation.seed, simulation.predicts = terms.seed, False
-        simulation.me = simulation.peer_numbered(header.peer_id) if header.peer_id else None
-        self._replica = Replica(terms)
-        self._spawner = Spawner(simulation, self._replica, seekable=True)
-        self._presenter = Presenter(simulation, self._replica, self._spawner)
+        simulation = ClientSimulation(rules, terms.tick_rate, lambda data: None)
+        simulation.predicts = False
+        if header.peer_id:
+            simulation.me = simulation.peer_numbered(header.peer_id)
+            simulation.inputs[simulation.me] = simulation.neutral
+        self._simulation = simulation
+        self._receiver = Receiver(simulation, terms, teleport_distance=0)
+        self._replica = self._receiver.replica
         self._next = 0
         self.seek(0)
 
@@ -92,16 +96,22 @@ class Playback:
         if math.isnan(time):
             raise UsageError("Cannot seek to nan.")
         self._time = min(max(time, 0.0), self.duration)
+        self._drawn_at = self._time - 1  # Long enough ago for every fade to end.
         index = self._terms.index_at(self._tick)
         if index < self._replica.index:
             self._replica.reset()
+            self._simulation.fields.large_values.by_name.clear()
             self._next = 0
+        receiver = self._receiver
         with self._reading():
             for entry in self._read_to(index):
                 if entry[0] == format.NEWS:
-                    self._replica.apply(format.parse_news(entry))
-            self._presenter.clear_events()
-            self._spawner.sync()
+                    self._replica.apply(format.parse_news(entry, self._version))
+                elif (message := format.parse_message(entry, self._version))[0] == VALUES:
+                    self._simulation.fields.large_values.take(message[1])
+            receiver.mailbox.clear()
+            receiver.screen.interpolator.start_over()
+            receiver.spawner.take_everything()
         self._show()
 
     def _update(self, delta_time: float) -> None:
@@ -122,25 +132,28 @@ class Playback:
         return float(min(self._first + self._time * self._terms.tick_rate + 1e-6, self._last))
 
     def _show(self) -> None:
-        simulation, tick = self._simulation, self._tick
+        receiver, tick = self._receiver, self._tick
         with self._reading():
             for entry in self._read_to(self._terms.index_at(tick) + _LOOKAHEAD):
                 if entry[0] == format.NEWS:
-                    self._replica.apply(news := format.parse_news(entry))
-                    self._spawner.apply(news)
+                    self._replica.apply(news := format.parse_news(entry, self._version))
+                    receiver.spawner.take(news)
                 else:
-                    self._take_message(*shaped(entry, int, int, int, bytes)[2:])
-            view = self._presenter.view_at(tick, tick)
-            self._presenter.draw(view)
-        simulation.tick, simulation.frame = int(tick), Frame(view, tick, {})
-        simulation.run_deferred()
+                    self._take_message(*format.parse_message(entry, self._version))
+            receiver.spawner.settle()
+            self._simulation.tick = int(tick)
+            view = receiver.screen.interpolator.view_at(tick, tick)
+            receiver.draw(view, tick, 1.0, self._time - self._drawn_at)
+            self._drawn_at = self._time
+            receiver.deliver(NEVER if self._time >= self.duration else None)
 
-    def _take_message(self, lane: int, data: bytes) -> None:
-        parts = unpack(data)
+    def _take_message(self, lane: int, parts: Any) -> None:
         if lane == MESSAGES:
-            self._simulation.deferred.append(self._simulation.decode_message(parts))
+            self._receiver.mailbox.add_message(parts)
+        elif lane == VALUES:
+            self._receiver.take_large_value(parts)
         else:
-            self._presenter.add_event(shaped(parts, *[object] * 5)[1:])
+            self._receiver.mailbox.add_event(shaped(parts, *[object] * 6)[1:])
 
     def _read_to(self, index: int) -> Iterator[Any]:
         while self._next < len(self._entries) and self._indexes[self._next] <= index:

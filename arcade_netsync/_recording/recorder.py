@@ -11,7 +11,9 @@ from .._replication.composer import compose
 from .._replication.feed import Feed
 from .._replication.replica import News, Replica
 from .._replication.table import Table
+from .._server.dispatcher import large_value_notices
 from .._server.server import Server
+from .._wire.connection import VALUES
 from .._wire.handshake import Terms
 from .._wire.packing import unpack
 from .._wire.snapshots import Section
@@ -24,6 +26,8 @@ _BLOCK_SNAPSHOTS = 5
 
 
 class Recorder:
+    """Collects entries, and writes them in blocks."""
+
     def __init__(self, file: str | os.PathLike[str], rules: Rules) -> None:
         self._path, self._rules = Path(file).expanduser(), rules
         try:
@@ -76,7 +80,7 @@ class Recorder:
 
 def record_server(server: Server, recorder: Recorder) -> None:
     recorder.begin(server.terms, 0)
-    server.simulation.tap = recorder.message
+    server.simulation.dispatcher.tap = recorder.message
     server.after_snapshot = Observer(server.simulation.table, recorder).after_snapshot
 
 
@@ -85,7 +89,8 @@ class Observer:
 
     def __init__(self, table: Table, recorder: Recorder) -> None:
         self._table, self._recorder = table, recorder
-        self._feed, self._replica = Feed(table, None, None), Replica(table.terms)
+        self._feed, self._replica = Feed(table, None, []), Replica(table.terms)
+        self._large_versions: dict[tuple[int, int], int] = {}
 
     def after_snapshot(self) -> None:
         index = self._table.index
@@ -98,3 +103,5 @@ class Observer:
             self._replica.apply(news)
             self._feed.acknowledge(index, section.covers)
             self._recorder.news(news)
+        for notice in large_value_notices(self._table, self._feed, self._large_versions):
+            self._recorder.message(VALUES, notice)

@@ -8,6 +8,8 @@ from .rings import widened
 
 
 class Baselines:
+    """What one client is known to have."""
+
     def __init__(self) -> None:
         # While snapshots fit in one datagram, all slots have the same two: the arrays can wait.
         self.level: tuple[int, int] | None = 0, 0

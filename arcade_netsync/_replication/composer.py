@@ -27,7 +27,9 @@ EVERY_SLOT = slice(0, None)
 SPAWNS, EDITS, REMOVALS = range(3)
 
 
-class Section(NamedTuple):
+class PackedSection(NamedTuple):
+    """A section, ready to send."""
+
     data: bytes
     # The slots that it brings up to date: a range, or only those mentioned.
     covers: slice | Integers
@@ -44,10 +46,20 @@ class Draft:
     record: Callable[[int, int], tuple[int, bytes]]
     # Orders slots, given their baselines, with the most urgent first.
     by_urgency: Callable[[Integers, Integers], Integers]
-    # False once anything has been left out.
-    whole: bool = True
-    sections: list[Section] = field(default_factory=list)
+    # The newest snapshot up to which no record is missing, if these slots are left out.
+    horizon_without: Callable[[Integers], int]
+    # None until anything is left out. Then the least of those.
+    horizon: int | None = None
+    sections: list[PackedSection] = field(default_factory=list)
     size: int = 0
+
+    @property
+    def whole(self) -> bool:
+        return self.horizon is None
+
+    def leave_out(self, slots: Integers) -> None:
+        horizon = self.horizon_without(slots)
+        self.horizon = horizon if self.horizon is None else min(horizon, self.horizon)
 
 
 class _Span(NamedTuple):
@@ -72,6 +84,8 @@ def compose(table: Table, drafts: list[Draft]) -> None:
 
 
 class _Batch:
+    """The drafts of one tick, end to end."""
+
     def __init__(self, table: Table, drafts: list[Draft]) -> None:
         slots, base, older, announced = np.concatenate([each.wanted for each in drafts], axis=1)
         known = announced <= base
@@ -99,7 +113,8 @@ class _Batch:
         if costs.sum() > draft.allowance:
             order = draft.by_urgency(self._slots[first:end], self._base[first:end])
             skipped = order[max(int(costs[order].cumsum().searchsorted(draft.allowance)), 1) :]
-            costs[skipped], draft.whole = 0, False
+            costs[skipped] = 0
+            draft.leave_out(self._slots[first + skipped])
             self._chosen[first + skipped] = self._moving[first + skipped] = False
             for number in range(noted.start, noted.stop):
                 if not self._chosen[self._noted[number]]:
@@ -118,17 +133,17 @@ class _Batch:
             for kind, record in self._records[noted]:
                 if record:
                     lists[kind].append(record)
-            head = pack((start, stop, draft.whole, poses))[1:]
-            data = b"".join([b"\x97", head, *map(pack_list, lists)])
+            backlog = None if draft.horizon is None else self._table.index - draft.horizon
+            data = pack_list([*map(pack, (start, stop, backlog, poses)), *map(pack_list, lists)])
             if len(data) > _SECTION_BYTES and end - first > 1:
                 again += self._split(span, [(first + end) // 2])
                 continue
             draft.size += len(data)
             if draft.whole:
-                draft.sections.append(Section(data, slice(start, stop)))
+                draft.sections.append(PackedSection(data, slice(start, stop)))
             else:
                 draft.sections.append(
-                    Section(data, self._slots[first:end][self._chosen[first:end]])
+                    PackedSection(data, self._slots[first:end][self._chosen[first:end]])
                 )
         return again
 

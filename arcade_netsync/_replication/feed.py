@@ -15,17 +15,25 @@ from .baselines import Baselines
 from .composer import EDITS, REMOVALS, SPAWNS, Draft
 from .interest import Visibility
 from .rings import Flags, widened
+from .server_entity import ServerEntity
+from .stand_ins import describe_arguments
 from .table import Table
 
 # Bytes. No slot costs less, so it bounds how many are weighed while a large world is loading.
 _SMALLEST_RECORD = 2
+# How many times as urgent a sprite is that comes or goes, than one that has changed.
+_ANNOUNCEMENT = 8
 _BY_SLOT = "shown", "_present", "entered", "left", "_announced", "_served"
 
 
 class Feed:
-    def __init__(self, table: Table, visibility: Visibility | None, peer: Peer | None) -> None:
-        self._table, self._visibility, self._peer = table, visibility, peer
-        self._peer_id = peer.id if peer else -1
+    """The stream of snapshots to one client. With no `visibility` it is shown everything."""
+
+    def __init__(self, table: Table, visibility: Visibility | None, peers: list[Peer]) -> None:
+        self._table = table
+        self._visibility = visibility
+        # The client's players. Its session keeps the list up to date.
+        self.peers = peers
         self._version = -1
         self._first = -1
         self._loaded = False
@@ -34,8 +42,6 @@ class Feed:
         # The id that the client should have in each slot, or 0.
         self.shown: Integers = np.zeros(0, np.int64)
         self._present: Flags = self.shown != 0
-        # The slots with owner-only fields that this client owns.
-        self._mine: list[int] = []
         # Snapshots: when a slot came into view, left it, or did either or changed hands.
         self.entered, self.left, self._announced = (self.shown.copy() for _ in range(3))
         # The last snapshot at which a slot was not skipped, and at which none was.
@@ -64,11 +70,12 @@ class Feed:
         (acked, older), announced = self._baselines.arrays(), self._announced
         slots = (np.maximum(self._table.touched * self._present, announced) > acked).nonzero()[0]
         wanted = np.array([slots, acked[slots], older[slots], announced[slots]])
-        draft = Draft(wanted, allowance, self._record, self._by_urgency)
+        draft = Draft(wanted, allowance, self._record, self._by_urgency, self._horizon_without)
         if len(slots) * _SMALLEST_RECORD > allowance:
             order = self._by_urgency(slots, wanted[1] * (wanted[3] <= wanted[1]))
-            keep = np.sort(order[: max(int(allowance / _SMALLEST_RECORD), 1)])
-            draft.wanted, draft.whole = wanted[:, keep], False
+            count = max(int(allowance / _SMALLEST_RECORD), 1)
+            draft.wanted = wanted[:, np.sort(order[:count])]
+            draft.leave_out(slots[order[count:]])
         elif sharing:
             np.maximum(wanted[3], wanted[2], out=wanted[3])  # Older announcements are all alike.
             return shared.setdefault(level if simple else wanted.tobytes(), draft)
@@ -131,9 +138,9 @@ class Feed:
         table, visibility, index = self._table, self._visibility, self._table.index
         if self._first < 0:
             self._first = index
-        if visibility is not None and visibility.restricted and self._peer is not None:
+        if visibility is not None and visibility.restricted:
             self.make_room()
-            wanted = table.ids * visibility.visible(self._peer, self.shown == table.ids)
+            wanted = table.ids * visibility.visible(self.peers, self.shown == table.ids)
         else:
             first, last = self._unfiltered
             self._unfiltered = first if last == index - 1 else index, index
@@ -148,49 +155,54 @@ class Feed:
         if self._version != table.version:
             self._version = table.version
             np.maximum(self._announced, table.renewed * self._present, out=self._announced)
-            if table.has_private:
-                self._mine = [
-                    slot
-                    for slot, row in enumerate(table.rows)
-                    if row and row.owner == self._peer_id and row.entity.layout.private
-                ]
+
+    def is_owner(self, entity: ServerEntity) -> bool:
+        """Whether it may have the entity's owner-only fields."""
+        return self._visibility is None or entity.owner in self.peers
 
     def _shares(self) -> bool:
         """Whether another client with the same baselines would get the same bytes."""
         if self._visibility is None or self._visibility.restricted:
             return False
-        for slot in self._mine:
-            row, level = self._table.rows[slot], self._baselines.level
-            acked = level[0] if level else self._baselines.arrays()[0][slot]
-            assert row is not None
-            private = row.entity.layout.private
-            if self._announced[slot] > acked or any(row.changed[n] > acked for n in private):
-                return False
+        table, level = self._table, self._baselines.level
+        for peer in self.peers if table.private_rows else ():
+            for row in table.private_rows.get(peer.id, ()):
+                slot = row.entity.slot
+                acked = level[0] if level else self._baselines.arrays()[0][slot]
+                if self._announced[slot] > acked or row.private_changed > acked:
+                    return False
         return True
 
     def _by_urgency(self, slots: Integers, base: Integers) -> Integers:
         table = self._table
         served = np.maximum(self._served[slots], self._all_served)
         urgency = (table.index - served) * table.priorities[slots]
-        # Arrivals and removals go first, above all those of the sprites that this client predicts.
-        for place in (base == 0).nonzero()[0].tolist():
-            row = table.rows[slots[place]]
-            ours = row is not None and (
-                row.predictor == self._peer_id or row.entity.layout.everyone
-            )
-            urgency[place] *= 64 if ours else 4
+        # Arrivals and removals go first, the oldest first, since a client builds in order.
+        announced = base == 0
+        urgency[announced] = (table.index - self._announced[slots[announced]] + 1) * _ANNOUNCEMENT
         order: Integers = (-urgency).argsort(kind="stable")
         return order
+
+    def _horizon_without(self, slots: Integers) -> int:
+        table, acked = self._table, self._baselines.arrays()[0][slots]
+        came_or_went = np.maximum(self.entered[slots], self.left[slots])
+        has_record = np.maximum(self._announced[slots], table.edited[slots]) > acked
+        horizons = np.where(came_or_went > acked, came_or_went - 1, acked)
+        return int(horizons[has_record].min(initial=table.index))
 
     def _record(self, slot: int, since: int) -> tuple[int, bytes]:
         table = self._table
         row = table.rows[slot]
         if row is None or not self._present[slot]:
-            return REMOVALS, pack(2 * slot + (row is None))
-        for_owner = row.owner == self._peer_id or self._peer is None
+            return REMOVALS, pack(2 * slot + table.died_in(slot))
+        for_owner = bool(row.entity.layout.private) and self.is_owner(row.entity)
         if since:
             return EDITS, table.edit_record(slot, since, for_owner)
-        return SPAWNS, table.spawn_record(slot, for_owner)
+        stand_ins = describe_arguments(row.entity, self._may_know) if row.entity.needs else None
+        return SPAWNS, table.spawn_record(slot, for_owner, stand_ins)
+
+    def _may_know(self, entity: ServerEntity) -> bool:
+        return self._visibility is None or self._visibility.rules_allow(entity, self.peers)
 
 
 def _within(index: int, entered: Any, left: Any) -> Any:

@@ -1,14 +1,19 @@
 """Which sprites each peer may know about."""
 
+import math
+from collections.abc import Callable
 from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from .._game.components import Interest
 from .._game.peer import Peer
-from .._simulation.entity import Marker
+from .._simulation.index import EntityIndex
+from .._simulation.poses import Point
 from .._wire.columns import Integers
-from .rings import Flags, Floats
+from .rings import Flags, Floats, widened
+from .server_entity import ServerEntity
 from .table import Table
 
 # A sprite in view leaves only this much farther out, so that it does not flicker at the edge.
@@ -16,78 +21,108 @@ LEAVE_FACTOR = 1.15
 
 
 class Visibility:
-    def __init__(self, table: Table) -> None:
-        self._table = table
-        self._version = -1
+    """Applies each sprite's `Interest`, for all slots at once."""
+
+    def __init__(self, table: Table, index: EntityIndex[ServerEntity]) -> None:
+        # Whether any sprite has ever been hidden from anyone.
         self.restricted = False
+        self._table = table
+        self._index = index
         # For each slot, the square of the distance at which it enters view, and leaves it.
         self._near: Floats = np.zeros(0)
-        self._far: Floats = self._near
+        self._far: Floats = np.zeros(0)
         self._ruled: Flags = np.zeros(0, bool)
-        self._unlimited = self._ruled
-        self._xs: Floats = self._near
-        self._ys: Floats = self._near
-        self._viewpoints: WeakKeyDictionary[Peer, list[tuple[float, float]]] = WeakKeyDictionary()
-        self._rules: dict[int, tuple[Any, Any]] = {}
-        self._children: Integers = np.zeros(0, np.int64)
-        self._parents: Integers = self._children
-        self._owned: dict[int, list[int]] = {}
-        self._eyes: dict[int, list[int]] = {}
+        # For each slot, that of the root that can hide it, or -1; and its predictor's id.
+        self._roots: Integers = np.zeros(0, np.int64)
+        self._predictors: Integers = np.zeros(0, np.int64)
+        self._rules: dict[int, tuple[Callable[[Any, Peer], object], Any]] = {}
+        self._xs, self._ys = np.zeros((2, 0))
+        self._unlimited, self._parts = self._ruled, self._roots
+        self._viewpoints: WeakKeyDictionary[Peer, list[Point]] = WeakKeyDictionary()
+        table.on_slot = self._on_slot
 
     def refresh(self) -> None:
         """Comes after each capture."""
-        table = self._table
-        if self._version != table.version:
-            self._version = table.version
-            self._list_limits()
         if self.restricted:
+            table = self._table
             points = np.zeros((2, table.capacity))
             points[:, : len(table.positions)] = table.positions.T
             self._xs, self._ys = points
+            self._unlimited = self._near == np.inf
+            self._parts = (self._roots >= 0).nonzero()[0]
 
-    def _list_limits(self) -> None:
-        table = self._table
-        rows = [(slot, row) for slot, row in enumerate(table.rows) if row]
-        limited = [(slot, row.entity.interest) for slot, row in rows if row.entity.interest]
-        self.restricted = any(each._distance or each._rule for _, each in limited)
-        if not self.restricted:
-            return
-        self._near = np.full(table.capacity, np.inf)
-        self._ruled = np.zeros(table.capacity, bool)
-        slots = [slot for slot, _ in limited]
-        self._near[slots] = [(each._distance or np.inf) ** 2 for _, each in limited]
-        self._far, self._unlimited = self._near * LEAVE_FACTOR**2, self._near == np.inf
-        self._rules = {
-            slot: (interest._rule, row.entity.sprite)
-            for slot, row in rows
-            if (interest := row.entity.interest) and interest._rule
-        }
-        self._ruled[list(self._rules)] = True
-        kin = [(s, root.slot) for s, row in rows if (root := row.entity.root) and root.interest]
-        self._children, self._parents = np.array(kin, np.int64).reshape(-1, 2).T
-        self._owned, self._eyes = {}, {}
-        for slot, row in rows:
-            entity = row.entity
-            if row.predictor:
-                self._owned.setdefault(row.predictor, []).append(slot)
-            # A bullet, which a step function spawned, is no pair of eyes.
-            if row.owner and entity.key == entity.id and not isinstance(entity.sprite, Marker):
-                self._eyes.setdefault(row.owner, []).append(slot)
+    def visible(self, peers: list[Peer], shown: Flags) -> Flags:
+        """For the players of one client."""
+        reach = np.where(shown, self._far, self._near)
+        seen = self._visible_to(peers[0], reach)
+        for peer in peers[1:]:
+            seen |= self._visible_to(peer, reach)
+        return seen
 
-    def visible(self, peer: Peer, shown: Flags) -> Flags:
-        xs, ys = self._xs, self._ys
-        if slots := self._eyes.get(peer.id):
-            self._viewpoints[peer] = [(xs[slot], ys[slot]) for slot in slots]
-        reach, seen = np.where(shown, self._far, self._near), self._unlimited.copy()
-        # A peer with no sprite, between two lives, keeps looking from where it last was.
-        for x, y in self._viewpoints.get(peer, ()):
-            seen |= np.square(xs - x) + np.square(ys - y) <= reach
+    def would_see(self, entity: ServerEntity, peers: list[Peer]) -> bool:
+        """For a sprite that no snapshot holds."""
+        if entity.predictor in peers:
+            return True
+        distance = min((each._distance or math.inf for each in entity.interests), default=math.inf)
+        for peer in peers:
+            gaps = (math.dist(eye, entity.sprite.position) for eye in self._eyes_of(peer))
+            if min(gaps, default=math.inf) <= distance and self.rules_allow(entity, [peer]):
+                return True
+        return False
+
+    def rules_allow(self, entity: ServerEntity, peers: list[Peer]) -> bool:
+        interests = [
+            (each.component(Interest), each.sprite) for each in (entity, entity.root) if each
+        ]
+        rules = [(each._rule, sprite) for each, sprite in interests if each and each._rule]
+        return any(
+            entity.predictor is peer or all(rule(sprite, peer) for rule, sprite in rules)
+            for peer in peers
+        )
+
+    def _visible_to(self, peer: Peer, reach: Floats) -> Flags:
+        seen = self._unlimited.copy()
+        for x, y in self._eyes_of(peer):
+            seen |= np.square(self._xs - x) + np.square(self._ys - y) <= reach
         if self._rules:
             for slot in (seen & self._ruled).nonzero()[0].tolist():
                 rule, sprite = self._rules[slot]
                 seen[slot] = bool(rule(sprite, peer))
-        for slot in self._owned.get(peer.id, ()):
-            seen[slot] = True
-        if len(self._children):
-            seen[self._children] &= seen[self._parents]
+        own = self._predictors == peer.id
+        seen |= own
+        if len(self._parts):
+            roots = self._roots[self._parts]
+            seen[roots[own[self._parts]]] = True  # A part cannot be built without its root.
+            seen[self._parts] &= seen[roots]
         return seen
+
+    def _eyes_of(self, peer: Peer) -> list[Point]:
+        """A peer with no sprite, between two lives, keeps looking from where it last was."""
+        # A bullet, which a step function spawned, is no pair of eyes.
+        eyes = [e.sprite.position for e in self._index.owned_by(peer) if e.key == e.id]
+        if eyes:
+            self._viewpoints[peer] = eyes
+        return eyes or self._viewpoints.get(peer, [])
+
+    def _on_slot(self, slot: int) -> None:
+        if slot >= len(self._near):
+            self._grow(self._table.capacity)
+        row = self._table.rows[slot]
+        interest = row.entity.component(Interest) if row else None
+        root = row.entity.root if row else None
+        near = (interest._distance if interest else None) or math.inf
+        self._near[slot], self._far[slot] = near**2, (near * LEAVE_FACTOR) ** 2
+        self._roots[slot] = root.slot if root and root.interests else -1
+        self._predictors[slot] = row.predictor if row else 0
+        self._rules.pop(slot, None)
+        if row and interest and interest._rule:
+            self._rules[slot] = interest._rule, row.entity.sprite
+        self._ruled[slot] = slot in self._rules
+        self.restricted |= near < math.inf or slot in self._rules
+
+    def _grow(self, capacity: int) -> None:
+        self._near = widened(self._near, capacity, np.inf)
+        self._far = widened(self._far, capacity, np.inf)
+        self._ruled = widened(self._ruled, capacity)
+        self._roots = widened(self._roots, capacity, -1)
+        self._predictors = widened(self._predictors, capacity)

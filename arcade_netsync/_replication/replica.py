@@ -24,9 +24,13 @@ class News(NamedTuple):
     spawns: list[Spawn]
     edits: list[tuple[int, dict[int, Any]]]
     removals: list[tuple[int, bool]]
+    # With this section, the client has every spawn, edit and removal up to this snapshot.
+    settled: int
 
 
 class Replica:
+    """The newest record and the recent poses of each slot."""
+
     def __init__(self, terms: Terms) -> None:
         self.terms = terms
         self.ring = PoseRing(terms, 0)
@@ -38,14 +42,19 @@ class Replica:
         self.records: dict[int, Spawn] = {}
         self._present: Flags = np.zeros(0, bool)
         self._has: Flags = np.zeros((terms.history, 0), bool)
+        # The last snapshot at which each slot's pose was news.
+        self.moved: Integers = np.zeros(0, np.int64)
+        self.settled = 0
+        # For each slot, and last for all higher ones: the snapshot up to which it is known.
+        self._known: Integers = np.zeros(1, np.int64)
 
     def reset(self) -> None:
         """Forget everything, to start again from the beginning of a recording."""
-        self.index, self.received, self.records = -1, [], {}
+        self.index, self.received, self.records, self.settled = -1, [], {}, 0
         self._present[:] = self._has[:] = False
 
     def read(self, index: int, section: Section) -> News:
-        """Check and decode a section. Nothing changes if it is malformed."""
+        """Check and decode a section, which must then be applied. A bad one changes nothing."""
         slots: Integers = np.zeros(0, np.int64)
         poses: Integers = np.zeros((0, 4), np.int64)
         if section.poses is not None:
@@ -62,19 +71,33 @@ class Replica:
         others += [slot for slot, _ in (*section.edits, *section.removals)]
         known = max(len(self._present), max(others, default=0) + 1)
         covers: slice | Integers = slice(section.start, min(section.stop, known))
-        if not section.whole:
+        if section.backlog is not None:
             covers = np.array(slots.tolist() + others, np.int64)
-        return News(index, covers, slots, poses, section.spawns, section.edits, section.removals)
+        records = section.spawns, section.edits, section.removals
+        settled = self._settled_with(section, index - (section.backlog or 0))
+        return News(index, covers, slots, poses, *records, settled)
+
+    def _settled_with(self, section: Section, horizon: int) -> int:
+        if section.start == 0 and section.stop == MAX_SLOTS:
+            return max(self.settled, horizon)
+        edge = section.start if section.stop == MAX_SLOTS else section.stop
+        if edge >= len(self._known):
+            self._known = widened(self._known, edge + 1, self._known[-1])
+        known = self._known[section.start : None if section.stop == MAX_SLOTS else section.stop]
+        np.maximum(known, horizon, out=known)
+        return max(self.settled, int(self._known.min()))
 
     def apply(self, news: News) -> None:
         self.advance(news.index)
         self.revision += 1
+        self.settled = max(self.settled, news.settled)
         covers = news.covers
         covered = covers.stop - 1 if isinstance(covers, slice) else covers.max(initial=0)
         named = [spawn.slot for spawn in news.spawns] + [slot for slot, _ in news.removals]
         self._reserve(int(max(covered, news.slots.max(initial=0), *named)) + 1)
         row, poses = news.index % self.ring.length, self.ring.poses
         poses[row, news.slots] = news.poses
+        self.moved[news.slots] = news.index
         for slot, _ in news.removals:
             self.records.pop(slot, None)
             self._present[slot] = False
@@ -84,6 +107,7 @@ class Replica:
                 poses[:, spawn.slot], self._has[:, spawn.slot] = spawn.pose, False
             self.records[spawn.slot] = spawn._replace(values=dict(spawn.values))
             poses[row, spawn.slot], self._present[spawn.slot] = spawn.pose, True
+            self.moved[spawn.slot] = news.index
         for slot, values in news.edits:
             if slot in self.records:
                 self.records[slot].values.update(values)
@@ -108,20 +132,22 @@ class Replica:
         found: Flags = self._has[index % self.ring.length, slots]
         return found
 
+    def is_whole(self, index: int) -> bool:
+        """Whether that snapshot has brought news of every sprite."""
+        return bool((self._has[index % self.ring.length] >= self._present).all())
+
+    def newest_pose(self, slot: int) -> tuple[float, float, float]:
+        return self.ring.pose_at(self.index, slot)
+
     def last_before(self, index: int, slot: int) -> int:
         """The newest snapshot before `index` with news of the slot."""
         earlier = (n for n in reversed(self.received) if n < index)
         return next((n for n in earlier if self._has[n % self.ring.length, slot]), index - 1)
-
-    def vouched_since(self, index: int, slot: int) -> bool:
-        """Whether a snapshot from `index` on has shown the slot's sprite to be alive."""
-        length = self.ring.length
-        recent = range(max(index, self.index - length + 1), self.index + 1)
-        return any(self._has[each % length, slot] for each in recent)
 
     def _reserve(self, count: int) -> None:
         if count > len(self._present):
             capacity = min(max(count, 2 * len(self._present)), MAX_SLOTS)
             self.ring.grow(capacity)
             self._present = widened(self._present, capacity)
+            self.moved = widened(self.moved, capacity)
             self._has = widened(self._has, capacity, axis=1)

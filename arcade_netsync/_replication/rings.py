@@ -44,6 +44,12 @@ class PoseRing:
         wide: Integers = found.astype(np.int64)
         return wide
 
+    def pose_at(self, index: int, slot: int) -> tuple[float, float, float]:
+        """In pixels and degrees."""
+        x, y, angle, _ = self.poses[index % self.length, slot].tolist()
+        precision = self.terms.position_precision
+        return x * precision, y * precision, angle * (360 / self.terms.angle_steps)
+
     def encode(
         self, index: int, slots: Integers, base: Integers, older: Integers, counts: list[int]
     ) -> list[Any]:

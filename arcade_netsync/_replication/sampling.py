@@ -26,9 +26,12 @@ _GROWTH = 2.0
 
 
 class Sampler:
+    """Reads poses between snapshots from a ring, using only those that a client has."""
+
     def __init__(self, ring: PoseRing, delivered: Delivered) -> None:
         self._ring, self._delivered = ring, delivered
         self._terms = ring.terms
+        self.precision = ring.terms.position_precision
 
     def line(self, view: View, slots: Integers) -> tuple[Floats, Floats]:
         """Interpolated poses as `start + slope * self.along(view)`."""

@@ -1,6 +1,8 @@
 """The server's record of every sprite at each recent snapshot, shared by all clients' feeds."""
 
+import math
 from collections import deque
+from collections.abc import Callable
 from itertools import chain
 from operator import attrgetter
 from typing import Any
@@ -8,111 +10,118 @@ from typing import Any
 import numpy as np
 
 from .._errors import UsageError
-from .._game.values import Unsendable, Values, detached
-from .._limits import MAX_SLOTS, MAX_VALUE_BYTES
-from .._simulation.building import unsendable
-from .._simulation.entity import Entity, Marker
+from .._game.changes import is_unchanged
+from .._game.components import Interest
+from .._game.values import Values
+from .._limits import MAX_SLOTS
+from .._simulation.channels import Channel
+from .._simulation.entity import Marker
 from .._wire.handshake import Terms
-from .._wire.packing import pack
+from .._wire.packing import pack, pack_list
 from .._wire.snapshots import TELEPORT_STEPS
+from .jumps import JumpDetector
 from .rings import Floats, PoseRing, widened
+from .rows import Poller, Row, SentField
+from .server_entity import ServerEntity
 
 _NOBODY = Marker()
 _position, _angle = attrgetter("position"), attrgetter("angle")
 _LARGEST_STEP = (1 << 31) - 1
-
-
-class Row:
-    """One sprite's fields as they go on the wire, and the snapshot at which each last changed."""
-
-    def __init__(self, entity: Entity) -> None:
-        self.entity = entity
-        # `peek` gives a lone field bare, which spares a call for each sprite at each snapshot.
-        self.peek, self.holder = attrgetter(*entity.layout.names or ["position"]), entity.holder
-        self.seen: Any = _NOBODY
-        self.values: list[Any] = [_NOBODY] * len(entity.layout.names)
-        self.changed = [0] * len(self.values)
-        self.owner = self.predictor = 0
-        # Its spawn record but for the pose, by whether that is for its owner.
-        self.described: dict[bool, tuple[bytes, bytes]] = {}
-
-    def update(self, index: int, codec: Values) -> bool:
-        entity, changed = self.entity, False
-        current = entity.layout.read(self.holder)
-        for number, value in enumerate(current):
-            try:
-                raw = codec.to_wire(value)
-                if precision := entity.layout.fields[number].precision:
-                    raw = codec.to_wire(_in_steps(raw, precision))
-            except Unsendable as error:
-                raise unsendable(entity, entity.layout.names[number], error) from None
-            if raw != self.values[number]:
-                self.values[number], self.changed[number], changed = raw, index, True
-        self.described = {}
-        self.seen = detached(current if len(current) > 1 else current[0])
-        if changed and len(pack(self.values)) > MAX_VALUE_BYTES:
-            largest = max(range(len(current)), key=lambda number: len(pack(self.values[number])))
-            raise UsageError(
-                f"{entity.layout.names[largest]!r} makes the fields of {entity.label} larger than "
-                f"{MAX_VALUE_BYTES:,} bytes. Send large data as a message."
-            )
-        return changed
-
-    def flat(self, since: int, for_owner: bool) -> list[Any]:
-        hidden = () if for_owner else self.entity.layout.private
-        return [
-            part
-            for number, changed in enumerate(self.changed)
-            if changed > since and number not in hidden
-            for part in (number, self.values[number])
-        ]
-
-
-def _in_steps(value: Any, precision: float) -> int:
-    if not isinstance(value, int | float) or not abs(value / precision) < 1 << 62:
-        raise Unsendable(f"{value!r}, which does not fit a field with a precision of {precision}")
-    return round(value / precision)
+_BY_SLOT = "ids", "moved", "edited", "touched", "renewed", "priorities", "_teleports", "_died"
 
 
 class Table:
     """Changes to the game take effect here only in `capture`, so feeds can be sent at leisure."""
 
-    def __init__(self, terms: Terms, codec: Values) -> None:
-        self.terms, self._codec = terms, codec
+    def __init__(self, terms: Terms, values: Values, teleport_distance: float) -> None:
+        self.terms = terms
+        self.values = values
         self.index = 0
-        # Goes up when a slot is filled, emptied or changes hands.
+        # Goes up when a slot is filled, emptied or announced anew.
         self.version = 0
         self.ring = PoseRing(terms, 0)
+        self.jumps = JumpDetector(teleport_distance, terms)
         self.rows: list[Row | None] = []
         self.ids = np.zeros(0, np.int64)
-        # The last snapshot at which a slot's pose, fields, either, or its owner changed.
+        # The last snapshot at which a slot's pose, fields or either changed, or it was announced.
         self.moved, self.edited, self.touched, self.renewed = (self.ids.copy() for _ in range(4))
         self.priorities: Floats = np.zeros(0)
         self.positions: Floats = np.zeros((0, 2))
-        self.has_private = False
+        # The rows with owner-only fields, by their owner's id.
+        self.private_rows: dict[int, dict[Row, None]] = {}
+        self.large: dict[SentField, None] = {}
+        # Hears of each slot that is filled, emptied or changes hands.
+        self.on_slot: Callable[[int], None] = lambda slot: None
+        # Hears of each field that has changed.
+        self.on_edit: Callable[[SentField], None] = lambda field: None
         self._edits: dict[tuple[int, int, bool], bytes] = {}
-        self._jumps = self.ids.copy()
+        self._teleports, self._died = self.ids.copy(), np.zeros(0, bool)
         self._sprites: list[Any] = []
         self._turning: list[Any] = []
-        self._with_fields: dict[Row, None] = {}
-        self._pending: dict[Entity, None] = {}
+        self._poller = Poller()
+        self._pending: dict[ServerEntity, bool] = {}
+        self._channels: dict[tuple[ServerEntity, int], None] = {}
         self._resting: deque[tuple[int, int]] = deque()
 
     @property
     def capacity(self) -> int:
         return len(self.ids)
 
-    def note(self, entity: Entity) -> None:
-        """The entity is new, dead, has teleported or has changed hands."""
-        if entity.alive or entity.slot >= 0:
-            self._pending[entity] = None
+    def row_of(self, entity: ServerEntity) -> Row | None:
+        return self.rows[entity.slot] if entity.slot >= 0 else None
+
+    def died_in(self, slot: int) -> bool:
+        return self.rows[slot] is None and bool(self._died[slot])
+
+    def note(self, entity: ServerEntity, announce: bool = False) -> None:
+        """The entity is new, gone, has teleported or has changed hands."""
+        if entity.present or entity.slot >= 0:
+            self._pending[entity] = announce or self._pending.get(entity, False)
         else:
             self._pending.pop(entity, None)
 
+    def set_channel(self, entity: ServerEntity, channel: Channel, value: Any) -> None:
+        """A list or dict may be changed in place, and set again."""
+        if value is not None or channel in entity.channels:
+            entity.channels[channel] = value
+            self._channels[entity, channel] = None
+
+    def strays(self) -> list[ServerEntity]:
+        """Sprites that have drifted or fallen to the end of what a snapshot can hold."""
+        reach = _LARGEST_STEP * self.terms.position_precision
+        if not len(self.positions) or np.abs(self.positions).max() < reach / 2:
+            return []
+        far = (np.abs(self.positions).max(axis=1) >= reach / 2).nonzero()[0].tolist()
+        entities = (row.entity for slot in far if (row := self.rows[slot]) and row.entity.present)
+        return [e for e in entities if reach < max(map(abs, e.sprite.position)) < math.inf]
+
     def capture(self, index: int) -> None:
         previous, self.index, self._edits = self.index, index, {}
-        self.settle()
-        count, ring = len(self._sprites), self.ring
+        self._settle()
+        self._capture_poses(previous)
+        self._capture_fields()
+        np.maximum(self.moved, self.edited, out=self.touched)
+
+    def spawn_record(self, slot: int, for_owner: bool, stand_ins: list[Any] | None) -> bytes:
+        row = self.rows[slot]
+        assert row is not None
+        head, values = row.describe(for_owner, stand_ins)
+        pose = pack(self.ring.poses[self.index % self.ring.length, slot].tolist())
+        return pack_list([*head, pose, values])
+
+    def edit_record(self, slot: int, since: int, for_owner: bool) -> bytes:
+        """Empty if all that changed is for the owner's eyes."""
+        record = self._edits.get((slot, since, for_owner))
+        if record is None:
+            row = self.rows[slot]
+            assert row is not None
+            values = row.flat(since, for_owner)
+            record = pack_list([pack(slot), *values]) if values else b""
+            self._edits[slot, since, for_owner] = record
+        return record
+
+    def _capture_poses(self, previous: int) -> None:
+        count, ring, index = len(self._sprites), self.ring, self.index
         try:
             flat = np.fromiter(chain.from_iterable(map(_position, self._sprites)), float, 2 * count)
             angles = np.fromiter(map(_angle, self._turning), float, count)
@@ -122,62 +131,78 @@ class Table:
         steps = np.rint(self.positions / self.terms.position_precision)
         if not (np.abs(steps).max() <= _LARGEST_STEP and np.isfinite(angles).all()):
             raise self._misfit()
+        self.jumps.update(self.positions)
         poses = ring.poses[index % ring.length]
         before = ring.poses[previous % ring.length].copy()
         poses[:count, :2] = steps
         poses[:count, 2] = np.rint(angles % 360 / ring.scale[2]) % self.terms.angle_steps
-        poses[:, 3] = self._jumps
+        poses[:, 3] = (self._teleports + self.jumps.counts) % TELEPORT_STEPS
         halves = poses.view(np.int64) != before.view(np.int64)
         self.moved[halves[:, 0] | halves[:, 1]] = index
-        try:
-            edited = [row for row in self._with_fields if row.peek(row.holder) != row.seen]
-        except ValueError:  # A value that cannot be compared, which `update` will name.
-            edited = list(self._with_fields)
-        self.edited[[row.entity.slot for row in edited if row.update(index, self._codec)]] = index
-        np.maximum(self.moved, self.edited, out=self.touched)
 
-    def settle(self) -> None:
-        for entity in self._pending:
-            if not entity.alive:
-                self._vacate(entity.slot)
+    def has_jumped(self, entity: ServerEntity, since: int) -> bool:
+        """Whether it has been teleported, or has jumped, after that snapshot."""
+        slot, ring = entity.slot, self.ring
+        count = (entity.teleports + self.jumps.counts.item(slot)) % TELEPORT_STEPS
+        if ring.poses.item(since % ring.length, slot, 3) != count:
+            return True
+        return self.jumps.is_jumping(slot, entity.sprite.position)
+
+    def _capture_fields(self) -> None:
+        changes = self._poller.changes()
+        for entity, channel in self._channels:
+            if (row := self.row_of(entity)) is not None:
+                if channel not in row.fields:
+                    row.fields[int(channel)] = SentField(
+                        row, int(channel), Channel(channel).name.lower()
+                    )
+                field, value = row.fields[channel], entity.channels[channel]
+                if not is_unchanged(field.memo, value):
+                    changes[field] = value
+        self._channels.clear()
+        rows: dict[Row, None] = {}
+        for field, value in changes.items():
+            if field.update(value, self.index, self.values):
+                rows[field.row] = None
+                if field.large is not None:
+                    self.large[field] = None
+                elif self.large:
+                    self.large.pop(field, None)
+                if field.is_private:
+                    field.row.private_changed = self.index
+                self.on_edit(field)
+        for row in rows:
+            row.described = {}
+            row.check_size()
+        self.edited[[row.entity.slot for row in rows]] = self.index
+
+    def _settle(self) -> None:
+        for entity, announce in self._pending.items():
+            if not entity.present:
+                self._vacate(entity)
                 continue
-            if entity.slot < 0:
-                self._occupy(entity)
-            row = self.rows[entity.slot]
-            assert row is not None
-            self._jumps[entity.slot] = entity.teleports % TELEPORT_STEPS
+            row = self.row_of(entity) or self._occupy(entity)
+            self._teleports[entity.slot] = entity.teleports % TELEPORT_STEPS
             hands = tuple(peer.id if peer else 0 for peer in (entity.owner, entity.predictor))
-            if hands != (row.owner, row.predictor):
+            if announce or hands != (row.owner, row.predictor):
+                self._file_private(row, False)
                 (row.owner, row.predictor), row.described = hands, {}
+                self._file_private(row, True)
                 self.renewed[entity.slot] = self.index
                 self.version += 1
+            self.on_slot(entity.slot)
         self._pending.clear()
 
-    def spawn_record(self, slot: int, for_owner: bool) -> bytes:
-        row = self.rows[slot]
-        assert row is not None
-        halves = row.described.get(for_owner)
-        if halves is None:
-            entity = row.entity
-            origin = entity.root.id if entity.root else entity.origin
-            key = entity.key if entity.key != entity.id else 0
-            head = slot, entity.id, entity.source, origin, row.owner, row.predictor, key
-            # An array of ten items, of which the pose comes between these two parts.
-            front = b"\x9a" + pack((*head, entity.layout.checksum))[1:]
-            halves = row.described[for_owner] = front, pack(row.flat(-1, for_owner))
-        return pack(self.ring.poses[self.index % self.ring.length, slot].tolist()).join(halves)
+    def _file_private(self, row: Row, belongs: bool) -> None:
+        if row.owner and row.entity.layout.private:
+            rows = self.private_rows.setdefault(row.owner, {})
+            rows[row] = None
+            if not belongs:
+                del rows[row]
+            if not rows:
+                del self.private_rows[row.owner]
 
-    def edit_record(self, slot: int, since: int, for_owner: bool) -> bytes:
-        """Empty if all that changed is for the owner's eyes."""
-        record = self._edits.get((slot, since, for_owner))
-        if record is None:
-            row = self.rows[slot]
-            assert row is not None
-            values = row.flat(since, for_owner)
-            record = self._edits[slot, since, for_owner] = pack((slot, *values)) if values else b""
-        return record
-
-    def _occupy(self, entity: Entity) -> None:
+    def _occupy(self, entity: ServerEntity) -> Row:
         count = len(self.rows)
         if self._resting and (self._resting[0][0] <= self.index or count == MAX_SLOTS):
             slot = self._resting.popleft()[1]
@@ -189,25 +214,36 @@ class Table:
                 self._grow(min(slot + slot // 4 + 32, MAX_SLOTS))
         row = self.rows[slot] = Row(entity)
         entity.slot, self.ids[slot] = slot, entity.id
-        self.priorities[slot] = entity.interest._priority if entity.interest else 1.0
+        interest = entity.component(Interest)
+        self.priorities[slot] = interest._priority if interest else 1.0
         self._sprites[slot] = entity.sprite
         self._turning[slot] = entity.sprite if entity.turns else _NOBODY
-        if entity.layout.names:
-            self._with_fields[row] = None
-        self.has_private |= bool(entity.layout.private)
+        self.jumps.restart(slot)
+        for field in row.fields.values():
+            self._poller.watch(field)
+        self._channels.update(((entity, channel), None) for channel in entity.channels)
         self.version += 1
+        return row
 
-    def _vacate(self, slot: int) -> None:
-        self._with_fields.pop(self.rows[slot], None)  # type: ignore[arg-type]
-        self.rows[slot], self.ids[slot] = None, 0
+    def _vacate(self, entity: ServerEntity) -> None:
+        slot, row = entity.slot, self.row_of(entity)
+        assert row is not None
+        for field in row.fields.values():
+            self._poller.unwatch(field)
+            self.large.pop(field, None)
+        self._file_private(row, False)
+        self.rows[slot], self.ids[slot], entity.slot = None, 0, -1
+        self._died[slot] = not entity.retired
         self._sprites[slot] = self._turning[slot] = _NOBODY
         # Clients go on drawing the dead sprite for a moment, from this slot.
         self._resting.append((self.index + self.ring.length // 2, slot))
         self.version += 1
+        self.on_slot(slot)
 
     def _grow(self, capacity: int) -> None:
         self.ring.grow(capacity)
-        for name in ("ids", "moved", "edited", "touched", "renewed", "priorities", "_jumps"):
+        self.jumps.grow(capacity)
+        for name in _BY_SLOT:
             setattr(self, name, widened(getattr(self, name), capacity))
 
     def _misfit(self) -> UsageError:
@@ -215,7 +251,7 @@ class Table:
         for row in filter(None, self.rows):
             try:
                 x, y, angle = row.entity.pose
-                if abs(x) <= reach and abs(y) <= reach and abs(angle) < float("inf"):
+                if abs(x) <= reach and abs(y) <= reach and abs(angle) < math.inf:
                     continue
             except (TypeError, ValueError):
                 pass

@@ -1,20 +1,24 @@
 """A sprite's shapes, copied so that they can be posed anywhere without touching the live ones."""
 
-import functools
 import math
 from typing import Any
 
 import pymunk
 
-from .._simulation.entity import Entity, Marker, Pose
+from .._simulation.entity import Entity
+from .._simulation.poses import Pose
 
 # The class, the arguments after the body, and the live shape that it copies (if any).
 Piece = tuple[Any, tuple[Any, ...], pymunk.Shape | None]
 
 _CIRCLE_SIDES = 16
+# Outlines that are kept for reuse.
+_KEPT = 4096
 
 
 class Outline:
+    """Copies of some shapes on a body of their own, which posing moves."""
+
     def __init__(self, pieces: list[Piece], signature: object = None) -> None:
         self.pieces, self.signature = pieces, signature
         self.body, self._copies = self.copy()
@@ -60,53 +64,42 @@ def piece_of(shape: Any) -> Piece:
     return pymunk.Poly, (shape.get_vertices(), None, shape.radius), shape
 
 
-def outline_of(entity: Entity) -> Outline:
-    """The entity's shapes as they are now."""
-    if entity.body is None:
-        return _NOTHING if isinstance(entity.sprite, Marker) else hit_box_outline(entity.sprite)
-    # Area and centre are cheap to read, and change whenever a shape is resized in place.
-    signature = {(s, s.area, s.center_of_gravity) for s in entity.body.shapes if not s.sensor}
-    if entity.outlines and entity.outlines[-1][1].signature == signature:
-        known: Outline = entity.outlines[-1][1]
+class Outlines:
+    """One World's outlines. Posing one changes it, so no two Worlds may share any."""
+
+    def __init__(self) -> None:
+        self._hit_boxes: dict[tuple[Any, Any], Outline] = {}
+        self._nothing = Outline([])
+
+    def of(self, entity: Entity) -> Outline:
+        """The entity's shapes as they are now."""
+        if entity.body is None:
+            return self.of_hit_box(entity.sprite) if entity.has_sprite else self._nothing
+        # Area and centre are cheap to read, and change whenever a shape is resized in place.
+        signature = {(s, s.area, s.center_of_gravity) for s in entity.body.shapes if not s.sensor}
+        known: Outline | None = entity.records.get(Outline)
+        if known is None or known.signature != signature:
+            ordered = sorted(signature, key=lambda each: each[1:])
+            known = Outline([piece_of(shape) for shape, _, _ in ordered], signature)
+            entity.records[Outline] = known
         return known
-    ordered = sorted(signature, key=lambda each: each[1:])
-    return Outline([piece_of(shape) for shape, _, _ in ordered], signature)
 
-
-def remember_outline(entity: Entity, index: int, oldest: int) -> Outline:
-    """Note the shapes at snapshot `index`, and forget those that ended before `oldest`."""
-    outline, history = outline_of(entity), entity.outlines
-    if not history or history[-1][1] is not outline:
-        history.append((index, outline))
-    while len(history) > 1 and history[1][0] <= oldest:
-        del history[0]
-    return outline
-
-
-def outline_at(entity: Entity, index: int) -> Outline:
-    history = entity.outlines
-    found: Outline = next((each for at, each in reversed(history) if at <= index), history[0][1])
-    return found
-
-
-def hit_box_outline(sprite: Any) -> Outline:
-    box = sprite.hit_box
-    try:
-        return _polygon(box.points, box.scale)
-    except TypeError:  # Points in lists cannot be a cache's key.
-        return _polygon(tuple(map(tuple, box.points)), tuple(box.scale))
-
-
-@functools.lru_cache(maxsize=4096)
-def _polygon(points: tuple[Any, ...], scale: tuple[float, float]) -> Outline:
-    corners = [(x * scale[0], y * scale[1]) for x, y in points]
-    return Outline([(pymunk.Poly, (corners,), None)] if len(set(corners)) > 2 else [])
+    def of_hit_box(self, sprite: Any) -> Outline:
+        box = sprite.hit_box
+        try:
+            return self._hit_boxes[box.points, box.scale]
+        except (KeyError, TypeError):  # Points in lists cannot be a key.
+            points, scale = key = tuple(map(tuple, box.points)), tuple(box.scale)
+        if key not in self._hit_boxes:
+            if len(self._hit_boxes) >= _KEPT:
+                self._hit_boxes.clear()
+            corners = [(x * scale[0], y * scale[1]) for x, y in points]
+            pieces = [(pymunk.Poly, (corners,), None)] if len(set(corners)) > 2 else []
+            self._hit_boxes[key] = Outline(pieces)  # type: ignore[arg-type]
+        return self._hit_boxes[key]
 
 
 def _points(shape: Any) -> list[Any]:
     if isinstance(shape, pymunk.Circle):
         return [shape.offset]
     return [shape.a, shape.b] if isinstance(shape, pymunk.Segment) else shape.get_vertices()
-
-
-_NOTHING = Outline([])

@@ -8,13 +8,14 @@ import pymunk
 
 from .._errors import UsageError
 from .._physics.engines import hash_in_order
-from .._simulation.entity import Marker, entities_by_sprite
+from .._simulation.arcade_hooks import is_sprite, is_sprite_list
+from .._simulation.entity import entity_or_none
+from .._simulation.poses import Point
 from .._simulation.simulation import Simulation
-from .outline import hit_box_outline
+from .outline import Outlines
 
 # A shape to test, the live shape that it stands for, and its sprite.
 Solid = tuple[Any, pymunk.Shape | None, Any]
-Point = tuple[float, float]
 
 _EVERYTHING = pymunk.ShapeFilter()
 # Walls in a list above which a spatial hash pays for itself.
@@ -24,72 +25,77 @@ _HASH_FROM = 32
 _FIRST_STRETCH = 256.0
 
 
-def in_box(simulation: Simulation, box: tuple[float, float, float, float]) -> Iterator[Solid]:
-    """Solids that may touch the box (left, bottom, right, top)."""
-    if simulation.physics is not None:
-        yield from _solids(
-            simulation, simulation.physics.space.bb_query(pymunk.BB(*box), _EVERYTHING)
-        )
-        return
-    left, bottom, right, top = box
-    for wall in _walls_near(simulation.world.walls, box):
-        (x, y), outline = wall.position, hit_box_outline(wall)
-        entity, reach = entities_by_sprite.get(id(wall)), outline.radius
-        near = left - reach <= x <= right + reach and bottom - reach <= y <= top + reach
-        if near and not (entity and entity.layout.lag_compensated):
-            for shape, _ in outline.posed((x, y, getattr(wall, "angle", 0.0))):
-                yield shape, None, wall
+class Scenery:
+    """Finds the solids near a place or a ray."""
 
+    def __init__(self, simulation: Simulation[Any], outlines: Outlines) -> None:
+        self._simulation = simulation
+        self._outlines = outlines
 
-def along(
-    simulation: Simulation, start: Point, end: Point, radius: float
-) -> Iterator[tuple[Iterable[Solid], float]]:
-    """Solids that may touch the segment, by stretches, each with its reach from `start`."""
-    physics, length = simulation.physics, math.dist(start, end)
-    begin, stretch = 0.0, _FIRST_STRETCH
-    if physics is not None and not radius:  # Mostly the first shape settles it.
-        first = physics.space.segment_query_first(start, end, 0, _EVERYTHING)
-        if first is None:
+    def in_box(self, box: tuple[float, float, float, float]) -> Iterator[Solid]:
+        """Solids that may touch the box (left, bottom, right, top)."""
+        physics = self._simulation.physics
+        if physics is not None:
+            yield from self._solids(physics.space.bb_query(pymunk.BB(*box), _EVERYTHING))
             return
-        yield _solids(simulation, [first.shape]), first.alpha * length + 1e-6
-        begin, stretch = max(first.alpha * length - 1, 0), 4 * stretch
-    while begin < length:
-        reach = min(begin + stretch, length)
-        a, b = between(start, end, begin / length), between(start, end, reach / length)
-        yield _in_stretch(simulation, a, b, radius), reach
-        begin, stretch = reach, 2 * stretch
+        left, bottom, right, top = box
+        for wall in _walls_near(self._simulation.world.walls, box):
+            (x, y), outline = wall.position, self._outlines.of_hit_box(wall)
+            entity, reach = entity_or_none(wall), outline.radius
+            near = left - reach <= x <= right + reach and bottom - reach <= y <= top + reach
+            if near and not (entity and entity.traits.lag_compensated):
+                for shape, _ in outline.posed((x, y, getattr(wall, "angle", 0.0))):
+                    yield shape, None, wall
+
+    def along(
+        self, start: Point, end: Point, radius: float
+    ) -> Iterator[tuple[Iterable[Solid], float]]:
+        """Solids that may touch the segment, by stretches, each with its reach from `start`."""
+        physics, length = self._simulation.physics, math.dist(start, end)
+        begin, stretch = 0.0, _FIRST_STRETCH
+        if physics is not None and not radius:  # Mostly the first shape settles it.
+            first = physics.space.segment_query_first(start, end, 0, _EVERYTHING)
+            if first is None:
+                return
+            yield self._solids([first.shape]), first.alpha * length + 1e-6
+            begin, stretch = max(first.alpha * length - 1, 0), 4 * stretch
+        while begin < length:
+            reach = min(begin + stretch, length)
+            a, b = between(start, end, begin / length), between(start, end, reach / length)
+            yield self._in_stretch(a, b, radius), reach
+            begin, stretch = reach, 2 * stretch
+
+    def _in_stretch(self, start: Point, end: Point, radius: float) -> Iterator[Solid]:
+        physics = self._simulation.physics
+        if physics is not None and not radius:  # pymunk's index takes every segment to be thin.
+            crossed = physics.space.segment_query(start, end, 0, _EVERYTHING)
+            return self._solids([found.shape for found in crossed])
+        (left, right), (bottom, top) = sorted((start[0], end[0])), sorted((start[1], end[1]))
+        return self.in_box((left - radius, bottom - radius, right + radius, top + radius))
+
+    def _solids(self, shapes: list[Any]) -> Iterator[Solid]:
+        physics = self._simulation.physics
+        assert physics is not None
+        for shape in shapes:
+            if shape.sensor:
+                continue
+            entity = self._simulation.bodies.get(shape.body)
+            if entity is None:
+                yield shape, shape, physics.engine_sprite(shape.body)
+            elif not entity.traits.lag_compensated:
+                yield shape, shape, entity.sprite if entity.has_sprite else None
 
 
 def between(start: Point, end: Point, share: float) -> Point:
     return start[0] + (end[0] - start[0]) * share, start[1] + (end[1] - start[1]) * share
 
 
-def _in_stretch(simulation: Simulation, start: Point, end: Point, radius: float) -> Iterator[Solid]:
-    physics = simulation.physics
-    if physics is not None and not radius:  # pymunk's index takes every segment to be thin.
-        crossed = physics.space.segment_query(start, end, 0, _EVERYTHING)
-        return _solids(simulation, [found.shape for found in crossed])
-    (left, right), (bottom, top) = sorted((start[0], end[0])), sorted((start[1], end[1]))
-    return in_box(simulation, (left - radius, bottom - radius, right + radius, top + radius))
-
-
-def _solids(simulation: Simulation, shapes: list[Any]) -> Iterator[Solid]:
-    assert simulation.physics is not None
-    for shape in shapes:
-        entity = simulation.bodies.get(shape.body)
-        if entity is None:
-            if not shape.sensor:
-                yield shape, shape, simulation.physics.engine_sprite(shape.body)
-        elif not entity.layout.lag_compensated and not shape.sensor:
-            yield shape, shape, None if isinstance(entity.sprite, Marker) else entity.sprite
-
-
 def _walls_near(walls: Any, box: tuple[float, float, float, float]) -> Iterator[Any]:
-    for sprites in [walls] if hasattr(walls, "sprite_slot") else walls or ():
-        if hasattr(sprites, "hit_box"):
+    for sprites in [walls] if is_sprite_list(walls) else walls or ():
+        if is_sprite(sprites):
             yield sprites
             continue
-        if not hasattr(sprites, "sprite_slot"):
+        if not is_sprite_list(sprites):
             raise UsageError("World.walls must be a SpriteList, or a list of them.")
         hash_in_order(sprites, _HASH_FROM)
         grid = sprites.spatial_hash

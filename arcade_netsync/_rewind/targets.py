@@ -1,25 +1,29 @@
-"""The lag-compensated sprites, and where a client draws them for a View."""
+"""Some sprites, and where a client draws them for a View."""
+
+from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
+from .._game.components import Drawing
 from .._replication.rings import Floats
 from .._replication.sampling import Sampler
-from .._simulation.entity import Entity, Shown
 from .._wire.inputs import View
 
 _LINES_KEPT = 16
 
 
 class Targets:
-    def __init__(self, entities: list[Entity]) -> None:
-        self.entities = sorted(entities, key=lambda entity: entity.shown)
+    """Entities that have slots, by how they are drawn, so that each kind is sampled at once."""
+
+    def __init__(self, entities: Iterable[Any]) -> None:
+        self.entities = sorted(entities, key=lambda entity: entity.traits.drawing)
         self.places = {entity: place for place, entity in enumerate(self.entities)}
-        groups = ([e for e in self.entities if e.shown == shown] for shown in Shown)
+        groups = [[e for e in self.entities if e.traits.drawing == drawing] for drawing in Drawing]
         self._arriving, self._gliding, self._reckoned = (
             np.array([entity.slot for entity in group], np.int64) for group in groups
         )
-        limits = [e.layout.limit for e in self.entities if e.shown == Shown.EXTRAPOLATED]
-        self._limits = np.array(limits)
+        self._limits = np.array([entity.traits.limit for entity in groups[Drawing.EXTRAPOLATED]])
         # Lines between two snapshots that came whole, which most shooters have in common.
         self._lines: dict[tuple[int, int], tuple[Floats, Floats]] = {}
 

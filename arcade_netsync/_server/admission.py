@@ -14,6 +14,8 @@ MAX_REMEMBERED, MEMORY = 4096, 120.0
 
 
 class Admission:
+    """Checks secrets, rules and room, and slows down whoever guesses."""
+
     def __init__(self, rules: Rules, config: Config) -> None:
         self._rules, self._config = rules, config
         # A household's last penalty, and when that ends.
@@ -38,9 +40,11 @@ class Admission:
                 f"The server's tick rate is {config.tick_rate}, but this game asks for "
                 f"{join.tick_rate}."
             )
-        if players >= config.max_players:
-            return Bye(f"The server is full ({players} of {config.max_players} players).")
-        return None
+        return Bye(reason) if (reason := self.lack_of_room(players)) else None
+
+    def lack_of_room(self, players: int) -> str | None:
+        most = self._config.max_players
+        return f"The server is full ({players} of {most} players)." if players >= most else None
 
     def _wrong_secret(self, join: Join) -> str | None:
         config = self._config

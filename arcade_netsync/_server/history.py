@@ -1,4 +1,4 @@
-"""Rebuilding what a client saw, after checking that it could have seen it."""
+"""What the server keeps of the recent past, beyond the table's poses, for rewinds."""
 
 from collections import deque
 from typing import Any
@@ -6,160 +6,132 @@ from typing import Any
 import numpy as np
 
 from .._replication.rings import Floats
-from .._replication.sampling import Sampler
+from .._replication.rows import SentField
+from .._replication.server_entity import ServerEntity
 from .._replication.table import Table
-from .._rewind.outline import Outline, outline_at, remember_outline
-from .._rewind.past import Moment
+from .._rewind.outline import Outline, Outlines
+from .._rewind.sight import Movers
 from .._rewind.targets import Targets
-from .._simulation.entity import Entity, Pose, Shown, blend
-from .._wire.inputs import VIEW_BYTES, View
-from .._wire.snapshots import TELEPORT_STEPS
-from .session import Session
+from .._simulation.channels import Channel
+from .._simulation.index import EntityIndex
+from .._simulation.poses import Pose, blend
 
-# Seconds by which a claimed view may differ from the server's estimate, on a steady link.
-TOLERANCE = 0.15
+# Values by the snapshot from which each held, oldest first.
+Changes = list[tuple[int, Any]]
 
 
 class History:
-    def __init__(self, table: Table, max_rewind: float, control_bytes: int) -> None:
-        self.compensated: dict[Entity, None] = {}
-        self._table, self._terms = table, table.terms
-        self._longest = max_rewind * table.terms.tick_rate
-        self._control_bytes = control_bytes
-        self._version = -1
-        self._targets = Targets([])
-        self._radii: Floats = np.zeros(0)
-        # For sprites that a shooter may predict: their pose and teleports at each recent tick.
-        self._trails: dict[Entity, deque[tuple[Pose, int]]] = {}
+    """Shapes, scales and, for what clients predict, the pose at each tick."""
 
-    def after_tick(self) -> None:
-        for entity, trail in self._trails.items():
+    def __init__(
+        self, table: Table, index: EntityIndex[ServerEntity], outlines: Outlines, longest: float
+    ) -> None:
+        self.table = table
+        self.index = index
+        # The lag-compensated sprites at the last snapshot, and the reach of all their shapes.
+        self.targets = Targets([])
+        self.radii: Floats = np.zeros(0)
+        # For targets that a shooter may predict: their pose and teleports at each recent tick.
+        self.trails: dict[ServerEntity, deque[tuple[Pose, int]]] = {}
+        self.tick = 0
+        self._outlines = outlines
+        self._longest = longest
+        self._version = -1
+        self._shapes: dict[ServerEntity, Changes] = {}
+        self._scales: dict[ServerEntity, Changes] = {}
+        self._rescaled: dict[ServerEntity, int] = {}
+        self._movers: tuple[int, Movers] = -1, Movers([])
+        table.on_edit = self._on_edit
+
+    def after_tick(self, tick: int) -> None:
+        self.tick = tick
+        for entity, trail in self.trails.items():
             trail.append((entity.pose, entity.teleports))
 
-    def after_capture(self) -> None:
-        table = self._table
-        if self._version != table.version:
-            self._version = table.version
-            self._targets = Targets(list(self.compensated))
-            self._trails = {
-                entity: self._trails.get(entity)
-                or deque([(entity.pose, entity.teleports)], int(self._longest) + 2)
-                for entity in self.compensated
-                if entity.layout.everyone or entity.predictor is not entity.owner
+    def after_capture(self, shared_clients: bool) -> None:
+        """`shared_clients` is whether any client has several players, who predict each other."""
+        group = self.index.compensated
+        if self._version != group.version:
+            self._version, self.targets = group.version, Targets(group)
+            self._shapes = {entity: self._shapes.get(entity, []) for entity in group}
+            self.trails = {
+                e: self.trails.get(e) or deque([(e.pose, e.teleports)], int(self._longest) + 2)
+                for e in group
+                if e.traits.predicted
+                and (e.traits.everyone or e.predictor is not e.owner or shared_clients)
             }
-        oldest, radii = table.index - table.ring.length, []
-        for entity in self._targets.entities:
-            radius = remember_outline(entity, table.index, oldest).radius
+        radii = []
+        for entity in self.targets.entities:
+            shapes = self._remember(self._shapes[entity], self._outlines.of(entity))
             radii.append(
-                max(o.radius for _, o in entity.outlines) if entity.outlines[1:] else radius
+                max(each.radius for _, each in shapes) if shapes[1:] else shapes[0][1].radius
             )
-        self._radii = np.array(radii)
+        self.radii = np.array(radii)
 
-    def moment(self, session: Session | None, tick: int, own: list[Entity]) -> Moment:
-        """`own` are the peer's own lag-compensated sprites, which are not rewound."""
-        chosen = self._choose_view(session, tick) if session and self._longest else None
-        if session is None or chosen is None:
-            return Moment.now(list(self.compensated))
-        (view, input_tick, honest), feed, ring = chosen, session.feed, self._table.ring
-        feed.make_room()
-        if honest:
-            samplers = Sampler(ring, feed.covered), Sampler(ring, feed.delivered)
-        else:
-            samplers = (Sampler(ring, feed.in_view),) * 2
-        targets, peer = self._targets, session.peer
-        poses = targets.poses(view, *samplers)
-        jumps: dict[Entity, int] = {}
-        age = min(max(tick - 1 - input_tick + view.behind, 0), self._longest)
-        for entity, trail in self._trails.items():
-            if entity.layout.everyone or entity.predictor is peer:
-                poses[targets.places[entity]], jumps[entity] = _recall(trail, age)
+    def players_changed(self) -> None:
+        self._version = -1
 
-        def outline(entity: Entity) -> Outline | None:
-            late = entity.shown == Shown.INTERPOLATED and entity not in jumps
-            index = view.before if late else view.newest
-            if not entity.alive or entity.owner is peer or not feed.saw(index, entity.slot):
-                return None
-            if entity in jumps:
-                return entity.outlines[-1][1] if jumps[entity] == entity.teleports else None
-            drawn = view.before if entity.shown else view.newest
-            if (
-                ring.poses.item(drawn % ring.length, entity.slot, 3)
-                != entity.teleports % TELEPORT_STEPS
-            ):
-                return None
-            return outline_at(entity, index)
+    def forget(self, entity: ServerEntity) -> None:
+        self._scales.pop(entity, None)
+        self._rescaled.pop(entity, None)
 
-        return Moment(own, targets.entities, poses, self._radii, outline)
+    def movers(self) -> Movers:
+        table = self.table
+        if self._movers[0] != table.index:
+            oldest = table.terms.index_at(self.tick - self._longest) - 2
+            rows = (
+                table.rows[slot]
+                for slot in (table.moved[: len(table.rows)] > oldest).nonzero()[0].tolist()
+            )
+            self._rescaled = {e: index for e, index in self._rescaled.items() if index > oldest}
+            entities = dict.fromkeys([*(row.entity for row in rows if row), *self._rescaled])
+            self._movers = table.index, Movers(entities)
+        return self._movers[1]
 
-    def _choose_view(self, session: Session, tick: int) -> tuple[View, int, bool] | None:
-        """The view, its input's tick, and whether it is the client's own. None is the present."""
-        terms, entry, connection = self._terms, session.inputs.current, session.connection
-        if entry is not None and len(entry.record) != self._control_bytes + VIEW_BYTES:
-            return None
-        delay = 2 / terms.snapshot_rate if session.delay is None else session.delay
-        estimate = (
-            (entry.arrived if entry else tick) - (connection.rtt + delay) * terms.tick_rate - 1
-        )
-        if entry is not None:
-            view = self._decode(entry.record)
-            claimed = terms.tick_of(view.before) + view.offset
-            slack = (TOLERANCE + 4 * connection.jitter) * terms.tick_rate
-            floor = self._floor(session, entry.tick)
-            if (
-                abs(claimed - estimate) <= slack
-                and claimed >= floor
-                and self._is_possible(session, view)
-            ):
-                session.last_view = entry.tick, claimed
-                if claimed >= tick - self._longest:
-                    latest = max(tick - claimed, 0)
-                    return (
-                        view if view.ahead <= latest else view._replace(ahead=latest),
-                        entry.tick,
-                        True,
-                    )
-                estimate = claimed
-        time = max(estimate, tick - self._longest)
-        before = terms.index_at(time)
-        if before >= self._table.index:
-            return None
-        newest = min(terms.index_at(time + delay * terms.tick_rate), self._table.index)
-        ahead = min((delay + connection.rtt / 2) * terms.tick_rate, tick - time)
-        view = View(
-            before, before + 1, max(newest, before + 1), time - terms.tick_of(before), ahead, 1
-        )
-        return view, tick, False
+    def outline_at(self, entity: ServerEntity, index: int) -> Outline:
+        outline: Outline = _at(self._shapes[entity], index)
+        return outline
 
-    def _decode(self, record: bytes) -> View:
-        return View.decode(record[self._control_bytes :], self._table.index)
+    def scale_at(self, entity: ServerEntity, index: int) -> Any:
+        scales = self._scales.get(entity)
+        return _at(scales, index) if scales else entity.sprite.hit_box.scale
 
-    def _floor(self, session: Session, input_tick: int) -> float:
-        """The time that earlier inputs have claimed, behind which this one cannot fall."""
-        used_tick, used_time = session.last_view
-        floor, previous = used_time if used_tick < input_tick else 0.0, session.inputs.previous
-        if (
-            previous
-            and used_tick < previous.tick < input_tick
-            and len(previous.record) > self._control_bytes
-        ):
-            view = self._decode(previous.record)
-            floor = max(floor, self._terms.tick_of(view.before) + view.offset)
-        return floor
+    def pose_at(self, entity: ServerEntity, time: float) -> Pose:
+        """The true pose at a time in ticks: exact from a trail, or else from snapshots."""
+        if (trail := self.trails.get(entity)) is not None:
+            return recall(trail, self.tick - time)[0]
+        table, tick_of = self.table, self.table.terms.tick_of
+        index = min(table.terms.index_at(time), table.index)
+        start, end, span = table.ring.pose_at(index, entity.slot), entity.pose, self.tick
+        if index < table.index:
+            end, span = table.ring.pose_at(index + 1, entity.slot), tick_of(index + 1)
+        share = (time - tick_of(index)) / max(span - tick_of(index), 1)
+        return blend(start, end, min(share, 1))
 
-    def _is_possible(self, session: Session, view: View) -> bool:
-        has, tick_of = session.feed.has_snapshot, self._terms.tick_of
-        if not (has(view.before) and has(view.after) and has(view.newest)):
-            return False
-        if view.after == view.before:
-            return view.newest == view.before
-        between = range(view.before + 1, view.after)
-        return view.offset <= tick_of(view.after) - tick_of(view.before) and not any(
-            map(has, between)
-        )
+    def _on_edit(self, field: SentField) -> None:
+        if field.number == Channel.SCALE:
+            entity = field.row.entity
+            self._remember(self._scales.setdefault(entity, []), entity.sprite.hit_box.scale)
+            self._rescaled[entity] = self.table.index
+
+    def _remember(self, changes: Changes, value: Any) -> Changes:
+        index = self.table.index
+        if not changes or changes[-1][1] is not value:
+            changes.append((index, value))
+        while len(changes) > 1 and changes[1][0] <= index - self.table.ring.length:
+            del changes[0]
+        return changes
 
 
-def _recall(trail: Any, age: float) -> tuple[Pose, int]:
+def recall(trail: Any, age: float) -> tuple[Pose, int]:
     """The pose `age` ticks before the trail's end, and the teleports up to then."""
+    age = max(age, 0)
     whole = min(int(age), len(trail) - 1)
-    (later, jumps), (earlier, jumps_before) = trail[-1 - whole], trail[max(-2 - whole, -len(trail))]
-    return (blend(later, earlier, age - whole) if jumps == jumps_before else later), jumps
+    later, teleports = trail[-1 - whole]
+    earlier, teleports_before = trail[max(-2 - whole, -len(trail))]
+    jumped = teleports != teleports_before
+    return (later if jumped else blend(later, earlier, min(age - whole, 1))), teleports
+
+
+def _at(changes: Changes, index: int) -> Any:
+    return next((value for since, value in reversed(changes) if since <= index), changes[0][1])

@@ -1,12 +1,13 @@
-"""One client's inputs on the server: exactly one is applied each tick, whatever arrives."""
+"""One player's inputs on the server: exactly one is applied each tick, whatever arrives."""
 
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from .._errors import Malformed
 from .._game.controls import ControlCodec, Input
 from .._limits import MAX_PREDICTION
-from .._wire.inputs import DELAY_STEP, OLD_TICK, REPORT, hold_ticks, split_inputs
+from .._wire.inputs import DELAY_STEP, OLD_TICK, REPORT, Shift, hold_ticks, split_inputs
 from .._wire.packing import unwrap
 
 # Presses that wait for a tick of their own after arriving late.
@@ -15,10 +16,13 @@ _MAX_LATE = 32
 
 @dataclass(slots=True)
 class Entry:
+    """One tick's input."""
+
     tick: int
     record: bytes
     # When it would have arrived had the first packet with it got through, in server ticks.
     arrived: float
+    shifts: Sequence[Shift]
 
 
 @dataclass
@@ -30,6 +34,8 @@ class TickClock:
 
 
 class InputQueue:
+    """One player's inputs, from their arrival to their tick."""
+
     def __init__(self, codec: ControlCodec, tick: int, clock: TickClock) -> None:
         self.flags = 0
         self.reported_delay = 0.0
@@ -41,27 +47,30 @@ class InputQueue:
         # What the tick being simulated uses, and the input before it.
         self.current: Entry | None = None
         self.previous: Entry | None = None
+        # The last input whose view was used for a rewind, and that view's time in ticks.
+        self.last_view = -1, 0.0
         self.controls: Input = codec.decode(codec.neutral)
         self.record = codec.neutral
         self._codec, self._tick, self._clock = codec, tick, clock
-        self._horizon = 2 * int(MAX_PREDICTION * clock.rate) + 8
+        self.horizon = 2 * int(MAX_PREDICTION * clock.rate) + 8
         self._hold = hold_ticks(clock.rate)
         self._queue: dict[int, Entry] = {}
+        self._shifts: Sequence[Shift] = ()
         self._late: deque[Entry] = deque(maxlen=_MAX_LATE)
         # Bit n stands for the input n ticks before the newest.
-        self._seen, self._window = 0, (1 << 3 * self._horizon) - 1
+        self._seen, self._window = 0, (1 << 3 * self.horizon) - 1
         self._held, self._held_tick, self._heard = codec.neutral, -1, tick
 
-    def receive(self, payload: bytes, second: float) -> bool:
-        """Always True: an input packet is acknowledged even when it comes too late."""
+    def receive(self, payload: bytes, second: float, shifts: Sequence[Shift] = ()) -> None:
         self.flags, low_bits, count, delay, size, presses_at, reports_at = split_inputs(
             payload, self._codec.size
         )
-        tick, horizon = unwrap(low_bits, self._tick, 16), self._horizon
+        tick, horizon = unwrap(low_bits, self._tick, 16), self.horizon
         if tick > self._tick + horizon:
             raise Malformed("an input from too far in the future")
         if tick < self._tick - horizon:
-            return True
+            return
+        self._shifts = shifts
         arrived = (second - self._clock.origin) * self._clock.rate
         if self.newest is None or tick > self.newest:
             ahead = min(tick - (self.newest or 0), 3 * horizon)
@@ -79,7 +88,6 @@ class InputQueue:
             self._accept(tick, age, payload[end - size : end], arrived)
         if reports_at < len(payload):
             self.reports.update(REPORT.iter_unpack(payload[reports_at:]))
-        return True
 
     def advance(self, tick: int) -> None:
         codec, self._tick = self._codec, tick
@@ -105,7 +113,7 @@ class InputQueue:
         self._seen |= 1 << (self.newest or 0) - tick
         if self.tightest is None or tick - arrived < self.tightest[1]:
             self.tightest = tick, tick - arrived
-        entry = Entry(tick, record, arrived - age)
+        entry = Entry(tick, record, arrived - age, self._shifts)
         if tick > self._tick:
             self._queue[tick] = entry
             return

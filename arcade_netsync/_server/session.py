@@ -1,183 +1,205 @@
-"""Everything that the server keeps for one connected client."""
-
-from __future__ import annotations
+"""Everything that the server keeps for one connected client, which carries one or more players."""
 
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from .._errors import UsageError
 from .._game.peer import Peer
-from .._limits import (
-    MAX_ADAPTIVE_DELAY,
-    MAX_DATAGRAM,
-    MAX_MESSAGE_BYTES,
-    MAX_PREDICTED_BYTES,
-    MESSAGE_BURST,
-    MESSAGE_RATE,
-    PACKET_BURST,
-    PACKET_RATE,
-)
+from .._limits import MAX_ADAPTIVE_DELAY, MAX_DATAGRAM, MAX_MESSAGE_BYTES, MAX_QUEUED_BYTES
 from .._replication.composer import Draft
 from .._replication.feed import Feed
-from .._transport.address import Address
-from .._transport.dtls import Channel
-from .._wire.connection import MESSAGES, STATE, Connection
+from .._wire import notices
+from .._wire.connection import EVENTS, MESSAGES, STATE, VALUES, Connection
 from .._wire.handshake import Terms
+from .._wire.inputs import HAS_EXTRAS, Extras
 from .._wire.packing import pack
-from .._wire.rate import Bucket
-from .._wire.snapshots import MAX_PIECE, MAX_PIECES, SLACK_STEPS, States, cut_piece, encode_states
+from .._wire.snapshots import MAX_PIECE, SLACK_STEPS, States, cut_piece, join_piece
+from .endpoint import Route
+from .inbox import MessageInbox
 from .inputs import InputQueue
+from .verdicts import NO_VERDICT, Verdicts
 
 # The share of the budget that snapshots leave to reliable messages while any are waiting.
 _MESSAGE_SHARE = 0.5
+# The share of the budget that a large exact state leaves to other sprites.
+_SPRITES_SHARE = 0.3
 # Bytes of sprites' news that go out even when the exact state has used up the budget.
 _LEAST_ALLOWANCE = 120
-# Bytes in one snapshot. More datagrams than this would outrun the acks that one packet carries.
+# Bytes of sprites' news in one snapshot, so that a large world loads in even steps.
 _MOST_ALLOWANCE = 24 * MAX_PIECE
 # Seconds per second by which a client's interpolation delay is believed to change.
 _DELAY_DRIFT = 0.15
-_NO_SECTION: Any = None, None
 
 
 @dataclass(eq=False)
-class Route:
-    """An established DTLS association. A session has two for a moment when it reconnects."""
+class Player:
+    """One of a client's players. The client numbers them, and the one that joined is 0."""
 
-    channel: Channel
-    address: Address
-    packets: Bucket
-    # Until it has a session, or once it has been told goodbye: when to forget it.
-    expires: float
-    session: Session | None = None
-    farewell: bytes | None = None
-
-    @classmethod
-    def open(
-        cls, channel: Channel, address: Address, tick_rate: int, now: float, life: float
-    ) -> Route:
-        return cls(channel, address, Bucket(PACKET_RATE + tick_rate, PACKET_BURST, now), now + life)
+    peer: Peer
+    number: int
+    inputs: InputQueue
+    # Set when this player alone must go, which happens between ticks.
+    ending: str | None = None
 
 
 class Session:
+    """A client's connection, its players, and the snapshot that is being made for it."""
+
     def __init__(
         self,
-        peer: Peer,
         route: Route,
         feed: Feed,
-        inputs: InputQueue,
+        first: Player,
         terms: Terms,
         transmit: Callable[[Route, bytes], None],
         send_budget: float,
         now: float,
     ) -> None:
-        self.peer, self.feed, self.inputs = peer, feed, inputs
-        self.route, self.routes = route, [route]
+        self.route = route
+        self.routes = [route]
+        self.feed = feed
+        self.first = first
+        self.players: dict[int, Player] = {}
         self.ticket = secrets.token_bytes(16)
         self.connection = Connection(
             lambda packet: transmit(self.route, packet), send_budget, now, MAX_MESSAGE_BYTES
         )
-        self.message_allowance = Bucket(MESSAGE_RATE, MESSAGE_BURST, now)
+        self.inbox = MessageInbox(now)
+        self.connected = True
         # Set when the session must end, which happens between ticks.
         self.ending: str | None = None
         # Seconds: the client's interpolation delay, as far as the server believes it.
         self.delay: float | None = None
-        # The last input whose view was used for a rewind, and that view's time in ticks.
-        self.last_view = -1, 0.0
+        # The version of each large value that it has been sent, by sprite's id and field's number.
+        self.large_versions: dict[tuple[int, int], int] = {}
         self._terms = terms
-        self._sent_states: dict[int, States] = {}
-        self._baseline = 0
-        # Of the snapshot under way: its personal half, and whether that has a verdict.
-        self._personal = b"", False
+        self._next_cap_report = 0
+        self._verdicts = Verdicts(terms.history)
+        # Of the snapshot under way.
+        self._personal, self._verdict = b"", NO_VERDICT
+        self.add(first)
+
+    @property
+    def peers(self) -> list[Peer]:
+        return self.feed.peers
+
+    def add(self, player: Player) -> None:
+        self.players[player.number] = player
+        self.peers.append(player.peer)
+
+    def remove(self, player: Player) -> None:
+        del self.players[player.number]
+        self.peers.remove(player.peer)
+
+    def post(self, lane: int, data: bytes) -> None:
+        outbox = self.connection.outboxes[lane]
+        if self.ending is None and not outbox.has_room(data):
+            self.ending = f"More than {MAX_QUEUED_BYTES:,} bytes of messages were waiting for you."
+        if self.ending is None:
+            outbox.push(data)
+
+    def report_cap(self, tick: int) -> None:
+        """For the overlay, which shows it for longer than the second between two reports."""
+        if tick >= self._next_cap_report:
+            self._next_cap_report = tick + self._terms.tick_rate
+            self.post(EVENTS, pack([notices.CAPPED]))
+
+    def take_inputs(self, payload: bytes, arrived: float) -> bool:
+        """Always True: an input packet is acknowledged even when it comes too late."""
+        if not (payload and payload[0] & HAS_EXTRAS):
+            self.first.inputs.receive(payload, arrived)
+            return True
+        payload, extras = Extras.split(payload)
+        self.first.inputs.receive(payload, arrived, extras.shifts)
+        for number, inputs in dict(extras.players).items():
+            if number and number in self.players:
+                self.players[number].inputs.receive(inputs, arrived, extras.shifts)
+        return True
 
     def begin_snapshot(
-        self, index: int, states: States, checksum: int, now: float, fixed: float | None
+        self,
+        index: int,
+        states: States,
+        checksum: int,
+        own: Container[int],
+        now: float,
+        fixed_delay: float | None,
     ) -> float:
         """Work out the personal half, and return the bytes that are left for sprites."""
-        connection, inputs, terms = self.connection, self.inputs, self._terms
+        connection, inputs, terms = self.connection, self.first.inputs, self._terms
         budget = connection.budget
         budget.adapt(now, connection.rtt, connection.loss)
-        self.peer.rtt = connection.rtt
-        self._follow_delay(fixed)
+        for peer in self.peers:
+            peer.rtt = connection.rtt
+        self._follow_delay(fixed_delay)
+        was_right = inputs.reports.pop(index & 0xFF, None) == checksum
+        inputs.reports.pop(index + 128 & 0xFF, None)
+        if self.feed.loaded:
+            self._verdict = self._verdicts.judge(index, states, was_right, own, budget.tokens > 0)
         tick = terms.tick_of(index)
-        verdict = self._verdict(index, states, checksum)
         tightest, inputs.tightest = inputs.tightest, None
-        personal = pack(
+        self._personal = pack(
             (
                 None if inputs.newest is None else max(inputs.newest - tick, -0xFFFF),
                 tightest and tightest[0] - tick,
                 int(tightest[1] * SLACK_STEPS // 1) if tightest else 0,
-                verdict,
+                self._verdict.head,
             )
         )
         allowance = budget.tokens
-        if connection.outboxes[MESSAGES].queued:
+        if connection.outboxes[MESSAGES].queued or connection.outboxes[VALUES].queued:
             allowance = max(allowance, budget.rate / terms.snapshot_rate) * (1 - _MESSAGE_SHARE)
-        allowance = min(allowance * MAX_PIECE / MAX_DATAGRAM, _MOST_ALLOWANCE) - len(personal)
-        self._personal = personal, verdict is not None
-        return max(allowance, _LEAST_ALLOWANCE)
+        allowance = min(allowance * MAX_PIECE / MAX_DATAGRAM, _MOST_ALLOWANCE)
+        if self._verdict.pieces or (self._verdict.head and not self._verdict.complete):
+            # A debt for exact state is paid by withholding that, so other sprites keep a share.
+            share = min(budget.rate / terms.snapshot_rate * _SPRITES_SHARE, _MOST_ALLOWANCE)
+            allowance = max(allowance - sum(map(len, self._verdict.pieces)), share)
+        return max(allowance - len(self._personal), _LEAST_ALLOWANCE)
 
     def send_snapshot(self, index: int, draft: Draft, now: float) -> None:
-        (personal, judged), (*sections, last) = self._personal, draft.sections
+        personal, verdict = self._personal, self._verdict
         self.feed.sent(draft)
-        if len(personal) + len(last.data) >= MAX_PIECE:
-            sections, last = draft.sections, _NO_SECTION
-        for number, section in enumerate(sections):
-            self._send_piece(index, number, None, section, False, now)
-        self._send_piece(index, len(sections), personal, last, judged, now)
+        # Each piece, the slots that it covers, and whether it is a part of the verdict.
+        pieces: list[tuple[bytes, Any, bool]]
+        final: tuple[bytes, Any, bool]
+        *sections, last = draft.sections
+        if len(personal) + len(last.data) < MAX_PIECE:
+            final = join_piece(personal, last.data), last.covers, True
+        else:
+            sections, final = draft.sections, (join_piece(personal, None), None, True)
+        pieces = [(join_piece(None, each.data), each.covers, False) for each in sections]
+        pieces += [*((piece, None, True) for piece in verdict.pieces), final]
+        verdict_missing = [len(verdict.pieces) + 1] if verdict.complete else None
+        for number, (piece, covers, in_verdict) in enumerate(pieces):
+            payloads = cut_piece(index, number, piece)
+            counts = [len(payloads)], verdict_missing if in_verdict else None
+            on_ack = partial(self._acknowledge, index, covers, *counts)
+            for payload in payloads:
+                self.connection.send(STATE, payload, now, on_ack)
 
-    def _send_piece(
-        self, index: int, number: int, own: bytes | None, section: Any, judged: bool, now: float
+    def _acknowledge(
+        self, index: int, covers: Any, fragments: list[int], verdict_pieces: list[int] | None
     ) -> None:
-        payloads = cut_piece(index, number % MAX_PIECES, own, section[0])
-        on_ack = partial(self._acknowledge, [len(payloads)], index, section[1], judged)
-        for payload in payloads:
-            self.connection.send(STATE, payload, now, on_ack)
-
-    def _acknowledge(self, missing: list[int], index: int, covers: Any, judged: bool) -> None:
-        missing[0] -= 1
-        if missing[0]:
+        """The lists count what is still unacknowledged."""
+        fragments[0] -= 1
+        if fragments[0]:
             return
         if covers is not None:
             self.feed.acknowledge(index, covers)
-        if judged and index > self._baseline:
-            self._baseline = index
-
-    def _verdict(self, index: int, states: States, checksum: int) -> object:
-        """The exact state of what the client predicts, unless it has shown that it knows it."""
-        reported = self.inputs.reports.pop(index & 0xFF, None)
-        self.inputs.reports.pop(index + 128 & 0xFF, None)
-        if not self.feed.loaded:
-            return None
-        sent, oldest = self._sent_states, max(self._baseline, index - self._terms.history // 2)
-        while sent and (first := next(iter(sent))) < oldest:
-            del sent[first]
-        verdict: object = True
-        if reported != checksum:
-            if sum(map(len, states.values())) + 16 * len(states) > MAX_PREDICTED_BYTES:
-                raise UsageError(
-                    f"One client predicts {len(states):,} sprites, whose state is larger than "
-                    f"{MAX_PREDICTED_BYTES:,} bytes. Make fewer of them Predicted(everyone=True), "
-                    "or give them an Interest(distance=...)."
-                )
-            baseline = sent.get(self._baseline)
-            age = 0 if baseline is None else index - self._baseline
-            verdict = encoded = encode_states(states, baseline or {}, age)
-            if len(encoded[2]) > MAX_PIECE and self.connection.budget.tokens <= 0:
-                return None  # It goes whole with a later snapshot, once this debt is paid.
-        sent[index] = states
-        return verdict
+        if verdict_pieces is not None:
+            verdict_pieces[0] -= 1
+            if not verdict_pieces[0]:
+                self._verdicts.acknowledge(index)
 
     def _follow_delay(self, fixed: float | None) -> None:
         """A cheat could pick a delay for each shot, so the report is followed only slowly."""
-        if self.inputs.newest is None or self.delay == self.inputs.reported_delay:
+        inputs = self.first.inputs
+        if inputs.newest is None or self.delay == inputs.reported_delay:
             return
         longest = max(MAX_ADAPTIVE_DELAY, 2 / self._terms.snapshot_rate, fixed or 0)
-        wanted, step = (
-            min(self.inputs.reported_delay, longest),
-            _DELAY_DRIFT / self._terms.snapshot_rate,
-        )
+        wanted = min(inputs.reported_delay, longest)
+        step = _DELAY_DRIFT / self._terms.snapshot_rate
         known = wanted if self.delay is None else self.delay
         self.delay = min(max(wanted, known - step), known + step)

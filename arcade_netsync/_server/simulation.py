@@ -1,174 +1,407 @@
 """The server's simulation: the one whose word is final."""
 
-from __future__ import annotations
-
 import itertools
+import logging
 from collections.abc import Callable
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import pymunk
 
-from .._errors import UsageError, printable
+from .._errors import TooManySprites, UsageError, printable
 from .._game.peer import Peer
 from .._game.rules import Rules
 from .._game.settings import Config
-from .._limits import MAX_ENTITIES, MAX_NAME_LENGTH, MAX_QUEUED_BYTES, MAX_REASON_LENGTH
+from .._game.values import Reference
+from .._limits import LARGE_VALUE_BYTES, MAX_ENTITIES, MAX_NAME_LENGTH, MAX_REASON_LENGTH
+from .._replication import stand_ins
+from .._replication.interest import Visibility
+from .._replication.server_entity import Need, ServerEntity
 from .._replication.table import Table
-from .._rewind.past import Past
-from .._simulation.attach import Scope, checked_point
-from .._simulation.entity import WORLD_ID, Entity, derived_key
-from .._simulation.simulation import PEER_SOURCE, Simulation
+from .._rewind.queries import Moment, Rewind
+from .._rewind.rewinder import RewindingSimulation
+from .._simulation.calls import Call
+from .._simulation.channels import Channel
+from .._simulation.entity import PEER_SOURCE, WORLD_ID, Mount, derived_key, entity_or_none
+from .._simulation.membership import Membership
+from .._simulation.pause import NEVER_PAUSED, Pause
+from .._simulation.poses import Point, checked_point
 from .._wire import notices
-from .._wire.connection import EVENTS, MESSAGES
+from .._wire.connection import EVENTS
 from .._wire.handshake import Terms
 from .._wire.inputs import WANTS_SHOTS
-from .._wire.packing import pack
+from .._wire.packing import pack, unpack
+from .claims import ClaimChecker
+from .dispatcher import Dispatcher
 from .history import History
-from .session import Session
+from .list_tracker import Change, ListTracker
+from .physics_tracker import PhysicsTracker
+from .session import Player
+from .sight import ServerSight
+from .sweeper import Sweeper
+
+log = logging.getLogger("arcade_netsync")
 
 
-class ServerSimulation(Simulation):
+class ServerSimulation(RewindingSimulation[ServerEntity]):
+    """Runs the game's rules, and notes in the table what clients will have to be told."""
+
     is_server = True
+    entity_class = ServerEntity
 
     def __init__(self, rules: Rules, config: Config, terms: Terms, first_tick: int) -> None:
         super().__init__(rules, config.tick_rate)
         self.tick, self.seed = first_tick, terms.seed
-        self.table = Table(terms, self.values)
-        self.history = History(self.table, config.max_rewind, rules.controls.size)
-        self.sessions: dict[Peer, Session] = {}
-        self.layouts: dict[int, bytes] = {}
-        # Takes each message and event that is meant for everyone, while the match is recorded.
-        self.tap: Callable[[int, bytes], None] | None = None
-        self._ids, self._peer_ids = itertools.count(WORLD_ID + 1), itertools.count(1)
-        self._peer_entities: dict[Peer, Entity] = {}
+        self.table = Table(terms, self.values, config.teleport_distance)
+        self.visibility = Visibility(self.table, self.index)
+        self.dispatcher = Dispatcher(self.table, self.visibility)
+        self.lists = ListTracker(self, self.table)
+        self.lists.on_moved = self._on_moved
+        self.players: dict[Peer, Player] = {}
+        self._claims = ClaimChecker(self.table, config.max_rewind, rules.controls.size)
+        self.history = History(self.table, self.index, self.outlines, self._claims.longest)
+        self._sweeper = Sweeper(self.world, self.index, self.lists, self._retire)
+        self._physics_tracker = PhysicsTracker(self.table)
+        self._peer_ids = itertools.count(1)
+        self._peer_entities: dict[Peer, ServerEntity] = {}
         self._bots: dict[Peer, tuple[bytes, Any]] = {}
         self._kicked_bots: dict[Peer, None] = {}
-        self._unhooked: dict[Entity, bool] = {}
-        self._own_targets: tuple[int, dict[Peer | None, list[Entity]]] = -1, {}
-        self._register(self.run_setup(), WORLD_ID, None)
+        self._sights: dict[Peer, ServerSight | None] = {}
+        self.lists.last_id = WORLD_ID
+        self.root = self.run_setup()
+        self._register(self.root, WORLD_ID, None)
+        self.lists.capture(self.root)  # Lists are named now, while clients have the very same.
 
-    def authority(self, call: str) -> ServerSimulation:
-        return self
+    @property
+    def list_watcher(self) -> ListTracker:
+        return self.lists
 
     def advance(self) -> None:
         tick, codec = self.tick + 1, self.rules.controls
-        for peer, session in self.sessions.items():
-            session.inputs.advance(tick)
-            peer.controls = session.inputs.controls
+        for peer, player in self.players.items():
+            player.inputs.advance(tick)
+            peer.controls = player.inputs.controls
         for peer, (known, controls) in self._bots.items():
             record = codec.take(peer.controls)
             self._bots[peer] = record, controls if record == known else codec.decode(record)
+        self._sights.clear()
         self.run_tick(tick)
-        self.history.after_tick()
-        # A sprite with slots only cannot tell us of its `kill`, but it does leave its lists.
-        for entity, was_listed in list(self._unhooked.items()):
-            self._unhooked[entity] = bool(entity.sprite.sprite_lists)
-            if was_listed and not entity.sprite.sprite_lists:
-                self.killed(entity)
+        self._sights.clear()
+        self.history.after_tick(tick)
         while self._kicked_bots:
             self.remove_peer(self._kicked_bots.popitem()[0])
 
-    def controls_for(self, entity: Entity) -> Any:
+    def capture(self, index: int) -> None:
+        """Take snapshot number `index`."""
+        for entity in self.table.strays():
+            log.warning(
+                "%s has fallen or drifted off the map, to %s, and was removed. Kill sprites that "
+                "leave the world, or put them back.",
+                entity.label,
+                entity.sprite.position,
+            )
+            self.destroy(entity)
+        self.lists.capture(self.root)
+        self._sweeper.sweep(self.tick)
+        if self.pause != NEVER_PAUSED:
+            self.table.set_channel(self.root, Channel.PAUSE, tuple(self.pause))
+        if self.physics is not None:
+            self._physics_tracker.capture(self.physics, self.root)
+        self.follow_parents()
+        self.table.capture(index)
+        self.visibility.refresh()
+        self.history.after_capture(len(self.players) > len(self.dispatcher.sessions))
+        if self.checks_collisions:
+            self.dispatcher.tell_everyone_once("views", [notices.SEND_VIEWS])
+
+    def controls_for(self, entity: ServerEntity) -> Any:
         peer = entity.owner
         if peer is None:
             return None
-        session = self.sessions.get(peer)
-        record, controls = (session.inputs.record, peer.controls) if session else self._bots[peer]
-        if entity.layout.everyone:
+        player = self.players.get(peer)
+        record, controls = (player.inputs.record, peer.controls) if player else self._bots[peer]
+        if entity.traits.everyone:
             entity.last_input = self.rules.controls.without_presses(record)
         return controls
 
+    def raw_field(self, entity: ServerEntity, number: int, value: Any) -> Any:
+        if isinstance(value, list | dict | set) and number in entity.layout.server_only:
+            row = self.table.row_of(entity)
+            if row is not None and row.fields[number].large is not None:
+                return unpack(row.fields[number].packed)
+        return self.values.to_wire(value)
+
+    # A sprite's life.
+
     def spawn(self, recipe: Any, owner: Peer | None, position: Any) -> Any:
-        source, arguments = self.encode_recipe(recipe)
+        source, arguments, mentioned = self.encode_recipe(recipe)
         place = None if position is None else checked_point(position)
-        return self._create(source, arguments, self._checked_peer(owner), place).sprite
+        owner = self._checked_peer(owner)
+        self._make_room()
+        return self._create(source, arguments, mentioned, owner, place).sprite
 
-    def killed(self, entity: Entity) -> None:
-        self.destroy(entity, by_kill=True)
+    def killed(self, entity: ServerEntity) -> None:
+        """A game's own `kill` has led here, and does not run again."""
+        if entity.present:
+            self._remove(entity)
+            self._dismantle(entity)
+        elif entity.retired:
+            entity.retired = False
+            self._dismantle(entity)
+        else:
+            type(entity.sprite).remove_from_sprite_lists(entity.sprite)
 
-    def destroy(self, entity: Entity, *, by_kill: bool = False) -> None:
-        if not entity.alive:  # Its slot may be another sprite's by now.
-            return
-        super().destroy(entity, by_kill=by_kill)
+    def destroy(self, entity: ServerEntity) -> None:
+        if entity.present or entity.retired:
+            entity.sprite.kill()
+        if entity.present or entity.retired:  # It has no `__dict__`, or a `kill` that stops short.
+            self.killed(entity)
+
+    def _create(
+        self,
+        source: int,
+        arguments: Any,
+        mentioned: dict[Reference, Any],
+        owner: Peer | None,
+        place: Point | None,
+    ) -> ServerEntity:
+        number, spawner = self._next_id(), self.stepping
+        guess = derived_key(spawner.key, spawner.spawned & 0xFFFF) if spawner else number
+        scope = self.new_scope(owner, guess)
+        needs = [self._need_for(each) for each in mentioned.values()]
+
+        def choose_key(root: ServerEntity) -> int:
+            if spawner is None or not root.traits.predicted:
+                return number
+            spawner.spawned += 1
+            return number if guess in self.index.by_key else guess
+
+        root = self.run_prefab(source, arguments, mentioned, scope, choose_key)
+        if place is not None:
+            self.move(root, place)
+        # What stands still is collided with, so clients need its place to the last bit.
+        still = not (root.traits.drawing or root.traits.predicted) or bool(root.parts)
+        if still or (root.body is not None and root.body.body_type == pymunk.Body.STATIC):
+            root.place = place
+        if scope.dice is not None and guess != root.key:
+            root.seed = guess
+        root.needs = needs
+        for need in needs:
+            if isinstance(need, Need):
+                maker = need.entity.root or need.entity
+                maker.needed_by = maker.needed_by or WeakKeyDictionary()
+                maker.needed_by[root] = None
+        inherited = spawner.predictor if spawner and root.key != number else None
+        self._register(root, number, owner or inherited)
+        return root
+
+    def _need_for(self, argument: Any) -> Need | Peer:
+        if isinstance(argument, Peer):
+            return argument
+        entity, values = entity_or_none(argument), list[Any]()
+        for number, value in enumerate(entity.layout.read(entity.holder)):
+            raw = self.values.to_wire(value)
+            if number not in entity.layout.private and len(pack(raw)) <= LARGE_VALUE_BYTES:
+                values += number, raw
+        x, y, angle = map(float, entity.pose)
+        return Need(entity, (x, y, angle), values)
+
+    def _next_id(self) -> int:
+        self.lists.last_id += 1
+        return self.lists.last_id
+
+    def _make_room(self) -> None:
+        if len(self.index.by_key) - len(self.peers) >= MAX_ENTITIES:
+            self.lists.capture(self.root)
+            self._sweeper.sweep(self.tick, urgent=True)
+        if len(self.index.by_key) - len(self.peers) >= MAX_ENTITIES:
+            raise TooManySprites(
+                f"A match can hold at most {MAX_ENTITIES:,} networked sprites. Kill those that "
+                "are done with, and leave scenery that never changes unattached."
+            )
+
+    def _register(self, root: ServerEntity, number: int, predictor: Peer | None) -> None:
+        for entity in root.family():
+            entity.id = number if entity is root else self._next_id()
+            entity.predictor = predictor
+            self._enter(entity)
+            self.dispatcher.describe(entity.layout)
+        self.lists.register(root)
+        self._sweeper.on_spawn(root)
+        self.mount_as_built(root)
+
+    def _enter(self, entity: ServerEntity) -> None:
+        entity.present, entity.retired = True, False
+        self.index.add(entity)
         self.table.note(entity)
-        self.history.compensated.pop(entity, None)
-        self._unhooked.pop(entity, None)
+        self._physics_tracker.add(entity)
 
-    def teleport(self, entity: Entity, position: tuple[float, float]) -> None:
+    def _remove(self, entity: ServerEntity) -> None:
+        """Take it out of the match, and leave the sprite as it is."""
+        for child in [each for each in self.index.carried if self.parent_of(each) is entity]:
+            self.change_mount(child, None)
+        entity.present = False
+        self.index.remove(entity)
+        self.table.note(entity)
+        for keeper in (self.history, self._sweeper):
+            keeper.forget(entity)
+        self._physics_tracker.remove(entity)
+        if entity.needed_by:
+            for dependant in stand_ins.dependants_of(entity):
+                self.table.note(dependant, announce=True)
+        if entity.needs:
+            stand_ins.forget_distant_ancestors(entity)
+
+    def _dismantle(self, entity: ServerEntity) -> None:
+        for part in entity.parts:
+            self.destroy(part)
+        if self.physics is not None:
+            entity.engine_entry = self.physics.release(entity.sprite)
+        self.dismantle(entity)
+
+    def _retire(self, entity: ServerEntity) -> None:
+        entity.retired = True
+        self._remove(entity)
+
+    def _on_moved(self, membership: Membership, change: Change) -> None:
+        entity: ServerEntity = membership.entity or membership.maker
+        hooked = hasattr(entity.sprite, "__dict__")
+        if entity.present and membership.killed and not hooked and membership is entity.membership:
+            self.killed(entity)  # A sprite with slots only cannot tell us any sooner.
+        elif not entity.present and self.lists.is_listed(membership):
+            self._bring_back(entity)
+        self._sweeper.on_moved(membership, change)
+
+    def _bring_back(self, entity: ServerEntity) -> None:
+        """The game has put a dead or retired sprite in a list, so clients must have it again."""
+        root, contents = entity.root, entity.contents
+        if root is not None and root.retired:
+            self._bring_back(root)
+        made_more = entity.parts or (contents and contents.scenery)
+        if (root and not root.present) or (made_more and not entity.retired):
+            log.warning(
+                "%s was killed and then put in a list again, but its prefab cannot be run for it "
+                "alone, so no client has it. To move a sprite, use the list's remove().",
+                entity.label,
+            )
+            return
+        if not entity.retired and (physics := self.physics) is not None:
+            parts = [*filter(None, [entity.body]), *(contents.parts if contents else ())]
+            physics.claim(parts, entity.key)
+            physics.reinstate(entity.sprite, entity.engine_entry)
+            physics.restore(parts)
+            self.link_body(entity)
+        if entity.owner and (entity.membership.killed or entity.owner.id not in self.peers):
+            entity.owner = None
+            entity.step = entity.step if entity.traits.everyone else None
+        entity.predictor, entity.membership.killed = entity.owner, False
+        self._enter(entity)
+
+    # What a World asks.
+
+    def teleport(self, entity: ServerEntity, position: Point) -> None:
         super().teleport(entity, position)
+        carried = (each for each in self.index.carried if entity in self.ancestors(each))
+        for member in (*entity.family(), *carried):
+            if member.id and member.present:
+                self.table.note(member)
+        self.follow_parents()
+
+    def set_owner(self, sprite: Any, peer: Peer | None) -> None:
+        self._hand_over(self.own_entity(sprite, "set_owner"), self._checked_peer(peer))
+
+    def _hand_over(self, entity: ServerEntity, peer: Peer | None) -> None:
         for member in entity.family():
-            if member.id and member.alive:
+            if member.present:
+                member.owner = member.predictor = peer
+                member.last_input = None
+                self.index.update(member)
                 self.table.note(member)
 
-    def set_owner(self, entity: Entity, peer: Peer | None) -> None:
-        for member in entity.family() if entity.alive else ():
-            member.owner = member.predictor = self._checked_peer(peer)
-            member.last_input = None
-            self.table.note(member)
-        self.version += 1
+    def set_player(self, peer: Peer, sprite: Any) -> None:
+        if self._checked_peer(peer) is None:
+            raise UsageError("set_player() takes a peer first, and then its sprite.")
+        key = 0 if sprite is None else self.own_entity(sprite, "set_player").key
+        self.chosen_players[peer.id] = key
+        self.table.set_channel(self._peer_entities[peer], Channel.PLAYER, key)
 
-    def rewind(self, peer: Peer | None) -> Past:
-        self.find_physics()
-        session = self.sessions.get(peer) if isinstance(peer, Peer) else None
-        if session is None and peer is not None and not isinstance(peer, Peer):
+    def change_mount(self, entity: ServerEntity, mount: Mount | None) -> None:
+        if entity.present:
+            self.pick_up_or_drop(entity, mount)
+            entity.mounted_at = self.table.index + 1
+            self.table.set_channel(entity, Channel.MOUNT, mount and tuple(mount))
+
+    def set_paused(self, paused: bool) -> None:
+        if paused != self.pause.paused:
+            self.pause = Pause(paused, self.tick, self.game_tick)
+
+    def sight_for(self, peer: Peer) -> ServerSight | None:
+        if peer not in self._sights or not self.ticking:
+            player, session = self.players.get(peer), self.dispatcher.by_peer.get(peer)
+            if player is None or session is None:
+                return None
+            claim = self._claims.choose(session, player.inputs, self.tick + (not self.ticking))
+            if claim and claim.capped and player.inputs.flags & WANTS_SHOTS:
+                session.report_cap(self.tick)
+            self._sights[peer] = claim and ServerSight(self.history, session.feed, peer, claim)
+        return self._sights[peer]
+
+    def rewind(self, peer: Peer | None) -> Rewind:
+        if peer is not None and not isinstance(peer, Peer):
             raise UsageError("rewind() takes a peer: self.rewind(net.owner(sprite)).")
-        if self._own_targets[0] != self.version:
-            self._own_targets = self.version, {}
-            for entity in self.history.compensated:
-                self._own_targets[1].setdefault(entity.owner, []).append(entity)
-        own = self._own_targets[1].get(peer, [])
-        moment = self.history.moment(session, self.tick + (not self.ticking), own)
-        if session is None or not session.inputs.flags & WANTS_SHOTS:
-            return Past(self, moment, None)
+        sight = self.sight_for(peer) if peer else None
+        if sight is None:
+            moment = Moment.now(list(self.index.compensated))
+        else:
+            moment = sight.moment(
+                [e for e in self.index.owned_by(peer) if e.traits.lag_compensated]
+            )
+        if peer not in self.players or not self.players[peer].inputs.flags & WANTS_SHOTS:
+            return self.past_of(moment, None)
+        session = self.dispatcher.by_peer[peer]
 
-        def report(shot: list[Any], target: Entity | None) -> None:
+        def report(shot: list[Any], target: ServerEntity | None) -> None:
             visible = target is not None and session.feed.sees(target.slot, target.id)
-            self._post(session, EVENTS, pack([notices.SHOT, shot if visible else shot[:1]]))
+            session.post(EVENTS, pack([notices.SHOT, shot if visible else shot[:1]]))
 
-        return Past(self, moment, report)
+        return self.past_of(moment, report)
 
     def send(self, message: object, to: Any) -> None:
-        data = self.encode_message(message, "client")
-        peers = list(self.sessions if to is None else to if hasattr(to, "__iter__") else [to])
-        if not all(isinstance(peer, Peer) for peer in peers):
+        data = self.calls.encode(self.calls.of_message(message, "client"), self._next_snapshot)
+        peers = None if to is None else list(to) if hasattr(to, "__iter__") else [to]
+        if not all(isinstance(peer, Peer) for peer in peers or ()):
             raise UsageError(f"send(to=...) takes a peer or several, not {to!r}.")
-        for peer in peers:
-            if peer in self.sessions:
-                self._post(self.sessions[peer], MESSAGES, data)
-        if to is None and self.tap is not None:
-            self.tap(MESSAGES, data)
+        if any(peer._world is not self.world for peer in peers or ()):
+            raise UsageError("send(to=...) was given a peer of another World. Use self.net.peers.")
+        self.dispatcher.message(data, peers)
 
-    def emit(self, message: object, entity: Entity | None) -> None:
-        data = self.encode_message(
-            message, "client", notices.EVENT, self.tick, entity.key if entity else 0
-        )
-        for peer, session in self.sessions.items():
-            if (
-                entity is None
-                or not (entity.interest or (entity.root and entity.root.interest))
-                or entity.predictor is peer
-                or session.feed.sees(entity.slot, entity.id)
-            ):
-                self._post(session, EVENTS, data)
-        if self.tap is not None:
-            self.tap(EVENTS, data)
+    def announce(self, call: Call, entity: ServerEntity | None) -> None:
+        head = notices.EVENT, self.tick, entity.key if entity else 0
+        self.dispatcher.event(self.calls.encode(call, *head, after=(self._next_snapshot,)), entity)
 
     def once(self, site: object, effect: Callable[[], object]) -> None:
         """Nobody looks at the server's World."""
 
+    @property
+    def _next_snapshot(self) -> int:
+        """The first that will show all that has happened so far."""
+        return self.table.terms.index_at(self.tick - self.ticking) + 1
+
+    # Peers.
+
     def add_peer(self, name: str) -> Peer:
         number = next(self._peer_ids)
-        peer = self.peers[number] = Peer(number, name or f"Player {number}")
-        self._peer_entities[peer] = self._create(PEER_SOURCE, [number, peer.name], None, None)
+        peer = self.peers[number] = self.new_peer(number, name or f"Player {number}")
+        stepping, self.stepping = self.stepping, None
+        self._peer_entities[peer] = self._create(PEER_SOURCE, [number, peer.name], {}, None, None)
+        self.stepping = stepping
         return peer
 
     def add_bot(self, name: str) -> Peer:
         codec = self.rules.controls
         peer = self.add_peer(printable(str(name), MAX_NAME_LENGTH))
-        peer.controls, self._bots[peer] = (
-            codec.controls(),
-            (codec.neutral, codec.decode(codec.neutral)),
-        )
+        peer.controls = codec.controls()
+        self._bots[peer] = codec.neutral, codec.decode(codec.neutral)
         stepping, self.stepping = self.stepping, None
         self.world.on_join(peer)
         self.stepping = stepping
@@ -179,85 +412,33 @@ class ServerSimulation(Simulation):
             raise UsageError(
                 f"kick() takes a peer, not {peer!r}. For a sprite, use net.owner(sprite)."
             )
+        if peer._world is not self.world:
+            raise UsageError("kick() was given a peer of another World. Use self.net.peers.")
         if peer in self._bots:
             self._kicked_bots[peer] = None
-        elif peer in self.sessions:
+        elif peer in self.players:
             text = printable(str(reason), MAX_REASON_LENGTH)
-            self.sessions[peer].ending = (
-                f"Kicked by the server: {text}" if text else "Kicked by the server."
-            )
+            ending = f"Kicked by the server: {text}" if text else "Kicked by the server."
+            self.players[peer].ending = ending
 
     def remove_peer(self, peer: Peer) -> None:
         peer.connected = False
         try:
             self.world.on_leave(peer)
         finally:
-            for entity in list(self.entities.values()):
+            for entity in list(self.index.by_key.values()):
                 if entity.owner is peer:
                     self.destroy(entity)
                 elif entity.predictor is peer:
-                    self.set_owner(entity, None)
+                    self._hand_over(entity, None)
             self.destroy(self._peer_entities.pop(peer))
-            for collection in (self.sessions, self._bots, self._kicked_bots):
+            for collection in (self.players, self._bots, self._kicked_bots):
                 collection.pop(peer, None)
+            self.chosen_players.pop(peer.id, None)
+            self._sweeper.on_leave(peer)
             del self.peers[peer.id]
-
-    def _create(self, source: int, arguments: Any, owner: Peer | None, place: Any) -> Entity:
-        if len(self.entities) >= MAX_ENTITIES:
-            raise UsageError(
-                f"A match can hold at most {MAX_ENTITIES:,} networked sprites. Kill those that "
-                "are done with, and leave scenery that never changes unattached."
-            )
-        number, spawner = next(self._ids), self.stepping
-        guess = derived_key(spawner.key, spawner.spawned & 0xFFFF) if spawner else number
-        scope = Scope(self, owner, guess)
-
-        def choose_key(root: Entity) -> int:
-            if spawner is None or not root.layout.predicted:
-                return number
-            spawner.spawned += 1
-            return number if guess in self.entities else guess
-
-        root = self.run_prefab(source, arguments, scope, choose_key)
-        if place is not None:
-            self.move(root, place)
-        # What stands still is collided with, so clients need its place to the last bit.
-        still = not (root.layout.shown or root.layout.predicted) or bool(root.children)
-        still = still or (root.body is not None and root.body.body_type == pymunk.Body.STATIC)
-        seed = guess if scope.dice is not None and guess != root.key else None
-        if seed or (still and place):
-            root.origin += [place if still else None, seed]
-        inherited = spawner.predictor if spawner and root.key != number else None
-        self._register(root, number, owner or inherited)
-        return root
-
-    def _register(self, root: Entity, number: int, predictor: Peer | None) -> None:
-        for entity in root.family():
-            entity.id = number if entity is root else next(self._ids)
-            entity.predictor = predictor
-            self.add(entity)
-            self.table.note(entity)
-            layout = entity.layout
-            if layout.lag_compensated:
-                self.history.compensated[entity] = None
-            if not hasattr(entity.sprite, "__dict__"):
-                self._unhooked[entity] = bool(entity.sprite.sprite_lists)
-            if layout.checksum not in self.layouts:
-                notice = pack([notices.LAYOUT, layout.checksum, layout.description])
-                self.layouts[layout.checksum] = notice
-                for session in self.sessions.values():
-                    self._post(session, EVENTS, notice)
 
     def _checked_peer(self, peer: Any) -> Peer | None:
         if peer is not None and not (isinstance(peer, Peer) and self.peers.get(peer.id) is peer):
             raise UsageError(f"An owner must be a peer that is in the match, not {peer!r}.")
         return peer
-
-    def _post(self, session: Session, lane: int, data: bytes) -> None:
-        outbox = session.connection.outboxes[lane]
-        if session.ending is None and not outbox.has_room(data):
-            session.ending = (
-                f"More than {MAX_QUEUED_BYTES:,} bytes of messages were waiting for you."
-            )
-        if session.ending is None:
-            outbox.push(data)

@@ -1,43 +1,47 @@
-"""An entity is the library's record of one attached sprite."""
+"""An entity is the library's record of one attached sprite. Each side adds to it in a subclass."""
 
 from __future__ import annotations
 
-import enum
-import functools
 import math
-import weakref
-import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from operator import attrgetter
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
+
+import pymunk
 
 from .._errors import UsageError
-from .._game.components import Field, Interest
+from .._game.components import Component, Predicted
 from .._game.peer import Peer
-from .._game.rules import describe_field
-from .._game.values import detached
 from .._physics.approximate import Tracked
+from .._physics.space import Part
+from .layout import layout_of
+from .membership import Membership, membership_of
+from .poses import Point, Pose
 
 if TYPE_CHECKING:
-    from .simulation import Simulation
+    from typing_extensions import Self
+
+C = TypeVar("C", bound=Component)
 
 WORLD_ID = 1
-# Keys below this are ids; keys from here up are derived from a parent's key.
+# Prefabs are numbered from 1. This number stands for a peer, so that names travel like sprites.
+PEER_SOURCE = 0
+# Keys below this are ids; keys from here up are derived from another key.
 _DERIVED = 1 << 41
 
-# These always travel as the pose, so listing them changes nothing.
-_POSE_NAMES = "position", "center_x", "center_y", "angle"
 
-Pose = tuple[float, float, float]
+class Host(Protocol):
+    """The simulation that an entity is in, for calls that start from a sprite."""
 
+    def killed(self, entity: Any) -> None: ...
 
-class Shown(enum.IntEnum):
-    """How a sprite is drawn on a client."""
+    def teleport(self, entity: Any, position: Point) -> None: ...
 
-    AS_IT_ARRIVES = 0
-    INTERPOLATED = 1
-    EXTRAPOLATED = 2
+    def use_engine(self, engine: Any) -> None: ...
+
+    def sight_of(self, entity: Any) -> Any: ...
+
+    def steered_sprites(self) -> dict[Any, Any]: ...
 
 
 class Marker:
@@ -45,7 +49,9 @@ class Marker:
 
     position = velocity = (0.0, 0.0)
     angle = change_angle = 0.0
-    sprite_lists = ()
+
+    def __init__(self) -> None:
+        self.sprite_lists: list[Any] = []
 
     def remove_from_sprite_lists(self) -> None:
         pass
@@ -53,122 +59,108 @@ class Marker:
     kill = remove_from_sprite_lists
 
 
-class Layout:
-    """The components and attributes of a sprite, shared by all sprites that have the same."""
+class Mount(NamedTuple):
+    """What `set_parent` set: the parent's key, and the offset."""
 
-    def __init__(
-        self,
-        fields: tuple[tuple[str, Field], ...],
-        state: tuple[str, ...],
-        predicted: bool,
-        everyone: bool,
-        shown: Shown,
-        limit: float,
-        lag_compensated: bool,
-    ) -> None:
-        options = dict(fields)
-        self.names = tuple(n for n in dict.fromkeys([*options, *state]) if n not in _POSE_NAMES)
-        self.fields = [options.get(name, Field()) for name in self.names]
-        self.private = frozenset(n for n, each in enumerate(self.fields) if each.owner_only)
-        self.server_only = [n for n, name in enumerate(self.names) if name not in state]
-        self.predicted, self.everyone = predicted, everyone
-        self.shown, self.limit, self.lag_compensated = shown, limit, lag_compensated
-        self.read = _reader(self.names)
-        self.contents = "; ".join(
-            describe_field(n, f) for n, f in zip(self.names, self.fields, strict=True)
-        )
-        traits = [
-            *["Predicted(everyone=True)" if everyone else "Predicted"] * predicted,
-            *[shown.name.title()] * bool(shown),
-            *["LagCompensated"] * lag_compensated,
-            *(f"state {name}" for name in state),
-        ]
-        self.description = "; ".join(filter(None, [self.contents, *traits]))
-        self.checksum = zlib.crc32(self.description.encode())
+    parent: int
+    x: float
+    y: float
 
 
-def _reader(names: tuple[str, ...]) -> Callable[[Any], tuple[Any, ...]]:
-    if len(names) > 1:
-        return attrgetter(*names)
-    if not names:
-        return lambda sprite: ()
-    read = attrgetter(names[0])
-    return lambda sprite: (read(sprite),)
+@dataclass
+class Contents:
+    """What a prefab made besides attached sprites. Its root has it."""
+
+    scenery: list[Membership] = field(default_factory=list)
+    # Each list that it added to, with its own sprites there in their order.
+    by_list: dict[Any, list[Membership]] = field(default_factory=dict)
+    # Unattached sprites that were there before, each with a list that the prefab added it to.
+    borrowed: list[tuple[Any, Any]] = field(default_factory=list)
+    # Static bodies, shapes and joints.
+    parts: list[Part] = field(default_factory=list)
+    joints: list[pymunk.Constraint] = field(default_factory=list)
+    # Calls to `set_parent` that wait for the sprites to be in the match.
+    mounts: list[tuple[Any, Any, Any]] = field(default_factory=list)
 
 
-layout_of = functools.lru_cache(maxsize=1024)(Layout)
+@dataclass
+class Follower:
+    """How a sprite follows a body that can move."""
 
-
-def write_attribute(target: Any, name: str, value: Any) -> None:
-    """`setattr` for a name that may have dots in it."""
-    path, _, last = name.rpartition(".")
-    setattr(attrgetter(path)(target) if path else target, last, value)
-
-
-def derived_key(parent: int, number: int) -> int:
-    """A key that the server and a predicting client both arrive at, with no word between them."""
-    mixed = (parent * 0x9E3779B97F4A7C15 + number) & (1 << 64) - 1
-    mixed = ((mixed ^ mixed >> 31) * 0xBF58476D1CE4E5B9) & (1 << 64) - 1
-    return _DERIVED | (mixed ^ mixed >> 32) & _DERIVED - 1
-
-
-@dataclass(eq=False)
-class Entity:
-    simulation: Simulation
-    sprite: Any
-    layout: Layout
-    step: Callable[[Any, Any, float], object] | None = None
-    interest: Interest | None = None
-    # The server counts ids up. The key is what names a sprite before its id is known.
-    id: int = 0
-    key: int = 0
-    slot: int = -1
-    label: str = ""
-    # A root was returned by a prefab. Whatever else the prefab attached is its children.
-    root: Entity | None = None
-    children: list[Entity] = field(default_factory=list)
-    source: int = 0
-    # For a root: its prefab's arguments, then its exact position and its seed where those matter.
-    origin: Any = None
-    owner: Peer | None = None
-    # The owner, or for an unowned sprite that a step function spawned, whoever predicted that.
-    predictor: Peer | None = None
-    alive: bool = True
-    # Whether ticks on this machine move it.
-    simulated: bool = True
-    teleports: int = 0
-    spawned: int = 0
-    # The owner's last input, kept only where others predict with it.
-    last_input: bytes | None = None
-    engine: Any = None
-    body: Any = None
-    tracked: Tracked | None = None
-    body_angle: float = 0.0
+    tracked: Tracked
+    # The body's angle when the sprite last took it.
+    radians: float = 0.0
     # Arcade's engine, if the sprite wants to hear from it through `pymunk_moved`.
     listens_to: Any = None
-    # What the prefab made besides attached sprites: scenery, and parts of the space.
-    scenery: list[Any] = field(default_factory=list)
-    parts: list[Any] = field(default_factory=list)
-    # For rewinds: its shapes since each snapshot at which they changed.
-    outlines: list[tuple[int, Any]] = field(default_factory=list)
 
-    # The rest is for clients only.
-    # While hidden: each sprite with the lists that it was in, and the parts taken from the space.
-    stowed: tuple[list[Any], list[Any]] | None = None
-    # What its body was before it became an obstacle.
-    dynamics: Any = None
-    # Its fields as the library last left them, to catch writes by the game.
-    written: tuple[Any, ...] = ()
 
-    def __post_init__(self) -> None:
-        self.turns = hasattr(self.sprite, "change_angle")
-        self.shown = self.layout.shown
+class Entity:
+    """What the server and a client both know of a sprite."""
+
+    def __init__(self, host: Host, sprite: Any, owner: Peer | None) -> None:
+        self.host = host
+        self.sprite = sprite
         # What has the fields: the sprite, except for the World's own entity.
-        self.holder = self.sprite
+        self.holder = sprite
+        self.turns = hasattr(sprite, "change_angle")
+        self.set_components({})
+        # What each component keeps for this sprite.
+        self.records: dict[type, Any] = {}
+        self.label = ""
+
+        # The server counts ids up. The key names a sprite before its id is known.
+        self.id = self.key = 0
+        # Its place in snapshots, while it is in them.
+        self.slot = -1
+        # A root was returned by a prefab. Whatever else the prefab attached is its parts.
+        self.root: Self | None = None
+        self.parts: list[Self] = []
+        self.contents: Contents | None = None
+        # For a root, its prefab's number and raw arguments. For a part, minus its place.
+        self.source = 0
+        self.arguments: list[Any] = []
+
+        self.owner = owner
+        # The owner, or for an unowned sprite that a step function spawned, whoever predicted that.
+        self.predictor: Peer | None = None
+        # Whether it is in its lists and the space, and whether ticks on this machine move it.
+        self.present = self.simulated = True
+
+        self.body: Any = None
+        self.follower: Follower | None = None
+        # Its Simple or Platformer engine.
+        self.engine: Any = None
+        self.mount: Mount | None = None
+        # Its parent's angle when it last followed. What the game has turned it since then stays.
+        self.parent_angle = 0.0
+        self.teleports = self.spawned = 0
+        # The owner's last input, kept only where others predict with it.
+        self.last_input: bytes | None = None
+
+    def set_components(self, components: dict[type, Component]) -> None:
+        self.components = components
+        self.layout = layout_of(components.values())
+        self.traits = self.layout.traits
+        predicted = self.component(Predicted)
+        self.step: Callable[[Any, Any, float], object] | None = (
+            predicted._step if predicted else None
+        )
+
+    def component(self, kind: type[C]) -> C | None:
+        return self.components.get(kind)  # type: ignore[return-value]
 
     @property
     def active(self) -> bool:
-        return self.alive and self.simulated and self.stowed is None
+        return self.present and self.simulated
+
+    @property
+    def has_sprite(self) -> bool:
+        return type(self.sprite) is not Marker
+
+    @property
+    def membership(self) -> Membership:
+        membership: Membership = self.sprite.sprite_lists
+        return membership
 
     @property
     def pose(self) -> Pose:
@@ -183,44 +175,34 @@ class Entity:
 
     def follow_body(self, x: float, y: float, radians: float) -> None:
         self.sprite.position = x, y
+        follower = self.follower
         # A body that never turns leaves the sprite's angle to the game, to aim with.
-        if radians != self.body_angle and self.turns:
-            self.body_angle, self.sprite.angle = radians, -math.degrees(radians)
+        if follower is not None and radians != follower.radians and self.turns:
+            follower.radians = radians
+            self.sprite.angle = -math.degrees(radians)
 
-    def note_written(self) -> None:
-        self.written = detached(self.layout.read(self.holder))
-
-    def check_unwritten(self) -> None:
-        """Fail if the game, on a client, has changed a field that it does not predict."""
-        layout, current = self.layout, self.layout.read(self.holder)
-        if current == self.written:
-            return
-        for number in layout.server_only if self.simulated else range(len(current)):
-            now, then = current[number], self.written[number]
-            if now != then and repr(now) != repr(then):
-                advice = ", or list it in Predicted's state too" if self.simulated else ""
-                raise UsageError(
-                    f"A client changed {layout.names[number]!r} of {self.label}, which only the "
-                    f"server may write. Put the change under `if self.is_server:`{advice}."
-                )
-
-    def family(self) -> list[Entity]:
-        return [self, *(child for child in self.children if child.alive)]
+    def family(self) -> list[Self]:
+        return [self, *self.parts]
 
     def on_kill(self) -> None:
         """Stands in for the sprite's `remove_from_sprite_lists`."""
-        if self.alive:
-            self.simulation.killed(self)
-        else:
-            type(self.sprite).remove_from_sprite_lists(self.sprite)
+        self.host.killed(self)
 
 
-# By the sprite's identity. An entity holds its sprite, so no identity here is ever stale.
-entities_by_sprite: weakref.WeakValueDictionary[int, Entity] = weakref.WeakValueDictionary()
+def entity_or_none(sprite: object) -> Any:
+    membership = membership_of(sprite)
+    return None if membership is None else membership.entity
 
 
-def blend(start: Pose, end: Pose, share: float) -> Pose:
-    """A pose on the way from `start` to `end`, turning the short way round."""
-    turn = (end[2] - start[2] + 180) % 360 - 180
-    x, y = start[0] + (end[0] - start[0]) * share, start[1] + (end[1] - start[1]) * share
-    return x, y, start[2] + turn * share
+def entity_of(sprite: object, caller: str) -> Any:
+    entity = entity_or_none(sprite)
+    if entity is None:
+        raise UsageError(f"{caller}() takes a sprite that was attached or spawned, not {sprite!r}.")
+    return entity
+
+
+def derived_key(parent: int, number: int) -> int:
+    """A key that the server and a predicting client both arrive at, with no word between them."""
+    mixed = (parent * 0x9E3779B97F4A7C15 + number) & (1 << 64) - 1
+    mixed = ((mixed ^ mixed >> 31) * 0xBF58476D1CE4E5B9) & (1 << 64) - 1
+    return _DERIVED | (mixed ^ mixed >> 32) & _DERIVED - 1

@@ -1,115 +1,242 @@
 """One World and its entities: what the server and a client have in common."""
 
-from __future__ import annotations
-
 import abc
 import math
 import random
 from collections.abc import Callable
-from contextlib import AbstractContextManager
-from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any, Generic
 
-import pymunk
-
-from .._errors import Malformed, UsageError
-from .._game.messages import MessageType
+from .._errors import UsageError, server_only
+from .._game.components import ServerAuthoritative
+from .._game.methods import Recipe
 from .._game.peer import Peer
 from .._game.rules import Rules
-from .._game.values import SENDABLE, Unsendable, Values, detached
-from .._game.world import Recipe
-from .._limits import MAX_MESSAGE_BYTES, MAX_SERVER_MESSAGE_BYTES, MAX_VALUE_BYTES
+from .._game.services import Services
+from .._game.values import PEER, Reference, Unsendable, Values, copy_of
+from .._game.world_net import WorldNet
+from .._limits import MAX_VALUE_BYTES
 from .._physics.engines import Platforms
 from .._physics.space import Physics
-from .._wire.packing import pack, shaped, within
-from .attach import Scope, add_entity, current_scope
+from .._wire.packing import pack, within
+from .attach import add_entity
 from .building import build
-from .entity import WORLD_ID, Entity, Layout, Marker, Shown, entities_by_sprite
-from .world_net import WorldNet
+from .calls import Call, Calls
+from .entity import PEER_SOURCE, WORLD_ID, Marker, Mount, entity_of, entity_or_none
+from .index import E, EntityIndex
+from .membership import ListWatcher
+from .pause import NEVER_PAUSED
+from .poses import Point, checked_point, offset_from
+from .scope import Scope, current_scope
 
-if TYPE_CHECKING:
-    from .._rewind.past import Past
+_OTHER_WORLD = (
+    "that belongs to another World. A host has two: `manager.world` is its client's, and "
+    "`manager.server.world` the server's. Use the one that this World has"
+)
 
-# Prefabs are numbered from 1. This number stands for a peer, so that names travel like sprites.
-PEER_SOURCE = 0
 
-
-class Simulation(abc.ABC):
+class Simulation(Services, Generic[E]):
     """Subclasses say what each of the game's calls does on their side of the wire."""
 
     is_server = False
+    entity_class: type[E]
+    # The World's own entity, whose parts are what `setup` attached.
+    root: E
 
     def __init__(self, rules: Rules, tick_rate: int) -> None:
         self.rules = rules
-        self.tick, self.dt, self.seed = 0, 1 / tick_rate, 0
+        self.tick = self.seed = 0
+        self.dt = 1 / tick_rate
+        self.pause = NEVER_PAUSED
         self.ticking = self.replaying = False
         # The entity whose step function is running.
-        self.stepping: Entity | None = None
-        self.entities: dict[int, Entity] = {}
+        self.stepping: E | None = None
+        self.index = EntityIndex[E]()
         self.peers: dict[int, Peer] = {}
         self.me: Peer | None = None
+        # The key of the sprite that `set_player` chose for a peer.
+        self.chosen_players: dict[int, int] = {}
         self.physics: Physics | None = None
         self.platforms = Platforms()
-        self.claimed_parts: set[Any] = set()
-        self.bodies: dict[Any, Entity] = {}
-        # Goes up whenever the entities, their owners or their visibility change.
-        self.version = 0
-        self.values = Values(self, [pymunk.Vec2d, *rules.known_classes()])
-        self._listed = -1
-        self._predicted: list[Entity] = []
-        self._steppers: list[Entity] = []
-        self._has_predicted_body = False
+        self.bodies: dict[Any, E] = {}
+        self.classes = rules.classes()
+        self.values = Values(self, self.classes)
+        # The sprites and peers among the arguments of the prefab that is being called.
+        self.arguments: dict[Reference, Any] = {}
+        self._mentioned: dict[Reference, Any] | None = None
         self._dice: tuple[object, random.Random] | None = None
         self._sources = {each.name: n for n, each in enumerate(rules.prefabs, 1)}
-        self._message_types = {each.cls: each for each in rules.messages}
         self.world = rules.world_class()
         self.world.net = WorldNet(self)
+        self.calls = Calls(rules, self.values, self.world, self.is_server)
+
+    @property
+    @abc.abstractmethod
+    def list_watcher(self) -> ListWatcher: ...
 
     @abc.abstractmethod
-    def spawn(self, recipe: Any, owner: Peer | None, position: Any) -> Any: ...
+    def killed(self, entity: E) -> None: ...
 
     @abc.abstractmethod
-    def killed(self, entity: Entity) -> None: ...
+    def controls_for(self, entity: E) -> Any: ...
 
     @abc.abstractmethod
-    def rewind(self, peer: Peer | None) -> AbstractContextManager[Past]: ...
+    def sight_of(self, entity: E) -> Any:
+        """The `Sight` of whoever predicts the entity, or None for the present."""
 
     @abc.abstractmethod
-    def send(self, message: object, to: Any) -> None: ...
+    def steered_sprites(self) -> dict[Any, Any]: ...
 
     @abc.abstractmethod
-    def emit(self, message: object, entity: Entity | None) -> None: ...
+    def raw_field(self, entity: E, number: int, value: Any) -> Any:
+        """A field as it goes into the entity's exact state."""
 
     @abc.abstractmethod
-    def once(self, site: object, effect: Callable[[], object]) -> None: ...
+    def change_mount(self, entity: E, mount: Mount | None) -> None: ...
 
     @abc.abstractmethod
-    def controls_for(self, entity: Entity) -> Any: ...
+    def announce(self, call: Call, entity: E | None) -> None:
+        """Have every client that sees the entity run this once."""
 
-    def authority(self, call: str) -> Any:
-        """The server's simulation, for calls that only it may make."""
-        raise UsageError(
-            f"{call} works only on the server. Put it under `if self.is_server:`, "
-            "or ask the server with a message."
-        )
+    # What a World asks, where both sides answer alike or only the server does.
 
-    def run_setup(self) -> Entity:
-        fields, scope = self.rules.fields, Scope(self, None, WORLD_ID)
+    @property
+    def game_tick(self) -> int:
+        return self.pause.game_tick_at(self.tick)
 
-        def setup() -> Marker:
+    @property
+    def paused(self) -> bool:
+        return self.pause.paused
+
+    def set_paused(self, paused: bool) -> None:
+        raise server_only("Assigning to net.paused")
+
+    def set_owner(self, sprite: Any, peer: Peer | None) -> None:
+        raise server_only("set_owner()")
+
+    def set_player(self, peer: Peer, sprite: Any) -> None:
+        raise server_only("set_player()")
+
+    def add_bot(self, name: str) -> Peer:
+        raise server_only("add_bot()")
+
+    def kick(self, peer: Peer, reason: str) -> None:
+        raise server_only("kick()")
+
+    def owned_by(self, peer: Peer) -> list[Any]:
+        return [entity.sprite for entity in self.index.owned_by(peer)]
+
+    def player_of(self, peer: Peer) -> Any:
+        chosen = self.index.by_key.get(self.chosen_players.get(peer.id, 0))
+        if chosen is not None and chosen.present:
+            return chosen.sprite
+        owned = self.index.owned_by(peer)
+        return owned[0].sprite if owned else None
+
+    def emit(self, message: object, sprite: Any) -> None:
+        entity = self.stepping if sprite is None else self.own_entity(sprite, "emit")
+        self.announce(self.calls.of_message(message, "client"), entity)
+
+    def emit_effect(self, name: str, args: tuple[Any, ...], kwargs: Any) -> bool:
+        call = self.calls.of_effect(name, args, kwargs)
+        about = filter(None, map(entity_or_none, (*args, *kwargs.values())))
+        self.announce(call, next(about, self.stepping))
+        return True
+
+    def set_parent(self, sprite: Any, parent: Any, offset: Any) -> None:
+        entity, mount = self.own_entity(sprite, "set_parent"), None
+        if (scope := current_scope.get()) is not None:  # Its sprites have no keys yet.
+            scope.mounts.append((sprite, parent, offset))
+            return
+        if parent is not None:
+            carrier = self.own_entity(parent, "set_parent")
+            if entity in (carrier, *self.ancestors(carrier)):
+                raise UsageError(
+                    f"{entity.label} cannot have {carrier.label} as its parent: that would make a "
+                    "circle of parents. Let go first, with set_parent(sprite, None)."
+                )
+            if self.index.by_key.get(carrier.key) is carrier:
+                mount = Mount(carrier.key, *checked_point(offset))
+        if mount != entity.mount:
+            self.change_mount(entity, mount)
+
+    def extends_prefab(self, name: str) -> bool:
+        scope = current_scope.get()
+        if scope is None or scope.name != name:
+            return False
+        scope.extended = True
+        return True
+
+    def dice(self) -> random.Random:
+        scope = current_scope.get()
+        if scope is not None:
+            match_seed = 0 if scope.seed == WORLD_ID else self.seed  # `setup` comes before it.
+            scope.dice = scope.dice or random.Random(f"{match_seed} {scope.seed}")
+            return scope.dice
+        roller = self.stepping.key if self.stepping else 0
+        if self._dice is None or self._dice[0] != roller:
+            self._dice = roller, random.Random(f"{self.seed} {self.tick} {roller}")
+        return self._dice[1]
+
+    # References.
+
+    def own_entity(self, sprite: object, caller: str) -> E:
+        entity: E = entity_of(sprite, caller)
+        if entity.host is not self:
+            raise UsageError(f"{caller}() was given a sprite {_OTHER_WORLD}.")
+        return entity
+
+    def key_of(self, sprite: object) -> int | None:
+        entity = entity_or_none(sprite)
+        if entity is None:
+            return None
+        if entity.host is not self:
+            raise Unsendable(f"a sprite {_OTHER_WORLD}")
+        if self._mentioned is not None:
+            self._mentioned[Reference.to_sprite(entity.key)] = sprite
+        return int(entity.key)
+
+    def check_peer(self, peer: Peer) -> None:
+        if peer._world is not self.world:
+            raise Unsendable(f"a peer {_OTHER_WORLD}")
+        if self._mentioned is not None:
+            self._mentioned[Reference(PEER, peer.id)] = peer
+
+    def look_up(self, reference: Reference) -> Any:
+        if reference in self.arguments:
+            return self.arguments[reference]
+        if reference.kind == PEER:
+            return self.peers.get(reference.number)
+        entity = self.index.by_key.get(reference.number)
+        return entity.sprite if entity is not None and entity.has_sprite else None
+
+    def new_peer(self, number: int, name: str) -> Peer:
+        peer = Peer(number, name)
+        peer._world = self.world
+        return peer
+
+    # Building and taking apart.
+
+    def new_scope(self, owner: Peer | None, seed: int) -> Scope:
+        return Scope(lambda sprite, peer: self.entity_class(self, sprite, peer), owner, seed)
+
+    def run_setup(self) -> E:
+        fields, scope = self.rules.fields, self.new_scope(None, WORLD_ID)
+        scope.name = "the World"
+
+        def setup() -> Any:
             for name, field in fields.items():
-                setattr(self.world, name, detached(field.initial))
+                setattr(self.world, name, copy_of(field.initial))
             self.world.setup()
             entity = add_entity(scope, Marker(), ())
             entity.holder = self.world
-            entity.layout = Layout(
-                tuple(fields.items()), (), False, False, Shown.AS_IT_ARRIVES, 0.0, False
-            )
-            return entity.sprite  # type: ignore[no-any-return]
+            entity.set_components({ServerAuthoritative: ServerAuthoritative._of(fields)})
+            return entity.sprite
 
-        return build(scope, setup, "the World", lambda root: WORLD_ID)
+        root: E = build(self, scope, setup, lambda root: WORLD_ID)
+        return root
 
-    def encode_recipe(self, recipe: Any) -> tuple[int, list[Any]]:
+    def encode_recipe(self, recipe: Any) -> tuple[int, list[Any], dict[Reference, Any]]:
+        """Its prefab's number, its raw arguments, and the sprites and peers among them."""
         if not isinstance(recipe, Recipe) or recipe._build.__name__ not in self._sources:
             raise UsageError(
                 f"spawn() takes what a @prefab method returns, not {recipe!r}. Mark the method "
@@ -117,99 +244,85 @@ class Simulation(abc.ABC):
             )
         source = self._sources[recipe._build.__name__]
         prefab = self.rules.prefabs[source - 1]
+        mentioned = self._mentioned = {}
         try:
-            bound = prefab.signature.bind(self.world, *recipe._args, **recipe._kwargs)
-            given = [*bound.args[1:], *([bound.kwargs] if bound.kwargs else ())]
-            arguments = [bool(bound.kwargs), *map(self.values.to_wire, given)] if given else []
-        except TypeError as error:
-            raise UsageError(
-                f"Wrong arguments for the prefab {prefab.describe()}: {error}."
-            ) from None
-        except Unsendable as error:
-            raise UsageError(
-                f"An argument of the prefab {prefab.name!r} is {error}, which cannot be sent. "
-                f"Pass {SENDABLE}."
-            ) from None
+            arguments = prefab.to_wire(recipe._args, recipe._kwargs, self.values, "prefab")
+        finally:
+            self._mentioned = None
         if arguments and len(pack(arguments)) > MAX_VALUE_BYTES:
             raise UsageError(
                 f"The arguments of the prefab {prefab.name!r} take more than {MAX_VALUE_BYTES:,} "
                 "bytes. Pass a file name or a seed instead of the data."
             )
-        return source, arguments
+        return source, arguments, mentioned
 
     def run_prefab(
-        self, source: int, arguments: Any, scope: Scope, choose_key: Callable[[Entity], int]
-    ) -> Entity:
-        """Build from arguments in wire form, so that every peer builds from the same values."""
-        if source == PEER_SOURCE:
-            root = build(scope, Marker, "a peer", choose_key)
-        else:
+        self,
+        source: int,
+        arguments: Any,
+        mentioned: dict[Reference, Any],
+        scope: Scope,
+        choose_key: Callable[[E], int],
+    ) -> E:
+        run: Callable[[], Any] = Marker
+        scope.name = "a peer"
+        if source != PEER_SOURCE:
             prefab = self.rules.prefabs[within(source, 1, len(self.rules.prefabs)) - 1]
-            if type(arguments) is not list:
-                raise Malformed("bad arguments")
-            args = [self.values.from_wire(raw) for raw in arguments[1:]]
-            kwargs = args.pop() if args and arguments[0] is True else {}
+            scope.name, self.arguments = prefab.name, mentioned
             try:
-                prefab.signature.bind(self.world, *args, **kwargs)
-            except TypeError as error:
-                raise Malformed("bad arguments") from error
-            root = build(
-                scope, lambda: prefab.build(self.world, *args, **kwargs), prefab.name, choose_key
-            )
-        root.source, root.origin = source, [arguments]
+                run = prefab.bound(self.world, arguments, self.values)
+            finally:
+                self.arguments = {}
+        root: E = build(self, scope, lambda: self._unwrapped(run()), choose_key)
+        root.source, root.arguments = source, arguments
         return root
 
-    def add(self, entity: Entity) -> None:
-        self.entities[entity.key] = entity
-        self.version += 1
+    def _unwrapped(self, result: Any) -> Any:
+        """A prefab may end with `return self.other_prefab()`."""
+        while isinstance(result, Recipe):
+            result = result._build(self.world, *result._args, **result._kwargs)
+        return result
 
-    def destroy(self, entity: Entity, *, by_kill: bool = False) -> None:
-        """Remove a sprite for good, with all that its prefab made.
-
-        A game's own `kill` method runs once: here, unless it is what led here.
-        """
-        if not entity.alive:
-            return
-        entity.alive = False
-        self.version += 1
-        if self.entities.get(entity.key) is entity:
-            del self.entities[entity.key]
-        for child in entity.children:
-            self.destroy(child)
-        physics = self.physics
-        parts = entity.parts + (physics.parts_of(entity.body) if physics and entity.body else [])
+    def dismantle(self, entity: E) -> None:
+        """Take a sprite, and what its prefab added if it is a root, out of the World for good."""
+        physics, contents = self.physics, entity.contents
         if physics is not None:
-            physics.remove(part for part in parts if isinstance(part, pymunk.Constraint))
-        for sprite in (entity.sprite, *entity.scenery):
-            if physics is not None:
-                physics.release(sprite)
-            if by_kill and sprite is entity.sprite:
-                type(sprite).remove_from_sprite_lists(sprite)
-            else:
-                sprite.kill()
-        if physics is not None:
-            physics.remove(parts)
-            physics.solver.forget_shapes(p for p in entity.parts if isinstance(p, pymunk.Shape))
-            self.claimed_parts.difference_update(parts)
+            physics.release(entity.sprite)
+            physics.forget([*filter(None, [entity.body]), *(contents.parts if contents else ())])
             self.bodies.pop(entity.body, None)
-            if entity.tracked is not None:
-                physics.solver.untrack(entity.tracked)
-        entity.scenery, entity.parts = [], []
+            if entity.follower is not None:
+                physics.solver.untrack(entity.follower.tracked)
+        type(entity.sprite).remove_from_sprite_lists(entity.sprite)
+        if contents is None:
+            return
+        for sprite, sprites in contents.borrowed:
+            if sprite in sprites:
+                sprites.remove(sprite)
+        for membership in contents.scenery:
+            sprite = membership.sprite
+            if sprite.sprite_lists is membership:
+                sprite.sprite_lists = list(membership)
+                if physics is not None:
+                    physics.release(sprite)
+                sprite.kill()
 
-    def teleport(self, entity: Entity, position: tuple[float, float]) -> None:
-        self.move(entity, position)
-        for member in entity.family():
-            member.teleports += 1
+    def link_body(self, entity: E) -> None:
+        """Undo what `dismantle` did for its body."""
+        if entity.body is not None:
+            self.bodies[entity.body] = entity
+        if entity.follower is not None and self.physics is not None:
+            self.physics.solver.track(entity.follower.tracked)
 
-    def move(self, entity: Entity, position: tuple[float, float]) -> None:
-        """Put a sprite somewhere. The other sprites of its prefab come along."""
-        (x, y), (old_x, old_y) = position, entity.sprite.position
-        for member in entity.family():
-            own_x, own_y = member.sprite.position
-            place = position if member is entity else (own_x - old_x + x, own_y - old_y + y)
-            member.sprite.position = place
-            if member.body is not None and self.physics is not None:
-                self.physics.place(member.body, *place)
+    def mount_as_built(self, root: E) -> None:
+        """Do what the prefab asked of `set_parent`, now that its sprites are in the match."""
+        assert root.contents is not None
+        mounts, root.contents.mounts = root.contents.mounts, []
+        token = current_scope.set(None)
+        try:
+            for mount in mounts:
+                self.set_parent(*mount)
+        finally:
+            current_scope.reset(token)
 
     def find_physics(self) -> Physics | None:
         space = self.world.space
@@ -222,108 +335,139 @@ class Simulation(abc.ABC):
             )
         return self.physics
 
-    @property
-    def predicted(self) -> list[Entity]:
-        """The Predicted entities that ticks move here, oldest first."""
-        if self._listed != self.version:
-            self._listed = self.version
-            found = [e for e in self.entities.values() if e.layout.predicted and e.active]
-            self._predicted = sorted(found, key=lambda entity: entity.id or math.inf)
-            self._steppers = [entity for entity in self._predicted if entity.step]
-            self._has_predicted_body = any(entity.tracked for entity in found)
-        return self._predicted
+    def use_engine(self, engine: Any) -> None:
+        self.platforms.adopt(engine)
+        entity = entity_or_none(engine.player_sprite)
+        if entity is None or entity.engine is engine:
+            return
+        earlier = vars(engine).get("netsync_moves", entity)
+        if earlier is not entity and earlier.present and getattr(engine, "allow_multi_jump", False):
+            raise UsageError(
+                f"One engine moves both {earlier.label} and {entity.label}, which then share its "
+                "count of jumps. Make one for each sprite in its prefab, and pass it as "
+                "attach(sprite, ..., engine=engine)."
+            )
+        if earlier is not entity and earlier.engine is engine:
+            earlier.engine = None
+        engine.netsync_moves = entity
+        if entity.engine is None or hasattr(engine, "jumps_since_ground"):
+            entity.engine = engine
+
+    # Moving.
+
+    def teleport(self, entity: E, position: Point) -> None:
+        self.move(entity, position)
+        for member in entity.family():
+            member.teleports += 1
+
+    def move(self, entity: E, position: Point) -> None:
+        """Put a sprite somewhere. The other sprites of its prefab come along."""
+        old_x, old_y = entity.sprite.position
+        self.place(entity, *position)
+        for part in entity.parts:
+            x, y = part.sprite.position
+            self.place(part, x - old_x + position[0], y - old_y + position[1])
+
+    def place(self, entity: E, x: float, y: float, angle: float | None = None) -> None:
+        """The one way in which a pose enters the simulation from outside a tick's own rules."""
+        entity.sprite.position = x, y
+        if angle is not None and entity.turns:
+            entity.sprite.angle = angle
+        if entity.body is not None and self.physics is not None:
+            self.physics.place(entity.body, x, y, None if angle is None else -math.radians(angle))
+
+    def parent_of(self, entity: E) -> E | None:
+        return self.index.by_key.get(entity.mount.parent) if entity.mount else None
+
+    def ancestors(self, entity: E) -> list[E]:
+        """Its parent, that one's parent, and so on. A client may see a circle for a moment."""
+        found: list[E] = []
+        while (parent := self.parent_of(found[-1] if found else entity)) and parent not in found:
+            found.append(parent)
+        return found
+
+    def set_mount(self, entity: E, mount: Mount | None) -> None:
+        """Nothing moves yet. A carried sprite's body is out of the space."""
+        was_carried, entity.mount = entity.mount is not None, mount
+        self.index.update(entity)
+        if self.physics is not None and entity.body is not None and entity.present:
+            if mount is not None:
+                self.physics.withdraw([entity.body])
+            elif was_carried:
+                self.physics.restore([entity.body])
+
+    def pick_up_or_drop(self, entity: E, mount: Mount | None) -> None:
+        former = self.parent_of(entity)
+        if former is not None:
+            self.follow_parent(entity)
+        self.set_mount(entity, mount)
+        if (parent := self.parent_of(entity)) is not None:
+            if parent is not former:
+                entity.parent_angle = entity.pose[2]  # So it takes the parent's.
+            self.follow_parent(entity)
+        elif entity.follower is not None and entity.simulated:
+            carried_at = former.body.velocity if former and former.body else (0, 0)
+            entity.body.velocity, entity.body.angular_velocity = carried_at, 0
+
+    def follow_parent(self, entity: E) -> None:
+        parent, mount = self.parent_of(entity), entity.mount
+        if parent is None or mount is None:
+            return
+        pose = parent.pose
+        angle = pose[2] + (entity.pose[2] - entity.parent_angle)
+        entity.parent_angle = pose[2]
+        self.place(entity, *offset_from(pose, mount.x, mount.y), angle)
+        if entity.follower is not None:
+            entity.follower.radians = entity.body.angle
+
+    def follow_parents(self) -> None:
+        if carried := self.index.carried:
+            for entity in sorted(carried, key=lambda entity: len(self.ancestors(entity))):
+                self.follow_parent(entity)
+
+    # A tick.
 
     def run_tick(self, tick: int) -> None:
-        self.tick, self.ticking, self._dice, dt = tick, True, None, self.dt
+        self.tick, self._dice = tick, None
+        if self.pause.holds(tick):
+            return
+        self.ticking = True
         try:
             self.platforms.advance(self._moves_platform)
-            for entity in self._steppers if self.predicted else ():
+            for entity in self.index.stepped.oldest_first():
                 if entity.active and entity.step is not None:
                     self.stepping = entity
-                    entity.step(entity.sprite, self.controls_for(entity), dt)
+                    entity.step(entity.sprite, self.controls_for(entity), self.dt)
             self.stepping = None
             if self.is_server:
-                self.world.on_tick(dt)
-            if self.find_physics() is not None:
+                self.follow_parents()
+                self.world.on_tick(self.dt)
+            if (physics := self.find_physics()) is not None:
                 self._dice = None
-                self._step_physics()
+                self._step_physics(physics)
+            self.follow_parents()
         finally:
             self.stepping, self.ticking = None, False
 
-    def _step_physics(self) -> None:
-        assert self.physics is not None
-        repeatable = bool(self.predicted) and self._has_predicted_body
-        for entity, x, y, radians in self.physics.solver.step(self.dt, repeatable):
-            if not entity.active:
+    def _step_physics(self, physics: Physics) -> None:
+        for entity, x, y, radians in physics.step(self.dt, bool(self.index.predicted_bodies)):
+            if not entity.active or entity.mount is not None:
                 continue
-            if entity.listens_to is None:
+            engine = entity.follower.listens_to
+            if engine is None:
                 entity.follow_body(x, y, radians)
             else:
                 old_x, old_y, old_angle = entity.pose
                 entity.follow_body(x, y, radians)
                 turned = entity.sprite.angle - old_angle
-                entity.sprite.pymunk_moved(entity.listens_to, x - old_x, y - old_y, turned)
+                entity.sprite.pymunk_moved(engine, x - old_x, y - old_y, turned)
 
     def _moves_platform(self, sprite: Any) -> bool:
-        entity = entities_by_sprite.get(id(sprite))
+        entity = entity_or_none(sprite)
         if entity is None:
             raise UsageError(
                 f"The platform at {sprite.position} moves, but is not attached, so no two peers "
                 "would agree on where it is. "
                 "Add net.attach(platform, net.Predicted(everyone=True))."
             )
-        return entity.active and entity.step is None
-
-    def dice(self) -> random.Random:
-        scope = current_scope.get()
-        if scope is not None:
-            if scope.dice is None:
-                scope.dice = random.Random(
-                    f"{self.seed if scope.seed != WORLD_ID else 0} {scope.seed}"
-                )
-            return scope.dice
-        roller = self.stepping.key if self.stepping else 0
-        if self._dice is None or self._dice[0] != roller:
-            self._dice = roller, random.Random(f"{self.seed} {self.tick} {roller}")
-        return self._dice[1]
-
-    def encode_message(self, message: object, side: str, *head: Any) -> bytes:
-        """`side` is the one that will receive it."""
-        kind = self.message_type(message, side)
-        data = pack([*head, kind.number, kind.to_wire(message, self.values)])
-        largest = MAX_SERVER_MESSAGE_BYTES if self.is_server else MAX_MESSAGE_BYTES
-        if len(data) > largest:
-            raise UsageError(
-                f"This {kind.cls.__name__} takes {len(data):,} bytes, and a message may take at "
-                f"most {largest:,}. Send it in parts."
-            )
-        return data
-
-    def message_type(self, message: object, side: str) -> MessageType:
-        kind, name = self._message_types.get(type(message)), type(message).__name__
-        if kind is None or getattr(kind, f"{side}_handler") is None:
-            raise UsageError(
-                f"Nothing on the {side} receives a {name}. A message is an instance of a "
-                f"dataclass, and needs a World method marked @net.on_{side}({name})."
-            )
-        return kind
-
-    def decode_message(self, parts: Any) -> Callable[..., object]:
-        """The handler on this side, with the checked message as its first argument."""
-        number, raw = shaped(parts, int, list)
-        kind = self.rules.messages[within(number, 0, len(self.rules.messages) - 1)]
-        handler = kind.server_handler if self.is_server else kind.client_handler
-        if handler is None:
-            raise Malformed("a message in the wrong direction")
-        return partial(getattr(self.world, handler), kind.from_wire(raw, self.values))
-
-    def key_of(self, sprite: object) -> int | None:
-        entity = entities_by_sprite.get(id(sprite))
-        return None if entity is None else entity.key * (entity.alive and entity.stowed is None)
-
-    def sprite_at(self, key: int) -> Any:
-        entity = self.entities.get(key)
-        return None if entity is None or isinstance(entity.sprite, Marker) else entity.sprite
-
-    def peer_at(self, number: int) -> Peer | None:
-        return self.peers.get(number)
+        return bool(entity.active and entity.step is None)

@@ -1,17 +1,23 @@
-"""The exact state of predicted entities, as bytes that are equal when the states are."""
+"""The exact state of predicted entities, as bytes, and a checksum of it.
+
+The checksum is of the game's floats rounded to 2**-20. So a last bit that differs, as that of
+`math.sin` does between systems, is no disagreement. The values themselves are never rounded.
+"""
 
 import struct
-from collections.abc import Callable, Sequence
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from types import NoneType
-from typing import Any
+from typing import Any, NamedTuple
 
 from .._errors import Malformed, UsageError
-from .._game.values import Unsendable
+from .._game.values import LARGE, SCALARS, Unsendable
 from .._physics.approximate import MOTION, MOTION_NAMES, require_sane
 from .._wire.packing import pack, shaped, unpack
 from .._wire.snapshots import States
 from .building import unsendable
-from .entity import Entity, Pose, write_attribute
+from .entity import Entity, Mount
+from .poses import Pose
 from .simulation import Simulation
 
 _HEAD = struct.Struct("<6dHHh")
@@ -19,114 +25,180 @@ _HEAD_NAMES = (
     *("center_x", "center_y", "angle", "change_x", "change_y", "change_angle"),
     *("teleports", "sprites spawned", "engine.jumps_since_ground"),
 )
+# Adding this leaves no bit below 2**-20.
+_ROUNDER = 3.0 * 2**31
+# Pixels, degrees or either a second. Differences below it are rounding, and cannot be seen.
+_LAST_BITS = 1e-5
+_EXACT = frozenset(SCALARS - {float})
+
+
+class Saved(NamedTuple):
+    """Entities' states, and each one's checksum, by key."""
+
+    states: States
+    checksums: dict[int, int]
+
+
+class State(NamedTuple):
+    """One entity's state, taken apart. A carried one has no place of its own, and no body."""
+
+    head: tuple[Any, ...]
+    values: list[Any]
+    last_input: bytes | None
+    body: bytes | None
+    mount: Mount | None
+
+    @classmethod
+    def parse(cls, data: bytes) -> "State":
+        optional = bytes, NoneType
+        head, *rest, mount = shaped(unpack(data), bytes, list, optional, optional, object)
+        if len(head) != _HEAD.size:
+            raise Malformed("bad state")
+        numbers = _HEAD.unpack(head)
+        require_sane(numbers)
+        return cls(numbers, rest[0], rest[1], rest[2], parse_mount(mount))
+
+    @property
+    def pose(self) -> Pose:
+        return self.head[0], self.head[1], self.head[2]
+
+
+def parse_mount(raw: Any) -> Mount | None:
+    if raw is None:
+        return None
+    mount = Mount(*shaped(list(raw) if type(raw) is tuple else raw, int, float, float))
+    require_sane(mount)
+    return mount
 
 
 def save(
-    simulation: Simulation, entities: Sequence[Entity], for_owner: Callable[[Entity], bool]
-) -> States:
+    simulation: Simulation[Any], entities: Sequence[Entity], for_owner: Callable[[Any], bool]
+) -> Saved:
     """Owner-only fields are left out unless `for_owner`."""
-    tracked = [entity.tracked for entity in entities if entity.tracked]
+    tracked = [e.follower.tracked for e in entities if e.follower and not e.mount]
     physics = simulation.physics
     bodies = iter(physics.solver.save(tracked) if tracked and physics else ())
-    return {
-        entity.key: pack(
-            (
-                _head(entity),
-                _values(simulation, entity, for_owner(entity)) if entity.layout.names else (),
-                entity.last_input,
-                next(bodies) if entity.tracked else None,
-            )
-        )
-        for entity in entities
-    }
+    saved = Saved({}, {})
+    for entity in entities:
+        head, rounded = _heads(entity)
+        values = _values(simulation, entity, for_owner(entity)) if entity.layout.names else []
+        body = next(bodies) if entity.follower and not entity.mount else None
+        rest = entity.last_input, body, entity.mount
+        saved.states[entity.key] = data = pack((head, values, *rest))
+        if _EXACT.issuperset(map(type, values)):
+            rounded += data[len(head) + 3 :]
+        else:
+            rounded += pack((_rounded(values), *rest))
+        saved.checksums[entity.key] = zlib.crc32(rounded, entity.key & 0xFFFFFFFF)
+    return saved
 
 
-def restore(simulation: Simulation, states: dict[Entity, bytes]) -> None:
-    bodies = {}
-    for entity, state in states.items():
-        head, values, last_input, body = _split(state)
-        sprite, layout = entity.sprite, entity.layout
-        if len(values) != len(layout.names) or (body is None) != (entity.tracked is None):
+def restore(
+    simulation: Simulation[Any],
+    states: dict[Any, bytes],
+    write_fields: Callable[[Any, list[Any]], None],
+) -> None:
+    bodies, carried = {}, {}
+    for entity, data in states.items():
+        state = State.parse(data)
+        head, sprite, last_input = state.head, entity.sprite, state.last_input
+        has_body = entity.follower is not None and state.mount is None
+        if len(state.values) != len(entity.layout.names) or (state.body is not None) != has_body:
             raise Malformed("state for another layout")
         if last_input is not None and len(last_input) != simulation.rules.controls.size:
             raise Malformed("bad input in a state")
-        entity.set_pose(*head[:3])
+        if state.mount != entity.mount:
+            simulation.set_mount(entity, state.mount)
+        if state.mount is None:
+            entity.set_pose(*state.pose)
+        else:
+            carried[entity] = head[2]
         if entity.turns:
             sprite.velocity, sprite.change_angle = head[3:5], head[5]
         entity.teleports, entity.spawned, entity.last_input = head[6], head[7], last_input
-        if entity.engine is not None:
+        if hasattr(entity.engine, "jumps_since_ground"):
             entity.engine.jumps_since_ground = head[8]
-        for number, raw in enumerate(values):
-            if number not in layout.private or entity.owner is simulation.me:
-                write_attribute(sprite, layout.names[number], simulation.values.from_wire(raw))
-        if values:
-            entity.note_written()
-        if entity.tracked is not None:
-            bodies[entity.tracked] = body
+        if state.values:
+            write_fields(entity, state.values)
+        if state.body is not None:
+            bodies[entity.follower.tracked] = state.body
     if bodies and simulation.physics is not None:
         simulation.physics.solver.load(bodies, simulation.dt)
         for tracked in bodies:
-            tracked.entity.body_angle = tracked.body.angle
+            tracked.entity.follower.radians = tracked.body.angle
+    for entity, turned in carried.items():
+        entity.parent_angle = entity.pose[2] - turned
+    simulation.follow_parents()
 
 
-def pose_in(state: bytes) -> Pose:
-    x, y, angle = _split(state)[0][:3]
-    return x, y, angle
+def is_large(raw: Any) -> bool:
+    return type(raw) is list and raw[:1] == [LARGE]
 
 
-def first_difference(entity: Entity, ours: bytes, theirs: bytes) -> tuple[str, Any, Any]:
-    """The name of something that differs, with both values. Causes come before their effects."""
-    sides = []
-    for state in (ours, theirs):
-        head, values, last_input, body = _split(state)
-        motion = MOTION.unpack_from(body) if body and len(body) >= MOTION.size else ()
-        sides.append(
-            [
-                *zip(entity.layout.names, values, strict=False),
-                *zip(_HEAD_NAMES, head, strict=True),
-                *zip(MOTION_NAMES, motion, strict=False),
-                ("its owner's input", last_input),
-            ]
-        )
-    for (name, our), (_, their) in zip(*sides, strict=False):
-        if repr(our) != repr(their):
-            return name, our, their
-    return "body's contacts", None, None
+def differences(entity: Entity, ours: bytes, theirs: bytes) -> Iterator[tuple[str, Any, Any]]:
+    """The name of each thing that differs, with both raw values. Causes come before effects."""
+    states = State.parse(ours), State.parse(theirs)
+    for (name, our), (_, their) in zip(*(_named(entity, each) for each in states), strict=False):
+        if not _is_close(our, their):
+            yield name, our, their
+    if (states[0].body or b"")[MOTION.size :] != (states[1].body or b"")[MOTION.size :]:
+        yield "body's contacts", None, None
 
 
-def _head(entity: Entity) -> bytes:
+def _named(entity: Entity, state: State) -> Iterable[tuple[str, Any]]:
+    body = state.body
+    motion = MOTION.unpack_from(body) if body and len(body) >= MOTION.size else ()
+    head = list(zip(_HEAD_NAMES, state.head, strict=True))
+    return [
+        *zip(entity.layout.names, state.values, strict=False),
+        ("its parent", state.mount),
+        *(head if state.mount is None else [(name, 0) for name in _HEAD_NAMES[:3]] + head[3:]),
+        ("its owner's input", state.last_input),
+        *zip(MOTION_NAMES, motion, strict=False),
+    ]
+
+
+def _is_close(ours: Any, theirs: Any) -> bool:
+    if type(ours) is type(theirs) is list and len(ours) == len(theirs):
+        return all(map(_is_close, ours, theirs))
+    if type(ours) is type(theirs) is float and abs(ours - theirs) < _LAST_BITS:
+        return True
+    return repr(ours) == repr(theirs)
+
+
+def _heads(entity: Entity) -> tuple[bytes, bytes]:
+    """Pose, velocity and counters: as they are, and rounded."""
     sprite = entity.sprite
     x, y = sprite.position
-    (dx, dy), angle, spin = (
-        (sprite.velocity, sprite.angle, sprite.change_angle) if entity.turns else ((0, 0), 0, 0)
-    )
-    jumps = entity.engine.jumps_since_ground if entity.engine else 0
+    dx = dy = angle = spin = 0.0
+    if entity.turns:
+        (dx, dy), angle, spin = sprite.velocity, sprite.angle, sprite.change_angle
+    checked_angle = angle
+    if entity.mount is not None:  # A client may have its parent at another time than the server.
+        x, y, angle, checked_angle = 0, 0, angle - entity.parent_angle, 0
+    jumps = min(getattr(entity.engine, "jumps_since_ground", 0), 0x7FFF)
+    counters = entity.teleports & 0xFFFF, entity.spawned & 0xFFFF, jumps
     try:
         # Arcade's setters skip equal values, so the sign of a zero must not count.
-        return _HEAD.pack(
-            *(x + 0.0, y + 0.0, angle + 0.0, dx + 0.0, dy + 0.0, spin + 0.0),
-            *(entity.teleports & 0xFFFF, entity.spawned & 0xFFFF, min(jumps, 0x7FFF)),
-        )
+        exact = _HEAD.pack(x + 0.0, y + 0.0, angle + 0.0, dx + 0.0, dy + 0.0, spin + 0.0, *counters)
+        numbers = [_ROUNDER + float(n) for n in (x, y, checked_angle, dx, dy, spin)]
+        return exact, _HEAD.pack(*numbers, *counters)
     except (struct.error, TypeError):
         raise UsageError(f"The pose and velocity of {entity.label} must be numbers.") from None
 
 
-def _values(simulation: Simulation, entity: Entity, for_owner: bool) -> list[Any]:
-    layout, values = entity.layout, []
+def _rounded(raw: Any) -> Any:
+    if type(raw) is list:
+        return [_rounded(item) for item in raw]
+    return raw + _ROUNDER if type(raw) is float else raw
+
+
+def _values(simulation: Simulation[Any], entity: Entity, for_owner: bool) -> list[Any]:
+    layout, values = entity.layout, list[Any]()
     hidden = () if for_owner else layout.private
     for number, value in enumerate(layout.read(entity.sprite)):
         try:
-            values.append(None if number in hidden else simulation.values.to_wire(value))
+            values.append(None if number in hidden else simulation.raw_field(entity, number, value))
         except Unsendable as error:
             raise unsendable(entity, layout.names[number], error) from None
     return values
-
-
-def _split(state: bytes) -> tuple[tuple[Any, ...], list[Any], bytes | None, Any]:
-    optional = bytes, NoneType
-    head, values, last_input, body = shaped(unpack(state), bytes, list, optional, optional)
-    if len(head) != _HEAD.size:
-        raise Malformed("bad state")
-    numbers = _HEAD.unpack(head)
-    require_sane(numbers)
-    return numbers, values, last_input, body

@@ -1,4 +1,4 @@
-"""Numbered packets with acks, round-trip times and two reliable lanes.
+"""Numbered packets with acks, round-trip times and reliable lanes.
 
 A connection outlives the DTLS association that carries it, so a reconnect leaves no gap.
 Counters are unbounded here; only their low bits cross the wire.
@@ -11,14 +11,14 @@ from functools import partial
 
 from .._errors import Malformed
 from .._limits import DTLS_OVERHEAD, MAX_DATAGRAM
-from .packing import unwrap
+from .packing import pack, unpack, unwrap, within
 from .rate import SendBudget
 from .reliable import Inbox, Outbox
 
 # The first byte of a packet. The first three come before or after a connection.
-JOIN, WELCOME, BYE, STATE, CHUNK, PING = range(1, 7)
-# Events have their own lane so that they never wait behind a large message.
-MESSAGES, EVENTS = 0, 1
+JOIN, WELCOME, BYE, STATE, CHUNK, PING, ACKS = range(1, 8)
+# Each lane is in order by itself, so that an event never waits behind a large message or field.
+MESSAGES, EVENTS, VALUES = range(3)
 
 # Seconds without a packet after which a connection counts as interrupted.
 SILENCE = 1.0
@@ -33,23 +33,32 @@ PACKET_OVERHEAD = MAX_DATAGRAM - MAX_PAYLOAD
 _REMEMBERED = 1024
 # Seconds. A round trip this much longer than usual has mostly measured a frozen process.
 _STALL = 0.3
-_ALL_ACKS = (1 << 33) - 1
+_HEADER_ACKS = (1 << 33) - 1
+# An ACKS packet reports on this many packets, for bursts that outrun the header's 33.
+_WIDE = 512
+_WIDE_ACKS = (1 << _WIDE) - 1
+# Packets since our last one, or places out of order, at which a header is not enough.
+_BURST = 16
+# Seconds by which a packet may be overtaken, beyond what the jitter explains, and not be lost.
+_REORDERING = 0.05
 
 OnAck = Callable[[], None]
 
 
 class Connection:
+    """One end of the numbered traffic between a server and a client."""
+
     def __init__(
         self, transmit: Callable[[bytes], None], ceiling: float, now: float, largest_message: int
     ) -> None:
         self.budget = SendBudget(ceiling, now)
-        self.outboxes = Outbox(), Outbox()
+        self.outboxes = Outbox(), Outbox(), Outbox()
         self.messages: deque[tuple[int, bytes]] = deque()
         self.rtt = self.jitter = self.loss = 0.0
         self.last_heard = self.last_sent = now
         self.owes_ack = False
         self._transmit = transmit
-        self._inboxes = Inbox(largest_message), Inbox(largest_message)
+        self._inboxes = [Inbox(largest_message) for _ in self.outboxes]
         self._sequence = 0
         self._awaited: dict[int, tuple[float, OnAck | None]] = {}
         # Bit n of a mask stands for the packet n before the newest.
@@ -57,6 +66,11 @@ class Connection:
         self._received_at = -1.0
         self._acked = self._acked_mask = 0
         self._timings = 0
+        # The newest packet that has been counted as delivered or as lost.
+        self._judged = 0
+        self._since_sent = self._wide_acks_owed = 0
+        # Packets that came too late to be used. They are no sign of a full link.
+        self._unused: deque[int] = deque(maxlen=128)
 
     def send(self, kind: int, payload: bytes, now: float, on_ack: OnAck | None = None) -> None:
         self._sequence = sequence = self._sequence + 1
@@ -64,10 +78,10 @@ class Connection:
         self._awaited.pop(sequence - _REMEMBERED, None)
         held = int((now - self._received_at) * 1000 + 0.5)
         held = 0 if held < 0 else held if held < _NO_TIMING else _NO_TIMING
-        acks = self._received & 0xFFFF, self._received_mask >> 1
+        acks = self._received & 0xFFFF, self._received_mask >> 1 & 0xFFFFFFFF
         self._transmit(_HEADER.pack(kind, sequence & 0xFFFF, *acks, held) + payload)
         self.budget.spend(len(payload) + PACKET_OVERHEAD)
-        self.last_sent, self.owes_ack = now, False
+        self.last_sent, self.owes_ack, self._since_sent = now, False, 0
 
     def receive(self, packet: bytes, arrived: float, take: Callable[[bytes, float], bool]) -> None:
         """`take` gets a STATE payload, and returns False to leave it unacknowledged."""
@@ -82,26 +96,36 @@ class Connection:
             self._take_acks(unwrap(ack, self._sequence, 16), mask, held, arrived)
         if kind == STATE:
             if not take(packet[_HEADER.size :], arrived):
+                self._unused.append(low_bits)
+                self._wide_acks_owed = 2
                 return
         elif kind == CHUNK:
             self._take_chunk(packet[_HEADER.size :])
+        elif kind == ACKS:
+            self._take_wide_acks(unwrap(ack, self._sequence, 16), packet[_HEADER.size :])
         elif kind != PING:
             raise Malformed("unknown packet kind")
         if ahead > 0:
             self._received += ahead
-            self._received_mask = (self._received_mask << ahead | 1) & _ALL_ACKS
+            self._received_mask = (self._received_mask << ahead | 1) & _WIDE_ACKS
             self._received_at = arrived
-        elif ahead > -33:
+        elif ahead > -_WIDE:
             self._received_mask |= 1 << -ahead
         self.owes_ack = True
+        self._since_sent += 1
+        if self._since_sent > _BURST or ahead < -_BURST:
+            self._wide_acks_owed = 2
 
     def flush(self, now: float, timeout: float | None = None) -> None:
         """Send the reliable chunks that are due, as far as the budget goes."""
-        if not (self.outboxes[EVENTS].queued or self.outboxes[MESSAGES].queued):
+        if self._wide_acks_owed:
+            self._send_wide_acks(now)
+        messages, events, values = self.outboxes
+        if not (messages.queued or events.queued or values.queued):
             return
         if timeout is None:
             timeout = (self.rtt or 0.2) + 4 * self.jitter + 0.08
-        for lane in (EVENTS, MESSAGES):
+        for lane in (EVENTS, VALUES, MESSAGES):
             outbox = self.outboxes[lane]
             if not outbox.queued:
                 continue
@@ -113,25 +137,44 @@ class Connection:
                 self.send(CHUNK, payload, now, partial(outbox.delivered, number))
 
     def _take_chunk(self, payload: bytes) -> None:
-        if len(payload) <= _CHUNK.size or payload[0] > EVENTS:
+        if len(payload) <= _CHUNK.size or payload[0] > VALUES:
             raise Malformed("bad chunk")
         lane, number = _CHUNK.unpack_from(payload)
         for message in self._inboxes[lane].receive(number, payload[_CHUNK.size :]):
             self.messages.append((lane, message))
 
+    def _send_wide_acks(self, now: float) -> None:
+        self.send(
+            ACKS, pack([self._received_mask.to_bytes(_WIDE // 8, "little"), *self._unused]), now
+        )
+        self._wide_acks_owed -= 1
+        if not self._wide_acks_owed:
+            self._unused.clear()
+
+    def _take_wide_acks(self, newest: int, payload: bytes) -> None:
+        parts = unpack(payload, padded=True)
+        if type(parts) is not list or not parts or type(parts[0]) is not bytes:
+            raise Malformed("bad acks")
+        for low_bits in parts[1:]:
+            self._awaited.pop(unwrap(within(low_bits, 0, 0xFFFF), self._sequence, 16), None)
+        mask = int.from_bytes(parts[0][: _WIDE // 8], "little")
+        for sequence in [n for n in self._awaited if n <= newest and mask >> newest - n & 1]:
+            if (on_ack := self._awaited.pop(sequence)[1]) is not None:
+                on_ack()
+
     def _take_acks(self, newest: int, mask: int, held: int, arrived: float) -> None:
         if newest > self._sequence:
             raise Malformed("ack for a packet that was never sent")
-        ahead = newest - self._acked
+        ahead, sent = newest - self._acked, None
         if ahead > 0:
             known = self._acked_mask << ahead
-            self._acked, self._acked_mask = newest, (known | mask) & _ALL_ACKS
-            if held != _NO_TIMING and newest in self._awaited:
-                self._time(max(arrived - self._awaited[newest][0] - held / 1000, 0.0))
-            self._count_losses(newest, ahead)
+            self._acked, self._acked_mask = newest, (known | mask) & _HEADER_ACKS
+            sent = self._awaited[newest][0] if newest in self._awaited else None
+            if held != _NO_TIMING and sent is not None:
+                self._time(max(arrived - sent - held / 1000, 0.0))
         else:
             known = self._acked_mask >> -ahead
-            self._acked_mask |= mask << -ahead & _ALL_ACKS
+            self._acked_mask |= mask << -ahead & _HEADER_ACKS
         fresh = mask & ~known
         while fresh:
             age = fresh.bit_length() - 1
@@ -139,11 +182,19 @@ class Connection:
             on_ack = self._awaited.pop(newest - age, (0.0, None))[1]
             if on_ack is not None:
                 on_ack()
+        if sent is not None:
+            self._count_losses(newest, sent - _REORDERING - 4 * self.jitter)
 
-    def _count_losses(self, newest: int, ahead: int) -> None:
-        # A packet gets a few more packets' time to turn up before it counts as lost.
-        for age in range(4, min(4 + ahead, 33, newest)):
-            self.loss += ((not self._acked_mask >> age & 1) - self.loss) / 48
+    def _count_losses(self, newest: int, overdue: float) -> None:
+        """A packet is lost once one that was sent well after it has arrived."""
+        judged = max(self._judged, newest - _REMEMBERED)
+        while judged < newest:
+            awaited = self._awaited.get(judged + 1)
+            if awaited is not None and awaited[0] > overdue:
+                break
+            self.loss += ((awaited is not None) - self.loss) / 48
+            judged += 1
+        self._judged = judged
 
     def _time(self, sample: float) -> None:
         self._timings += 1

@@ -13,7 +13,7 @@ from .packing import pack, shaped, unpack, within
 
 Number = TypeVar("Number", int, Integers)
 
-PROTOCOL_VERSION = 1
+PROTOCOL_VERSION = 2
 # Bytes of text in a BYE, which must fit in one datagram.
 _REASON_BYTES, _DETAIL_BYTES = 500, 600
 
@@ -24,6 +24,8 @@ class OtherProtocol(Exception):
 
 @dataclass(frozen=True)
 class Join:
+    """A client asks to be let in, or to have its place back."""
+
     name: str
     password: str
     token: str
@@ -80,29 +82,36 @@ class Terms:
 
 @dataclass(frozen=True)
 class Welcome:
+    """The server lets a client in."""
+
     terms: Terms
     peer_id: int
     ticket: bytes
     tick: int
     reconnect_grace: float
     interpolation_delay: float | None
+    teleport_distance: float
 
     def encode(self) -> bytes:
         return bytes([WELCOME]) + pack(astuple(self))
 
     @classmethod
     def decode(cls, packet: bytes) -> "Welcome":
-        terms, *rest = shaped(unpack(packet[1:]), list, int, bytes, int, float, (float, NoneType))
+        kinds = list, int, bytes, int, float, (float, NoneType), float
+        terms, *rest = shaped(unpack(packet[1:]), *kinds)
         welcome = cls(Terms.parse(terms), *rest)
         within(welcome.tick, 0, 1 << 44)
         within(len(welcome.ticket), 1, 32)
-        if not (0 <= welcome.reconnect_grace <= 3600 and 0 <= (rest[-1] or 0) <= 1):
+        delay = welcome.interpolation_delay or 0
+        if not (0 <= welcome.reconnect_grace <= 3600 and 0 <= delay <= 1):
             raise Malformed("bad timing")
         return welcome
 
 
 @dataclass(frozen=True)
 class Bye:
+    """Either side ends the connection, or the server refuses it."""
+
     reason: str = ""
     # For a refusal over different rules: which part differs, and the server's version of it.
     topic: str = ""

@@ -4,9 +4,11 @@ import struct
 from typing import NamedTuple
 
 from .._errors import Malformed
+from .packing import pack, shaped, unpack
 
-# Flags: inputs end in a View; the client wants to see what its shots were tested against.
-HAS_VIEWS, WANTS_SHOTS = 1, 2
+# Flags: inputs end in a View; the client wants to see what its shots were tested against; it has
+# turned lag compensation off; the packet ends in `Extras`.
+HAS_VIEWS, WANTS_SHOTS, NO_REWIND, HAS_EXTRAS = 1, 2, 4, 8
 # Fractions of a tick in which a View's times are sent.
 VIEW_STEPS = 512
 MAX_VIEW_TICKS = 0xFFFF / VIEW_STEPS
@@ -20,6 +22,9 @@ OLD_TICK = struct.Struct("<H")
 REPORT = struct.Struct("<BI")
 _VIEW = struct.Struct("<HBBHHH")
 VIEW_BYTES = _VIEW.size
+_SHIFT = struct.Struct("<HHB")
+SHIFT_STEPS, MAX_SHIFTS = 255, 16
+_EXTRAS_LENGTH = struct.Struct("<H")
 
 
 class View(NamedTuple):
@@ -46,6 +51,45 @@ class View(NamedTuple):
         before = newest_sent - ((newest_sent - low_bits) & 0xFFFF)
         times = offset / VIEW_STEPS, ahead / VIEW_STEPS, behind / VIEW_STEPS
         return cls(before, before + gap, before + gap + spare, *times)
+
+
+class Shift(NamedTuple):
+    """A sprite that was not drawn on its usual time, by slots.
+
+    With `carrier` equal to `slot`, it is a shared sprite, drawn `steps` of the way from its
+    predicted pose to its interpolated one. Otherwise it rides `carrier`, by that much.
+    """
+
+    slot: int
+    carrier: int
+    steps: int
+
+
+class Extras(NamedTuple):
+    """What only some clients add to their first player's packet."""
+
+    # Each further local player's number, with an input packet of its own.
+    players: list[tuple[int, bytes]]
+    shifts: list[Shift]
+
+    def appended_to(self, payload: bytes) -> bytes:
+        if not (self.players or self.shifts):
+            return payload
+        data = pack([self.players, b"".join(_SHIFT.pack(*shift) for shift in self.shifts)])
+        flags = bytes([payload[0] | HAS_EXTRAS])
+        return flags + payload[1:] + data + _EXTRAS_LENGTH.pack(len(data))
+
+    @classmethod
+    def split(cls, payload: bytes) -> tuple[bytes, "Extras"]:
+        end = len(payload) - _EXTRAS_LENGTH.size
+        start = end - _EXTRAS_LENGTH.unpack_from(payload, end)[0] if end > 0 else -1
+        if start < 0:
+            raise Malformed("short input packet")
+        players, shifts = shaped(unpack(payload[start:end]), list, bytes)
+        if len(shifts) % _SHIFT.size or len(shifts) > MAX_SHIFTS * _SHIFT.size:
+            raise Malformed("bad shifts")
+        pairs = [tuple(shaped(each, int, bytes)) for each in players]
+        return payload[:start], cls(pairs, [Shift(*each) for each in _SHIFT.iter_unpack(shifts)])
 
 
 def encode_inputs(

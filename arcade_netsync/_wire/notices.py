@@ -1,8 +1,28 @@
-"""What the server sends on the events lane. Each notice is a list that starts with its kind."""
+"""What crosses the lanes besides messages. Each notice is a list that starts with its kind."""
 
-# [kind, tick, sprite's key or 0, message number, message]
+# From the server, on the events lane.
+# [kind, tick, sprite's key or 0, message number or effect's name, value, snapshot to wait for]
 EVENT = 0
 # [kind, checksum, description]: lets a client say how its sprite differs from the server's.
 LAYOUT = 1
-# [kind, shot]: what a rewound ray was tested against, for the overlay.
+# [kind, shot]: what a ray was tested against, for the overlay.
 SHOT = 2
+# [kind]: the game checks collisions as players saw them, so inputs must say what was seen.
+SEND_VIEWS = 3
+# [kind, local player's number, its peer's id]
+PLAYER_ADDED = 4
+# [kind, local player's number, reason]
+PLAYER_REMOVED = 5
+
+# [kind]: a rewind or a collision check stopped at `max_rewind`, for the overlay.
+CAPPED = 11
+
+# From a client, on the events lane.
+# [kind, local player's number, name]
+ADD_PLAYER = 6
+# [kind, local player's number]
+REMOVE_PLAYER = 7
+
+# From the server, on the values lane: [kind, sprite's id, field's number, version, payload].
+# The payload is the whole value packed and compressed, a patch, or nil.
+WHOLE, PATCH, FORGET = range(8, 11)

@@ -1,5 +1,7 @@
 """msgpack with limits, and checks for what comes out of it."""
 
+import functools
+import threading
 from typing import Any
 
 import msgpack
@@ -10,27 +12,47 @@ from .._limits import MAX_ITEMS
 _SMALL = 4096
 
 
+class _PerThread(threading.local):
+    """Making a packer costs more than most packing does, and one cannot be shared."""
+
+    def __init__(self) -> None:
+        self.packer = msgpack.Packer(unicode_errors="surrogatepass")
+
+
+_own = _PerThread()
+
+
 def pack(value: Any) -> bytes:
-    packed: bytes = msgpack.packb(value, unicode_errors="surrogatepass")
+    packed: bytes = _own.packer.pack(value)
     return packed
 
 
 def pack_list(items: list[bytes]) -> bytes:
     """An array of values that are packed already."""
-    count = len(items)
-    header = bytes([0x90 | count]) if count < 16 else b"\xdc" + count.to_bytes(2, "big")
-    return header + b"".join(items)
+    return array_header(len(items)) + b"".join(items)
 
 
-def unpack(data: bytes, *, padded: bool = False) -> Any:
+@functools.lru_cache(maxsize=256)
+def array_header(length: int) -> bytes:
+    header: bytes = _own.packer.pack_array_header(length)
+    return header
+
+
+def count_items(value: Any) -> int:
+    """The items of a list as `unpack` counts them: its own, one for itself, and its lists'."""
+    inner = sum(count_items(item) for item in value if type(item) is list)
+    return len(value) + 1 + inner
+
+
+def unpack(data: bytes, *, padded: bool = False, max_items: int = MAX_ITEMS) -> Any:
     """Only arrays and scalars come out. Maps are refused: no format of ours has one."""
     items = 0
 
     def count(found: list[Any]) -> list[Any]:
         nonlocal items
         items += len(found) + 1
-        if items > MAX_ITEMS:
-            raise Malformed("too many items")
+        if items > max_items:
+            raise Malformed(f"more than {max_items:,} items")
         return found
 
     try:
@@ -38,7 +60,7 @@ def unpack(data: bytes, *, padded: bool = False) -> Any:
             data,
             max_map_len=0,
             max_ext_len=0,
-            max_array_len=min(MAX_ITEMS, len(data)),
+            max_array_len=len(data),
             list_hook=count if len(data) > _SMALL else None,
             unicode_errors="replace",
         )

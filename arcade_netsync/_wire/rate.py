@@ -15,6 +15,8 @@ SAVINGS = 0.1
 
 
 class Bucket:
+    """Tokens that come back at `rate` a second, up to `burst`."""
+
     def __init__(self, rate: float, burst: float, now: float) -> None:
         self.rate, self.burst = rate, burst
         self.tokens = burst

@@ -17,6 +17,8 @@ class BrokenLane(Exception):
 
 
 class Outbox:
+    """The sending end of a lane."""
+
     def __init__(self) -> None:
         self.queued = 0
         self._unsent = bytearray()
@@ -50,6 +52,8 @@ class Outbox:
 
 
 class Inbox:
+    """The receiving end of a lane."""
+
     def __init__(self, largest: int) -> None:
         self._largest = largest
         self._next = 0

@@ -1,7 +1,8 @@
 """A snapshot on the wire: pieces that are each of use alone.
 
-A piece is `[personal, section]`. It takes one datagram, unless one sprite's fields or the exact
-predicted state are larger than that: then it goes in fragments that count only all together.
+A piece is `[personal, section]`, or `[states]` for a share of a large exact state. It takes one
+datagram, unless one sprite's record or a player's own exact state is larger than that: then it goes
+in fragments that count only all together.
 """
 
 import struct
@@ -12,7 +13,7 @@ from typing import Any, NamedTuple
 from .._errors import Malformed
 from .._limits import MAX_PREDICTED_BYTES, MAX_SLOTS
 from .connection import MAX_PAYLOAD
-from .packing import pack, shaped, unpack, unwrap, within
+from .packing import array_header, pack, shaped, unpack, unwrap, within
 
 # Snapshot number, piece number, fragment number, number of fragments.
 _HEADER = struct.Struct("<IBBB")
@@ -23,8 +24,12 @@ SLACK_STEPS = 8
 # Bytes of exact state below which compressing it gains nothing.
 _COMPRESS_FROM = 64
 
+# The lowest of the numbers that the library's own fields have.
+_FIRST_CHANNEL = -32
+_NOTHING = pack(None)
+
 # x, y and angle in steps of their precision, and a count of teleports.
-Pose = tuple[int, int, int, int]
+PoseSteps = tuple[int, int, int, int]
 TELEPORT_STEPS = 64
 # A sprite's key, and its exact state.
 States = dict[int, bytes]
@@ -42,7 +47,7 @@ class Spawn(NamedTuple):
     predictor: int
     key: int
     layout: int
-    pose: Pose
+    pose: PoseSteps
     values: dict[int, Any]
 
     @classmethod
@@ -65,7 +70,8 @@ def parse_values(flat: list[Any]) -> dict[int, Any]:
     """Field numbers and values, alternating."""
     if len(flat) % 2:
         raise Malformed("a field with no value")
-    return {within(number, 0, 1023): flat[2 * at + 1] for at, number in enumerate(flat[::2])}
+    numbers = (within(number, _FIRST_CHANNEL, 1023) for number in flat[::2])
+    return dict(zip(numbers, flat[1::2], strict=True))
 
 
 class Section(NamedTuple):
@@ -73,8 +79,9 @@ class Section(NamedTuple):
 
     start: int
     stop: int
-    # True if a sprite that goes unmentioned has not changed, False if it may have been skipped.
-    whole: bool
+    # None if a sprite that goes unmentioned has not changed. Else some were skipped, and no spawn,
+    # edit or removal that is older than this many snapshots is among them.
+    backlog: int | None
     poses: Any
     spawns: list[Spawn]
     edits: list[tuple[int, dict[int, Any]]]
@@ -83,8 +90,8 @@ class Section(NamedTuple):
 
     @classmethod
     def parse(cls, parts: Any) -> "Section":
-        start, stop, whole, poses, spawns, edits, removals = shaped(
-            parts, int, (int, NoneType), bool, (list, NoneType), list, list, list
+        start, stop, backlog, poses, spawns, edits, removals = shaped(
+            parts, int, (int, NoneType), (int, NoneType), (list, NoneType), list, list, list
         )
         stop = MAX_SLOTS if stop is None else stop
         within(stop, within(start, 0, MAX_SLOTS), MAX_SLOTS)
@@ -93,7 +100,7 @@ class Section(NamedTuple):
         section = cls(
             start,
             stop,
-            whole,
+            backlog and within(backlog, 0, 1 << 44),
             poses,
             [Spawn.parse(record) for record in spawns],
             [(within(edit[0], start, stop - 1), parse_values(edit[1:])) for edit in edits],
@@ -111,7 +118,7 @@ class Personal(NamedTuple):
     # The input that arrived with the least time to spare, and that time.
     tightest_input: int | None
     slack: int
-    # None: no verdict. True: the client's checksum was right. Else `encode_states`.
+    # None: no verdict. True: the client's checksum was right. Else a `StateDelta`.
     verdict: Any
 
     @classmethod
@@ -122,49 +129,66 @@ class Personal(NamedTuple):
         return personal
 
 
-def encode_states(states: States, baseline: States, age: int) -> list[Any]:
-    """The states that differ from those of the snapshot `age` back (0: from nothing)."""
-    changed = [[key, state] for key, state in states.items() if baseline.get(key) != state]
-    data = pack([changed, [key for key in baseline if key not in states]])
+class StateDelta(NamedTuple):
+    """The exact states that differ from those of the snapshot `age` back (0: from nothing)."""
+
+    age: int
+    # How many pieces hold the rest of it, or None if the rest is withheld for now.
+    pieces: int | None
+    changed: States
+    removed: list[int]
+
+    def encode(self) -> list[Any]:
+        return [self.age, self.pieces, *encode_states(self.changed, self.removed)]
+
+    @classmethod
+    def parse(cls, parts: Any) -> "StateDelta":
+        age, pieces, *states = shaped(parts, int, (int, NoneType), bool, bytes)
+        return cls(age, pieces, *decode_states(states))
+
+
+def encode_states(changed: States, removed: list[int]) -> list[Any]:
+    data = pack([list(changed.items()), removed])
     compressed = len(data) >= _COMPRESS_FROM
-    return [age, compressed, zlib.compress(data, 1) if compressed else data]
+    return [compressed, zlib.compress(data, 1) if compressed else data]
 
 
-def decode_states(verdict: Any, index: int, known: dict[int, States]) -> States:
-    age, compressed, data = shaped(verdict, int, bool, bytes)
-    if age and index - age not in known:
-        raise Malformed("unknown baseline")
+def decode_states(parts: Any) -> tuple[States, list[int]]:
+    compressed, data = shaped(parts, bool, bytes)
     try:
         data = zlib.decompressobj().decompress(data, MAX_PREDICTED_BYTES) if compressed else data
     except zlib.error as error:
         raise Malformed("bad compression") from error
     changed, removed = shaped(unpack(data), list, list)
-    states = dict(known[index - age]) if age else {}
-    for key in removed:
-        states.pop(within(key, 0, 1 << 42), None)
-    for entry in changed:
-        key, state = shaped(entry, int, bytes)
-        states[key] = state
-    if sum(len(state) + 1 for state in states.values()) > 4 * MAX_PREDICTED_BYTES:
-        raise Malformed("too much predicted state")
-    return states
+    states = dict(shaped(entry, int, bytes) for entry in changed)
+    return states, [within(key, 0, 1 << 42) for key in removed]
 
 
-def checksum_of(states: States) -> int:
+def checksum_of(checksums: Any) -> int:
     """A sum, so that the part that all clients share can be added up once."""
-    return sum(zlib.crc32(state, key & 0xFFFFFFFF) for key, state in states.items()) & 0xFFFFFFFF
+    return int(sum(checksums) & 0xFFFFFFFF)
 
 
-def cut_piece(
-    index: int, number: int, personal: bytes | None, section: bytes | None
-) -> list[bytes]:
-    """The payloads for one piece, from halves that are packed already."""
-    piece = b"\x92" + (personal or b"\xc0") + (section or b"\xc0")
-    index &= 0xFFFFFFFF
+def join_piece(personal: bytes | None, section: bytes | None) -> bytes:
+    """From halves that are packed already."""
+    return array_header(2) + (personal or _NOTHING) + (section or _NOTHING)
+
+
+def cut_piece(index: int, number: int, piece: bytes) -> list[bytes]:
+    """The payloads for one piece."""
+    index, number = index & 0xFFFFFFFF, number % MAX_PIECES
     if len(piece) <= MAX_PIECE:
         return [_HEADER.pack(index, number, 0, 1) + piece]
     parts = [piece[at : at + MAX_PIECE] for at in range(0, len(piece), MAX_PIECE)]
     return [_HEADER.pack(index, number, at, len(parts)) + part for at, part in enumerate(parts)]
+
+
+class Piece(NamedTuple):
+    """What one piece holds. A fragment that is not the last holds nothing."""
+
+    personal: Personal | None = None
+    section: Section | None = None
+    states: States | None = None
 
 
 class Assembler:
@@ -180,7 +204,7 @@ class Assembler:
             raise Malformed("short snapshot")
         return unwrap(_HEADER.unpack_from(payload)[0], self.index, 32)
 
-    def take(self, index: int, payload: bytes) -> tuple[Personal | None, Section | None]:
+    def take(self, index: int, payload: bytes) -> Piece:
         _, number, fragment, count = _HEADER.unpack_from(payload)
         data = payload[_HEADER.size :]
         if fragment >= count:
@@ -194,10 +218,13 @@ class Assembler:
             parts = self._fragments.setdefault((number, count), {})
             parts[fragment] = data
             if len(parts) < count:
-                return None, None
+                return Piece()
             data = b"".join(parts[at] for at in range(count))
-        personal, section = shaped(unpack(data), object, object)
-        return (
+        halves = unpack(data)
+        if type(halves) is list and len(halves) == 1:
+            return Piece(states=decode_states(halves[0])[0])
+        personal, section = shaped(halves, object, object)
+        return Piece(
             None if personal is None else Personal.parse(personal),
             None if section is None else Section.parse(section),
         )

@@ -27,19 +27,20 @@ def measure(**attributes):
     """The client's own restore and replay, with the game's step function and sprites."""
     match = Match(type("Scene", (Crates,), attributes), clients=1, link=None)
     client = match.clients[0]._client
-    predictor, simulation = client.match.predictor, client.simulation
+    predictor, simulation = client.session.predictor, client.simulation
     replays, unrounded, copies = [], [], []
     match.run(2)
     for round_ in range(60):
         if attributes.get("sleep_after") is None:
             wander(match, 0.4, seed=round_)
         predictor.smoother.to_simulated()
-        start, taken = predictor.save(), client.inputs.taken[predictor.tick]
+        start, taken = predictor.save().states, client.players.first.taken[predictor.tick]
 
         def replay(start=start, taken=taken):
             predictor.roll_back(predictor.tick, start)
             for tick in range(predictor.tick + 1, predictor.tick + 1 + TICKS):
-                predictor.simulate(tick, taken)
+                simulation.inputs[simulation.me] = taken
+                simulation.run_tick(tick)
 
         simulation.replaying = True
         replay()  # The first one starts from cold caches, which would count against rounding.

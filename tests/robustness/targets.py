@@ -14,9 +14,10 @@ import pymunk
 
 import arcade_netsync as net
 from arcade_netsync._errors import Malformed
+from arcade_netsync._server.inbox import MessageInbox
 from arcade_netsync._transport.dtls import Channel
 from arcade_netsync._wire import handshake
-from arcade_netsync._wire.connection import CHUNK, EVENTS, STATE
+from arcade_netsync._wire.connection import CHUNK, MESSAGES, STATE
 from arcade_netsync._wire.packing import pack, unpack
 from arcade_netsync._wire.reliable import Inbox
 from arcade_netsync.testing import Match
@@ -41,12 +42,14 @@ class Everything(net.World):
 
     controls = Controls
     score = net.field({})
+    grid = net.field([[0] * 30 for _ in range(30)])
 
     def setup(self):
         self.space, self.sprites = pymunk.Space(), arcade.SpriteList()
         self.space.sleep_time_threshold = 0.2
         self.space.add(pymunk.Segment(self.space.static_body, (-99, -9), (99, -9), 1))
         self.space.gravity = 0, -100
+        self.scene = arcade.Scene()
 
     def add(self, *components, solid=False):
         sprite = box()
@@ -68,9 +71,14 @@ class Everything(net.World):
         crates[0].body.position, crates[1].body.position = (15, 0), (30, 0)
         self.space.add(pymunk.PinJoint(crates[0].body, crates[1].body))
         heat = net.ServerAuthoritative(heat=net.field(0.0, precision=0.5, interpolate=True))
-        self.glider = self.add(net.Interpolated(), net.LagCompensated(), heat)
+        self.glider = self.add(net.Interpolated(), net.LagCompensated(), net.Appearance(), heat)
         self.drone = self.add(net.Extrapolated(), net.LagCompensated())
+        self.wall = self.scene.add_sprite("Walls", box())
         return arcade.Sprite()
+
+    @net.prefab
+    def trophy(self, *gone):
+        return self.add(net.Interpolated())
 
     @net.prefab
     def spark(self):
@@ -100,8 +108,14 @@ class Everything(net.World):
             return
         if self.tick % 50 == 0:
             self.stage.kill()
+            self.spawn(self.trophy(self.drone, self.net.peers[0]))
             self.stage = self.spawn(self.level())
             self.score = {self.tick: [self.glider, self.net.peers[0]]}
+        if self.tick % 50 == 20:
+            self.grid[self.tick % 30][3], self.glider.alpha = self.tick, 99
+            self.scene.add_sprite("Flying", self.glider)
+            self.wall.kill()
+            self.net.set_parent(self.drone, self.glider, (3, 4))
         self.glider.center_x = self.drone.center_y = self.glider.heat = self.tick % 40
 
     @net.on_server(Order)
@@ -151,7 +165,7 @@ def samples(direction):
                 found.append(bytes([PAYLOAD]) + (body if direction == "server" else body[4:]))
             elif packet[0] == CHUNK:
                 length = int.from_bytes(body[3:7], "little")
-                found.append(bytes([OTHER if body[0] == EVENTS else MESSAGE]) + body[7:][:length])
+                found.append(bytes([MESSAGE if body[0] == MESSAGES else OTHER]) + body[7:][:length])
             elif packet[0] < STATE and direction == "server":
                 found.append(bytes([OTHER]) + packet)
     return found
@@ -209,20 +223,24 @@ class Target:
 class ServerTarget(Target):
     def feed(self, door, data):
         server = self.match.server._server
-        (session,) = server.simulation.sessions.values()
+        (session,) = server.sessions.values()
         if door == MESSAGE:
             with contextlib.suppress(Malformed):
-                server.simulation.decode_message(unpack(data))(session.peer)
+                inbox = MessageInbox(0)
+                inbox.add(data)
+                for incoming in inbox.due(0, 0, 0):
+                    server.simulation.calls.handler(incoming.call)(session.first.peer)
         elif door == OTHER:
             with contextlib.suppress(Malformed, handshake.OtherProtocol):
-                server._admission.refusal(
+                server._sessions.admission.refusal(
                     handshake.Join.decode(data), ("127.0.0.1", 1), 1, 0, False
                 )
         else:
             packet = header(session.connection) + data if door == PAYLOAD else data
             server.take_packet(session.route, packet, server.now)
             if session.ending is not None:  # As good as joining again, and far quicker.
-                session.ending, session.connection._inboxes = None, (Inbox(1 << 21), Inbox(1 << 21))
+                session.ending, session.inbox = None, MessageInbox(server.now)
+                session.connection._inboxes = [Inbox(1 << 21) for _ in range(3)]
                 session.connection.messages.clear()
             session.connection.last_heard = server.now
             self.match.server.update(1 / 60)
@@ -232,15 +250,18 @@ class ClientTarget(Target):
     def feed(self, door, data):
         manager = self.match.clients[0]
         client = manager._client
-        with contextlib.suppress(Malformed):
+        with contextlib.suppress(Malformed, net.NetworkError):
             if door == MESSAGE:
-                client.simulation.decode_message(unpack(data))()
+                client.session.receiver.mailbox.add_message(unpack(data))
+                client.session.receiver.deliver(1 << 60)
+            elif door == OTHER and data[1:2] in b"\x08\x09\x0a":
+                client.session.receiver.take_large_value(unpack(data))
             elif door == OTHER:
-                client.match.take_notice(unpack(data))
+                client.session.take_notice(unpack(data))
             elif door == PACKET and data[0] < STATE:
                 (handshake.Welcome if data[0] % 2 == 0 else handshake.Bye).decode(data)
         if door == PAYLOAD:
-            index = (client.match._assembler.index + 1) & 0xFFFFFFFF
+            index = (client.session._assembler.index + 1) & 0xFFFFFFFF
             data = header(client.connection) + index.to_bytes(4, "little") + data
         if door in (PACKET, PAYLOAD):
             client.dialer.receive = client.connection._transmit = lambda _: None

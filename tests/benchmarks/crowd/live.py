@@ -77,7 +77,7 @@ class Clients:
             client.update(TICK)
             assert client.error is None, client.error
             if client.connected and client is not self.all[0]:
-                _stop_drawing(client._client.match)
+                _stop_drawing(client._client.session.receiver)
         return all(client.connected for client in self.all)
 
     def poses(self):
@@ -93,12 +93,13 @@ class Clients:
                 udp.send(line.channel.encrypt(bytes(size)), line.server)
 
 
-def _stop_drawing(match):
-    if "read" not in vars(match.replica):
+def _stop_drawing(receiver):
+    replica = receiver.replica
+    if "read" not in vars(replica):
         nothing = np.zeros(0, int), np.zeros((0, 4), int), [], [], []
-        match.replica.read = lambda index, section: News(index, slice(0), *nothing)
-        match.replica.apply = lambda news: match.replica.advance(news.index)
-        match.presenter.draw = lambda view: None
+        replica.read = lambda index, section: News(index, slice(0), *nothing, index)
+        replica.apply = lambda news: replica.advance(news.index)
+        receiver.screen.interpolator.draw = lambda view: None
 
 
 class Result(NamedTuple):
@@ -159,7 +160,7 @@ def _errors(things, drawn):
 def _overhear(manager, tick):
     """For each of 120 ticks: the packets' sizes that came in by port, and went out by route."""
     server, traffic = manager._server, []
-    take, sessions = server.take_packet, server.simulation.sessions.values()
+    take, sessions = server.take_packet, server.sessions.values()
 
     def note_in(route, packet, arrived):
         traffic[-1][0].setdefault(route.address[1], []).append(len(packet))
@@ -183,7 +184,9 @@ def _overhear(manager, tick):
 def _floor(manager, call, traffic, seconds):
     """Receive, decrypt, encrypt and send the same datagrams, and do nothing else."""
     udp = manager._server.socket.inner._socket
-    sessions = {address: route.channel.ssl for address, route in manager._server._routes.items()}
+    sessions = {
+        address: route.channel.ssl for address, route in manager._server.endpoint.routes.items()
+    }
 
     def exchange(outgoing):
         try:

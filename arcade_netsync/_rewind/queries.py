@@ -1,78 +1,55 @@
-"""The queries that a game makes inside `World.rewind`."""
+"""Answers the queries that a game makes inside `World.rewind`."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pymunk
 
 from .._errors import UsageError
+from .._game.past import Hit, Past
 from .._replication.rings import Floats
-from .._simulation.attach import checked_point
-from .._simulation.entity import Entity, Marker, Pose
-from .._simulation.simulation import Simulation
-from . import scenery
-from .outline import Outline, outline_of, piece_of, place
-from .scenery import Point, Solid
-
-if TYPE_CHECKING:
-    import arcade
-
-    Ignored = arcade.BasicSprite | Iterable[arcade.BasicSprite] | None
+from .._simulation.entity import Entity
+from .._simulation.poses import Point, Pose, checked_point
+from .outline import Outline, Outlines, piece_of, place
+from .scenery import Scenery, Solid, between
 
 # Takes a ray and the polygons of the sprite nearest to it, for the overlay.
-Report = Callable[[list[Any], Entity | None], None]
+Report = Callable[[list[Any], Any], None]
 
 _WHOLE_WORLD = (-1e300, -1e300, 1e300, 1e300)
-
-
-@dataclass(frozen=True)
-class Hit:
-    """What a query found.
-
-    Attributes:
-        sprite: The sprite, or None for bare geometry.
-        point: Where it was touched, in the rewound world.
-        normal: The direction out of its surface there.
-        distance: Pixels from the ray's start, or from the area's centre.
-        shape: The game's own pymunk shape, to tell head from torso. None for a hit box.
-    """
-
-    sprite: Any
-    point: tuple[float, float]
-    normal: tuple[float, float]
-    distance: float
-    shape: pymunk.Shape | None
 
 
 @dataclass
 class Moment:
     """The lag-compensated sprites at one moment: most of them rewound, some where they are now."""
 
-    present: list[Entity]
-    rewound: list[Entity]
+    present: list[Any]
+    rewound: list[Any]
     poses: Floats
     radii: Floats
     # A rewound entity's shapes then, or None if the player could not have hit it.
-    outline: Callable[[Entity], Outline | None]
+    outline: Callable[[Any], Outline | None]
 
     @classmethod
-    def now(cls, entities: list[Entity]) -> Moment:
-        return cls(entities, [], np.zeros((0, 3)), np.zeros(0), outline_of)
+    def now(cls, entities: list[Any]) -> Moment:
+        return cls(entities, [], np.zeros((0, 3)), np.zeros(0), lambda entity: None)
 
 
-class Past:
-    """The world as one player saw it. `World.rewind` gives one.
+class Rewind(Past):
+    """A `Past` made of one moment's targets, and the scenery as it is."""
 
-    Sensors are skipped. Every query's `ignore` takes a sprite or several.
-    """
-
-    def __init__(self, simulation: Simulation, moment: Moment, report: Report | None) -> None:
-        self._simulation, self._moment, self._report = simulation, moment, report
+    def __init__(
+        self, moment: Moment, scenery: Scenery, outlines: Outlines, report: Report | None
+    ) -> None:
+        self._moment = moment
+        self._scenery = scenery
+        self._outlines = outlines
+        self._report = report
         self._space: pymunk.Space | None = None
         self._sprites: dict[pymunk.Shape, Any] = {}
 
@@ -83,15 +60,14 @@ class Past:
         self._space = None
 
     def raycast(
-        self, start: Point, end: Point, ignore: Ignored = None, *, radius: float = 0
+        self, start: Point, end: Point, ignore: Any = None, *, radius: float = 0
     ) -> Hit | None:
-        """The first thing on the way from `start` to `end`, or None. `radius` thickens the ray."""
         start, end, skipped = checked_point(start), checked_point(end), _identities(ignore)
         length = math.dist(start, end)
         targets = self._targets_near(start, end, _size(radius), skipped)
         hit = _first(targets, start, end, radius, skipped)
-        stop = scenery.between(start, end, hit.distance / length) if hit and length else end
-        for solids, reach in scenery.along(self._simulation, start, stop, radius):
+        stop = between(start, end, hit.distance / length) if hit and length else end
+        for solids, reach in self._scenery.along(start, stop, radius):
             wall = _first(solids, start, end, radius, skipped)
             if wall is not None and (hit is None or wall.distance < hit.distance):
                 hit = wall
@@ -101,27 +77,21 @@ class Past:
             self._report_ray(self._report, start, hit.point if hit else end, skipped)
         return hit
 
-    def overlap_circle(self, center: Point, radius: float, ignore: Ignored = None) -> list[Hit]:
-        """The sprites within `radius` of a point, nearest first. Walls do not shield them."""
+    def overlap_circle(self, center: Point, radius: float, ignore: Any = None) -> list[Hit]:
         center = checked_point(center)
         return self._overlaps(
             center, _size(radius), ignore, lambda s: s.point_query(center).distance <= radius
         )
-
-    def overlap_point(self, point: Point, ignore: Ignored = None) -> list[Hit]:
-        """The sprites that cover a point."""
-        return self.overlap_circle(point, 0, ignore)
 
     def overlap_box(
         self,
         center: Point,
         width: float,
         height: float,
-        ignore: Ignored = None,
+        ignore: Any = None,
         *,
         angle: float = 0,
     ) -> list[Hit]:
-        """The sprites that touch a box, nearest first. `angle` is in degrees, clockwise."""
         center, x, y = checked_point(center), _size(width) / 2, _size(height) / 2
         outline = Outline([(pymunk.Poly, ([(-x, -y), (x, -y), (x, y), (-x, y)],), None)])
         ((box, _),) = outline.posed((*center, angle))
@@ -129,13 +99,9 @@ class Past:
 
     @property
     def space(self) -> pymunk.Space:
-        """A separate space with a copy of every shape as it stood, for any pymunk query.
-
-        It is built on first use and costs far more than the queries above.
-        """
         if self._space is None:
             self._space = pymunk.Space()
-            for shape, live, sprite in scenery.in_box(self._simulation, _WHOLE_WORLD):
+            for shape, live, sprite in self._scenery.in_box(_WHOLE_WORLD):
                 pose = shape.body.position.x, shape.body.position.y, -math.degrees(shape.body.angle)
                 self._copy(Outline([(*piece_of(shape)[:2], live)]), pose, sprite)
             for entity, pose, outline in self._targets():
@@ -143,7 +109,6 @@ class Past:
         return self._space
 
     def sprite_of(self, shape: pymunk.Shape) -> Any:
-        """The sprite that a shape in `space` belongs to, or None."""
         return self._sprites.get(shape)
 
     def _copy(self, outline: Outline, pose: Pose, sprite: Any) -> None:
@@ -162,8 +127,8 @@ class Past:
             if (outline := moment.outline(entity)) is not None:
                 yield entity, tuple(pose), outline
         for entity in moment.present:
-            if entity.alive:
-                yield entity, entity.pose, outline_of(entity)
+            if entity.present:
+                yield entity, entity.pose, self._outlines.of(entity)
 
     def _targets_near(
         self, start: Point, end: Point, radius: float, skipped: set[int]
@@ -182,19 +147,19 @@ class Past:
                 ):
                     yield from _solids(entity, pose, outline)
         for entity in moment.present:
-            if entity.alive and id(entity.sprite) not in skipped:
-                pose, outline = entity.pose, outline_of(entity)
+            if entity.present and id(entity.sprite) not in skipped:
+                pose, outline = entity.pose, self._outlines.of(entity)
                 if _gap(pose, start, end) <= outline.radius + radius:
                     yield from _solids(entity, pose, outline)
 
     def _overlaps(
-        self, center: Point, reach: float, ignore: Ignored, touches: Callable[[Any], bool]
+        self, center: Point, reach: float, ignore: Any, touches: Callable[[Any], bool]
     ) -> list[Hit]:
         (x, y), skipped, hits = center, _identities(ignore), dict[int, Hit]()
         box = x - reach, y - reach, x + reach, y + reach
         for solids in (
             self._targets_near(center, center, reach, skipped),
-            scenery.in_box(self._simulation, box),
+            self._scenery.in_box(box),
         ):
             for shape, live, sprite in solids:
                 if sprite is None or id(sprite) in skipped or not touches(shape):
@@ -262,7 +227,7 @@ def _pair(vector: Any) -> Point:
 
 
 def _sprite(entity: Entity) -> Any:
-    return None if isinstance(entity.sprite, Marker) else entity.sprite
+    return entity.sprite if entity.has_sprite else None
 
 
 def _identities(ignore: Any) -> set[int]:

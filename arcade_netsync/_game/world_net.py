@@ -8,14 +8,11 @@ import sys
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, ParamSpec
 
-from .._game.peer import Peer
-from .attach import entity_of
-from .entity import Marker
+from .peer import Peer
+from .services import Services
 
 if TYPE_CHECKING:
     import arcade
-
-    from .simulation import Simulation
 
 P = ParamSpec("P")
 
@@ -23,9 +20,8 @@ P = ParamSpec("P")
 class WorldNet:
     """What a World finds in `self.net`."""
 
-    def __init__(self, simulation: Simulation) -> None:
+    def __init__(self, simulation: Services) -> None:
         self._simulation = simulation
-        self._owned: tuple[int, dict[Peer | None, list[Any]]] = -1, {}
 
     @property
     def me(self) -> Peer | None:
@@ -34,9 +30,11 @@ class WorldNet:
 
     @property
     def player(self) -> Any:
-        """The oldest sprite that this client owns, or None: the one for a camera to follow."""
-        owned = self.owned_by(self.me) if self.me else []
-        return owned[0] if owned else None
+        """This client's own sprite, for a camera to follow, or None.
+
+        It is the one that the server chose with `set_player`, or else the oldest that it owns.
+        """
+        return self.player_of(self.me) if self.me else None
 
     @property
     def peers(self) -> list[Peer]:
@@ -49,6 +47,18 @@ class WorldNet:
         return self._simulation.replaying
 
     @property
+    def paused(self) -> bool:
+        """True while step functions, `on_tick`, platforms and physics stand still everywhere.
+
+        Assign to it on the server. Messages, fields and joins carry on.
+        """
+        return self._simulation.paused
+
+    @paused.setter
+    def paused(self, paused: bool) -> None:
+        self._simulation.set_paused(bool(paused))
+
+    @property
     def random(self) -> random.Random:
         """Random numbers that come out the same on the server, on the owner and in a replay.
 
@@ -58,13 +68,18 @@ class WorldNet:
 
     def owned_by(self, peer: Peer) -> list[Any]:
         """The sprites that a peer owns, oldest first."""
-        simulation = self._simulation
-        if self._owned[0] != simulation.version:
-            self._owned = simulation.version, {}
-            for entity in simulation.entities.values():
-                if entity.owner and not entity.stowed and not isinstance(entity.sprite, Marker):
-                    self._owned[1].setdefault(entity.owner, []).append(entity.sprite)
-        return list(self._owned[1].get(peer, ()))
+        return self._simulation.owned_by(peer)
+
+    def player_of(self, peer: Peer) -> Any:
+        """What `player` is on that peer's client: its own sprite, or None."""
+        return self._simulation.player_of(peer)
+
+    def set_player(self, peer: Peer, sprite: arcade.BasicSprite | None) -> None:
+        """Choose which sprite `player` is for a peer, until that sprite dies. Server only.
+
+        None goes back to the oldest sprite that the peer owns.
+        """
+        self._simulation.set_player(peer, sprite)
 
     def send(self, message: object, *, to: Peer | Iterable[Peer] | None = None) -> None:
         """Send a dataclass reliably and in order: from a client to the server, or the other way.
@@ -86,8 +101,7 @@ class WorldNet:
             sprite: Only clients that see this sprite get the event. The default is the sprite
                 being stepped, or else everyone.
         """
-        entity = self._simulation.stepping if sprite is None else entity_of(sprite, "emit")
-        self._simulation.emit(message, entity)
+        self._simulation.emit(message, sprite)
 
     def once(self, effect: Callable[P, object], /, *args: P.args, **kwargs: P.kwargs) -> None:
         """Call `effect` on this client once, however often the tick is replayed.
@@ -101,17 +115,32 @@ class WorldNet:
 
     def set_owner(self, sprite: arcade.BasicSprite, peer: Peer | None) -> None:
         """Hand a sprite over. None in `on_leave` keeps it in the match. Server only."""
-        authority = self._simulation.authority("set_owner()")
-        authority.set_owner(entity_of(sprite, "set_owner"), peer)
+        self._simulation.set_owner(sprite, peer)
+
+    def set_parent(
+        self,
+        sprite: arcade.BasicSprite,
+        parent: arcade.BasicSprite | None,
+        offset: tuple[float, float] = (0, 0),
+    ) -> None:
+        """Make a sprite move and turn with another, on every screen.
+
+        Call it on the server, or in a step function to show it at once.
+
+        Args:
+            sprite: What is carried. It takes the parent's angle, and its body leaves the space.
+            parent: What carries it. None lets go, as does the parent's death.
+            offset: Where it sits, in pixels from the parent's centre while that is not turned.
+        """
+        self._simulation.set_parent(sprite, parent, offset)
 
     def add_bot(self, name: str = "") -> Peer:
         """Add a peer that the server plays by assigning to `peer.controls`. Server only.
 
         `on_join` runs for it as for anyone, and `kick` removes it.
         """
-        peer: Peer = self._simulation.authority("add_bot()").add_bot(name)
-        return peer
+        return self._simulation.add_bot(name)
 
     def kick(self, peer: Peer, reason: str = "") -> None:
         """Remove a peer, who finds the reason in `manager.error`. Server only."""
-        self._simulation.authority("kick()").kick(peer, reason)
+        self._simulation.kick(peer, reason)

@@ -1,0 +1,93 @@
+"""Deciding what a difference from the server's exact state calls for."""
+
+import enum
+import math
+from typing import Any
+
+from .._physics.approximate import MOTION
+from .._simulation import state
+from .._simulation.state import State
+from .._wire.snapshots import States
+from .entity import ClientEntity
+from .reports import Correction
+from .shared_times import SharedTimes
+from .simulation import ClientSimulation
+
+# Pixels, and pixels a second. An obstacle's pose is rounded and it does not give way, so a body at
+# rest against one is never quite where the server has it.
+_RESTING_GAP, _RESTING_SPEED = 0.5, 2.0
+
+
+class Ruling(enum.Enum):
+    """What to do about a verdict."""
+
+    AGREED = enum.auto()
+    # Only sprites differ that are drawn from snapshots and are far from this client's players.
+    LATER = enum.auto()
+    REPLAY = enum.auto()
+
+
+class Judge:
+    """Counts as a correction each verdict that changes something that the player was shown."""
+
+    def __init__(self, simulation: ClientSimulation, shared: SharedTimes) -> None:
+        self.corrections = 0
+        self.last_correction: Correction | None = None
+        self._simulation = simulation
+        self._shared = shared
+
+    def compare(self, tick: int, ours: States, truth: States, excused: bool) -> Ruling:
+        if ours == truth:
+            return Ruling.AGREED
+        ruling = Ruling.AGREED if ours.keys() <= truth.keys() else Ruling.REPLAY
+        for key, theirs in truth.items():
+            entity, own = self._simulation.index.by_key.get(key), ours.get(key)
+            if own == theirs or entity is None or not entity.simulated:
+                continue
+            if own is not None and self._shared.is_in_the_past(entity) and _only_moved(own, theirs):
+                can_wait = ruling is not Ruling.REPLAY and self._shared.is_out_of_reach(entity)
+                ruling = Ruling.LATER if can_wait else Ruling.REPLAY
+                continue
+            ruling = Ruling.REPLAY
+            if (
+                entity.synced
+                and not excused
+                and (found := self._shown_difference(entity, own, theirs))
+            ):
+                self.corrections += 1
+                self.last_correction = Correction(tick, entity.sprite, entity.label, *found)
+                break
+        return ruling
+
+    def _shown_difference(
+        self, entity: ClientEntity, ours: bytes | None, theirs: bytes
+    ) -> tuple[str, Any, Any] | None:
+        if ours is None:
+            return "alive", False, True
+        from_wire = self._simulation.values.from_wire
+        for name, our, their in state.differences(entity, ours, theirs):
+            if name in entity.layout.names:
+                if state.is_large(our) or state.is_large(their):
+                    return name, None, None
+                our, their = from_wire(our), from_wire(their)
+                if repr(our) == repr(their):  # Both name sprites that this client cannot see.
+                    continue
+            elif self._rests_on_obstacle(entity, State.parse(ours), State.parse(theirs)):
+                return None
+            return name, our, their
+        return None
+
+    def _rests_on_obstacle(self, entity: ClientEntity, ours: State, theirs: State) -> bool:
+        simulation = self._simulation
+        if ours.body is None or theirs.body is None or len(theirs.body) < MOTION.size:
+            return False
+        has_obstacles = len(simulation.bodies) > len(simulation.index.predicted_bodies)
+        speed = math.hypot(*MOTION.unpack_from(theirs.body)[2:4])
+        near = math.dist(ours.pose[:2], theirs.pose[:2]) < _RESTING_GAP
+        near = near and abs(ours.pose[2] - theirs.pose[2]) < 1 and ours.head[6:] == theirs.head[6:]
+        return has_obstacles and near and speed < _RESTING_SPEED
+
+
+def _only_moved(ours: bytes, theirs: bytes) -> bool:
+    one, other = State.parse(ours), State.parse(theirs)
+    return (one.values, one.mount) == (other.values, other.mount)

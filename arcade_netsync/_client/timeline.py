@@ -1,0 +1,44 @@
+"""Changes to interpolated sprites, which wait until those are drawn at their snapshot."""
+
+import heapq
+import itertools
+from collections import deque
+from collections.abc import Callable
+
+Change = Callable[[], None]
+
+
+class Timeline:
+    """A message may need the spawns and fields before it sooner. Looks can always wait."""
+
+    def __init__(self, run: Callable[[Change], None]) -> None:
+        self._run = run
+        self._serials = itertools.count()
+        self._facts: list[tuple[int, int, Change]] = []
+        self._looks: list[tuple[int, int, Change]] = []
+        # For each snapshot that is still to be drawn: how far it settled things, and its index.
+        self._settlers: deque[tuple[int, int]] = deque()
+
+    def note_settled(self, settled: int, index: int) -> None:
+        self._settlers.append((settled, index))
+
+    def add_fact(self, index: int, change: Change) -> None:
+        heapq.heappush(self._facts, (index, next(self._serials), change))
+
+    def add_look(self, index: int, change: Change) -> None:
+        heapq.heappush(self._looks, (index, next(self._serials), change))
+
+    def hurry(self, index: int) -> None:
+        """What a lost snapshot had to say came with a later one, so that one is hurried too."""
+        self._run_facts(next((by for settled, by in self._settlers if settled >= index), index))
+
+    def catch_up(self, index: int) -> None:
+        while self._settlers and self._settlers[0][1] <= index:
+            self._settlers.popleft()
+        self._run_facts(index)
+        while self._looks and self._looks[0][0] <= index:
+            self._run(heapq.heappop(self._looks)[2])
+
+    def _run_facts(self, index: int) -> None:
+        while self._facts and self._facts[0][0] <= index:
+            self._run(heapq.heappop(self._facts)[2])

@@ -1,0 +1,248 @@
+"""One sprite's fields as they go on the wire, and finding those that have changed."""
+
+import zlib
+from collections.abc import Callable
+from functools import partial
+from itertools import compress
+from operator import attrgetter, is_not
+from typing import Any
+
+import numpy as np
+
+from .._errors import UsageError
+from .._game.appearance import Appearance
+from .._game.changes import is_constant, is_unchanged, memo_of
+from .._game.patches import REPLACE, make_patch
+from .._game.values import LARGE, Unsendable, Values
+from .._limits import LARGE_VALUE_BYTES, MAX_LARGE_VALUE_BYTES, MAX_VALUE_BYTES
+from .._simulation.building import unsendable
+from .._simulation.channels import LOOKS, Channel
+from .._wire.packing import pack, pack_list
+from .server_entity import ServerEntity
+
+_NOTHING = object()
+
+
+class LargeValue:
+    """A list, dict or set that travels on a reliable lane: whole at first, and then as patches."""
+
+    def __init__(self) -> None:
+        # Snapshots: of the last change, the one before it, and the last that was not a small one.
+        self.version = self.previous = self.major = 0
+        # What leads from `previous` to `version`, packed. None if it was replaced whole.
+        self.patch: bytes | None = None
+        # At least as many bytes as it takes.
+        self.size = 0
+        self.compressed: bytes | None = None
+        self.value: Any = None
+
+
+class SentField:
+    """A field, a look or a channel of one sprite."""
+
+    __slots__ = "changed", "convert", "large", "memo", "name", "number", "packed", "place", "row"
+
+    def __init__(self, row: "Row", number: int, name: str) -> None:
+        self.row = row
+        self.number = number
+        self.name = name
+        # Turns the attribute into what is sent, if that is not the attribute itself.
+        self.convert: Callable[[Any], Any] | None = None
+        self.packed = b""
+        # The snapshot at which it last changed.
+        self.changed = 0
+        self.memo: Any = _NOTHING
+        self.large: LargeValue | None = None
+        # Where the `Poller` has it.
+        self.place = -1
+
+    @property
+    def is_private(self) -> bool:
+        return self.number in self.row.entity.layout.private
+
+    def update(self, value: Any, index: int, values: Values) -> bool:
+        """Whether it has changed for clients."""
+        try:
+            packed = self._encode(value, index, values)
+        except Unsendable as error:
+            raise unsendable(self.row.entity, self.name, error) from None
+        if packed == self.packed:
+            return False
+        self.packed, self.changed = packed, index
+        return True
+
+    def whole(self, values: Values) -> bytes:
+        """A large value, packed and compressed. Ask before the game's code has run again."""
+        assert self.large is not None
+        if self.large.compressed is None:
+            self.large.compressed = zlib.compress(pack(values.to_wire(self.large.value)), 1)
+        return self.large.compressed
+
+    def _encode(self, value: Any, index: int, values: Values) -> bytes:
+        if self.convert is not None:
+            self.memo = memo_of(value)
+            return pack(values.to_wire(self.convert(value)))
+        can_be_large = isinstance(value, list | dict | set)
+        if self.large is not None and can_be_large:
+            patch, self.memo = make_patch(self.memo, value, values)
+            if patch[0] != REPLACE:
+                return self._patched(self.large, pack(patch), value, index, values)
+        packed = pack(values.to_wire(value))
+        self.memo = memo_of(value)
+        if not can_be_large or len(packed) <= LARGE_VALUE_BYTES:
+            self.large = None
+            return packed
+        self.large = self.large or LargeValue()
+        self._measure(self.large, packed)
+        return self._marker(self.large, None, index)
+
+    def _patched(
+        self, large: LargeValue, patch: bytes, value: Any, index: int, values: Values
+    ) -> bytes:
+        large.size, large.compressed, large.value = large.size + len(patch), None, value
+        if large.size > MAX_LARGE_VALUE_BYTES or len(patch) > MAX_VALUE_BYTES:
+            self._measure(large, pack(values.to_wire(value)))
+            return self._marker(large, None, index)
+        return self._marker(large, patch, index)
+
+    def _measure(self, large: LargeValue, packed: bytes) -> None:
+        if len(packed) > MAX_LARGE_VALUE_BYTES:
+            raise UsageError(
+                f"{self.name!r} of {self.row.entity.label} takes {len(packed):,} bytes, and a "
+                f"list, dict or set in a field may take at most {MAX_LARGE_VALUE_BYTES:,}. "
+                "Send a seed and the changes to what it makes, or split it among sprites."
+            )
+        large.size, large.compressed = len(packed), zlib.compress(packed, 1)
+
+    def _marker(self, large: LargeValue, patch: bytes | None, index: int) -> bytes:
+        large.previous, large.version, large.patch = large.version, index, patch
+        if patch is None or len(patch) > LARGE_VALUE_BYTES:
+            large.major = index
+        return pack([LARGE, index, index - large.major])
+
+
+class Row:
+    """All of one sprite that snapshots carry, but for its pose."""
+
+    def __init__(self, entity: ServerEntity) -> None:
+        self.entity = entity
+        self.fields = {n: SentField(self, n, name) for n, name in enumerate(entity.layout.names)}
+        for number, options in enumerate(entity.layout.fields):
+            if options.precision:
+                self.fields[number].convert = partial(_in_steps, precision=options.precision)
+        if entity.traits.has_appearance:
+            self._add_looks()
+        self.owner = self.predictor = 0
+        # The last snapshot at which an owner-only field changed.
+        self.private_changed = 0
+        # The packed parts of its spawn record before and after the pose, by whether for its owner.
+        self.described: dict[bool, tuple[list[bytes], bytes]] = {}
+
+    def flat(self, since: int, for_owner: bool) -> list[bytes]:
+        """Numbers and values, alternating and packed, of what has changed after `since`."""
+        hidden = () if for_owner else self.entity.layout.private
+        parts: list[bytes] = []
+        for number, field in self.fields.items():
+            if field.changed > since and number not in hidden:
+                parts += pack(number), field.packed
+        return parts
+
+    def describe(self, for_owner: bool, stand_ins: list[Any] | None) -> tuple[list[bytes], bytes]:
+        if stand_ins or for_owner not in self.described:
+            entity = self.entity
+            origin: Any = entity.root.id if entity.root else entity.origin
+            if stand_ins:
+                origin = [entity.arguments, entity.place, entity.seed, stand_ins]
+            key = entity.key if entity.key != entity.id else 0
+            names = entity.slot, entity.id, entity.source, origin
+            head = *names, self.owner, self.predictor, key, entity.layout.checksum
+            halves = list(map(pack, head)), pack_list(self.flat(-1, for_owner))
+            if stand_ins:
+                return halves
+            self.described[for_owner] = halves
+        return self.described[for_owner]
+
+    def check_size(self) -> None:
+        if sum(len(field.packed) for field in self.fields.values()) > MAX_VALUE_BYTES:
+            largest = max(self.fields.values(), key=lambda field: len(field.packed))
+            raise UsageError(
+                f"{largest.name!r} makes the fields of {self.entity.label} larger than "
+                f"{MAX_VALUE_BYTES:,} bytes. Keep large data in a list, dict or set, or send it "
+                "as a message."
+            )
+
+    def _add_looks(self) -> None:
+        entity = self.entity
+        for channel, name in LOOKS.items():
+            if hasattr(entity.sprite, name):
+                self.fields[int(channel)] = SentField(self, int(channel), name)
+                self.fields[channel].convert = _plain_look
+        textures = entity.records[Appearance]
+        self.fields[Channel.TEXTURE].convert = partial(textures.number_of, label=entity.label)
+
+
+class Poller:
+    """Reads every watched attribute at each snapshot, with no Python call for those that rest."""
+
+    def __init__(self) -> None:
+        self._fields: list[SentField] = []
+        self._holders: list[Any] = []
+        self._names: list[str] = []
+        self._seen: list[Any] = []
+        # Those whose value can change in place, or whose name has dots.
+        self._compared: dict[SentField, None] = {}
+
+    def watch(self, field: SentField) -> None:
+        if "." in field.name:
+            self._compared[field] = None
+            return
+        field.place = len(self._fields)
+        self._fields.append(field)
+        self._holders.append(field.row.entity.holder)
+        self._names.append(field.name)
+        self._seen.append(_NOTHING)
+
+    def unwatch(self, field: SentField) -> None:
+        self._compared.pop(field, None)
+        if field.place >= 0:
+            place = self._fields[-1].place = field.place
+            columns: list[list[Any]] = [self._fields, self._holders, self._names, self._seen]
+            for column in columns:
+                column[place] = column[-1]
+                column.pop()
+
+    def changes(self) -> dict[SentField, Any]:
+        """The fields that may have changed, each with its value."""
+        current = list(map(getattr, self._holders, self._names))
+        replaced = compress(self._fields, map(is_not, current, self._seen))
+        found = {field: current[field.place] for field in replaced}
+        self._seen = current
+        for field, value in list(found.items()):
+            if not is_constant(value):
+                self._compared[field] = None
+                if field.large is not None and is_unchanged(field.memo, value):
+                    field.large.value = value
+                    del found[field]
+            elif self._compared:
+                self._compared.pop(field, None)
+        for field in self._compared:
+            value = attrgetter(field.name)(field.row.entity.holder)
+            if field not in found and not is_unchanged(field.memo, value):
+                found[field] = value
+        return found
+
+
+def _in_steps(value: Any, precision: float) -> int:
+    if not isinstance(value, int | float | np.number) or not abs(value / precision) < 1 << 62:
+        raise Unsendable(f"{value!r}, which does not fit a field with a precision of {precision}")
+    return round(float(value) / precision)
+
+
+def _plain_look(value: Any) -> Any:
+    """Whole numbers take fewer bytes as ints."""
+    if isinstance(value, tuple):
+        return tuple(map(_plain_look, value))
+    if isinstance(value, bool):
+        return value
+    number = float(value)
+    return int(number) if number.is_integer() and abs(number) < 1 << 31 else number

@@ -1,0 +1,54 @@
+"""The server's record of a sprite."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
+
+from .._game.components import Interest
+from .._game.peer import Peer
+from .._simulation.entity import Entity, Host
+from .._simulation.poses import Point, Pose
+
+
+class Need(NamedTuple):
+    """A sprite that was a prefab's argument, as it was then."""
+
+    entity: ServerEntity
+    pose: Pose
+    # Its field numbers and raw values, alternating.
+    values: list[Any]
+
+
+class ServerEntity(Entity):
+    """What clients must be told to build it. It is `present` for as long as it is in the match."""
+
+    def __init__(self, host: Host, sprite: Any, owner: Peer | None) -> None:
+        super().__init__(host, sprite, owner)
+        # For a root: where it was put, if that matters to the last bit, and its dice's seed.
+        self.place: Point | None = None
+        self.seed: int | None = None
+        # For a root: the sprites and peers among its prefab's arguments.
+        self.needs: list[Need | Peer] = []
+        # The roots whose arguments were in this root's family.
+        self.needed_by: WeakKeyDictionary[ServerEntity, None] | None = None
+        # The values of the library's own fields, by `Channel`.
+        self.channels: dict[int, Any] = {}
+        # Out of the match only because nothing lists or holds it. See `Sweeper`.
+        self.retired = False
+        # What Arcade's pymunk engine kept for it, after a kill.
+        self.engine_entry: Any = None
+        # The first snapshot that has its present mount.
+        self.mounted_at = 0
+
+    @property
+    def origin(self) -> list[Any]:
+        if self.place is None and self.seed is None:
+            return [self.arguments]
+        return [self.arguments, self.place, self.seed]
+
+    @property
+    def interests(self) -> list[Interest]:
+        """Its own, and its root's, where they can hide it."""
+        found = (each.component(Interest) for each in (self, self.root) if each is not None)
+        return [each for each in found if each is not None and (each._distance or each._rule)]

@@ -1,0 +1,151 @@
+"""Arcade's collision checks, decided as a player saw them."""
+
+from __future__ import annotations
+
+import math
+import sys
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+
+from .._errors import UsageError
+from .._physics.engines import GPU_THRESHOLD, hash_in_order
+from .._simulation.entity import entity_or_none
+from .._simulation.poses import Pose
+from .sight import Sight, reach_of
+
+if TYPE_CHECKING:
+    import arcade
+
+S = TypeVar("S", bound="arcade.BasicSprite")
+
+# Arcade's `method` that tries every sprite in turn, and so needs no window.
+_ONE_BY_ONE = 3
+
+
+def check_for_collision(sprite1: arcade.BasicSprite, sprite2: arcade.BasicSprite) -> bool:
+    """Whether two sprites touched on a player's screen. It is Arcade's function in all else.
+
+    The player is whoever predicts the first sprite, or else the second. With no such player, or a
+    bot, it is the present. Sprites that are not attached are tested where they are.
+    """
+    first, second = entity_or_none(sprite1), entity_or_none(sprite2)
+    if first is not None and second is not None and first.host is not second.host:
+        raise UsageError("check_for_collision() was given sprites of two different Worlds.")
+    sight = _sight_of(first) or _sight_of(second)
+    check = sys.modules["arcade"].check_for_collision
+    if sight is None:
+        return bool(check(sprite1, sprite2))
+    seen = _as_seen(sight, sprite1), _as_seen(sight, sprite2)
+    return check(*seen) and _was_there(sight, sprite1) and _was_there(sight, sprite2)
+
+
+def check_for_collision_with_list(
+    sprite: arcade.BasicSprite, sprite_list: arcade.SpriteSequence[S], method: int = 0
+) -> list[S]:
+    """The sprites of a list that `sprite` touched on a player's screen: see `check_for_collision`.
+
+    `method` is Arcade's, but the GPU is never used, since a server has none.
+    """
+    arcade = sys.modules["arcade"]
+    if not (
+        isinstance(sprite, arcade.BasicSprite) and isinstance(sprite_list, arcade.SpriteSequence)
+    ):
+        return arcade.check_for_collision_with_list(sprite, sprite_list)  # type: ignore[no-any-return]
+    hash_in_order(sprite_list, GPU_THRESHOLD)
+    sight = _sight_of(entity_or_none(sprite))
+    if sight is not None:
+        found = _seen_by_one(sight, sprite, sprite_list, method)
+    else:
+        found = _seen_by_each(sprite, sprite_list, method)
+    return found if len(found) < 2 else sorted(found, key=list(sprite_list).index)
+
+
+def check_for_collision_with_lists(
+    sprite: arcade.BasicSprite, sprite_lists: Iterable[arcade.SpriteSequence[S]], method: int = 0
+) -> list[S]:
+    """Like `check_for_collision_with_list`, for several lists."""
+    found = (check_for_collision_with_list(sprite, each, method) for each in sprite_lists)
+    return [other for hits in found for other in hits]
+
+
+def _sight_of(entity: Any) -> Sight | None:
+    return None if entity is None else entity.host.sight_of(entity)
+
+
+def _nearby(sprite: Any, sprites: Any, method: int) -> Iterable[Any]:
+    if sprites.spatial_hash is None or method == _ONE_BY_ONE:
+        return sprites  # type: ignore[no-any-return]
+    return sprites.spatial_hash.get_sprites_near_sprite(sprite)  # type: ignore[no-any-return]
+
+
+def _seen_by_one(sight: Sight, sprite: Any, sprites: Any, method: int) -> list[Any]:
+    """`sprite` is the player's, so it is where it is. What has moved lately is not."""
+    check, displaced = sys.modules["arcade"].check_for_collision, sight.displaced()
+    (x, y), reach, moved = sprite.position, reach_of(sprite), displaced.sprites
+    found = []
+    if moved:
+        gaps = np.abs(displaced.places - complex(x, y)) - displaced.movers.radii
+        for place in (gaps <= reach).nonzero()[0].tolist():
+            other = displaced.movers.entities[place].sprite
+            if other in moved and other in sprites and check(sprite, _as_seen(sight, other)):
+                found.append(other)
+    resting = [other for other in _nearby(sprite, sprites, method) if other not in moved]
+    found += _touching(sprite, resting)
+    return [other for other in found if other is not sprite and _was_there(sight, other)]
+
+
+def _seen_by_each(sprite: Any, sprites: Any, method: int) -> list[Any]:
+    """`sprite` is nobody's, so each of the others that is a player's has that player's view."""
+    entity = entity_or_none(sprite)
+    steered = entity.host.steered_sprites() if entity is not None else {}
+    found = _touching(sprite, [s for s in _nearby(sprite, sprites, method) if s not in steered])
+    reach = reach_of(sprite)
+    places: dict[Sight, Any] = {}
+    for other, (sight, other_reach) in steered.items():
+        if other in sprites:
+            if sight not in places:
+                places[sight] = sight.pose_of(entity)[:2]
+            near = math.dist(places[sight], other.position) <= reach + other_reach
+            if near and check_for_collision(other, sprite):
+                found.append(other)
+    return found
+
+
+def _touching(sprite: Any, others: list[Any]) -> list[Any]:
+    """Arcade's own loop is the quickest, and wants something that looks like a SpriteList."""
+    if not others:
+        return []
+    arcade = sys.modules["arcade"]
+    found: list[Any] = arcade.check_for_collision_with_lists(sprite, [_Loose(others)], _ONE_BY_ONE)
+    return found
+
+
+class _Loose(list[Any]):
+    """Some sprites that are not a SpriteList."""
+
+    spatial_hash = None
+
+
+def _was_there(sight: Sight, sprite: Any) -> bool:
+    entity = entity_or_none(sprite)
+    return entity is None or sight.is_live(entity) or sight.was_drawn(entity)
+
+
+def _as_seen(sight: Sight, sprite: Any) -> Any:
+    """The sprite, or a twin of it that stands where the player saw it."""
+    entity = entity_or_none(sprite)
+    if entity is None or sprite not in sight.displaced().sprites:
+        return sprite
+    return _twin(sprite, sight.pose_of(entity), sight.scale_of(entity))
+
+
+def _twin(sprite: Any, pose: Pose, scale: Any) -> Any:
+    arcade = sys.modules["arcade"]
+    twin = arcade.Sprite(sprite.texture, scale, *pose)
+    points = sprite.hit_box.points
+    twin.hit_box = arcade.hitbox.RotatableHitBox(
+        points, position=pose[:2], angle=pose[2], scale=scale
+    )
+    return twin

@@ -1,0 +1,60 @@
+"""What rewinds and collision checks need from a simulation, on either side."""
+
+import abc
+from typing import Any
+
+from .._game.peer import Peer
+from .._game.rules import Rules
+from .._simulation.index import E
+from .._simulation.simulation import Simulation
+from .outline import Outlines
+from .queries import Moment, Report, Rewind
+from .scenery import Scenery
+from .sight import Sight, reach_of
+
+
+class RewindingSimulation(Simulation[E]):
+    """A simulation that can say what its players saw."""
+
+    def __init__(self, rules: Rules, tick_rate: int) -> None:
+        super().__init__(rules, tick_rate)
+        self.outlines = Outlines()
+        # Whether the game has used `check_for_collision`, so that inputs must carry their view.
+        self.checks_collisions = False
+        self._scenery = Scenery(self, self.outlines)
+        self._steered: tuple[object, dict[Any, tuple[Sight, float]]] = None, {}
+
+    @abc.abstractmethod
+    def sight_for(self, peer: Peer) -> Sight | None:
+        """None for the present."""
+
+    def sight_of(self, entity: E) -> Sight | None:
+        self.checks_collisions = True
+        for each in (entity, *self.ancestors(entity)) if entity.mount else (entity,):
+            if each.traits.predicted and each.predictor is not None:
+                return self.sight_for(each.predictor)
+        return None
+
+    def steered_sprites(self) -> dict[Any, tuple[Sight, float]]:
+        """The sprites that a player predicts or carries, each with that sight and its own reach."""
+        index = self.index
+        state = (
+            self.tick,
+            self.ticking,
+            self.replaying,
+            index.predicted.version,
+            index.carried.version,
+        )
+        if self._steered[0] != state:
+            sights = (
+                (e.sprite, self.sight_of(e))
+                for e in (*index.predicted, *index.carried)
+                if e.has_sprite
+            )
+            found = {sprite: (sight, reach_of(sprite)) for sprite, sight in sights if sight}
+            self._steered = state, found
+        return self._steered[1]
+
+    def past_of(self, moment: Moment, report: Report | None) -> Rewind:
+        self.find_physics()
+        return Rewind(moment, self._scenery, self.outlines, report)

@@ -1,0 +1,129 @@
+"""Putting the game's messages and events, and large values, in the clients' outboxes."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+
+from .._game.peer import Peer
+from .._replication.feed import Feed
+from .._replication.interest import Visibility
+from .._replication.server_entity import ServerEntity
+from .._replication.table import Table
+from .._simulation.layout import Layout
+from .._wire import notices
+from .._wire.connection import EVENTS, MESSAGES, VALUES
+from .._wire.packing import pack, pack_list
+from .session import Session
+
+# Bytes waiting on a client's values lane above which it skips changes, and later gets the whole.
+_VALUES_BACKLOG = 256 * 1024
+
+
+class _HeldEvent(NamedTuple):
+    """An event that waits for clients who may be about to see its sprite."""
+
+    data: bytes
+    entity: ServerEntity
+    sessions: set[Session]
+
+
+class Dispatcher:
+    """Decides who is sent what on the reliable lanes."""
+
+    def __init__(self, table: Table, visibility: Visibility) -> None:
+        self.sessions: dict[Session, None] = {}
+        self.by_peer: dict[Peer, Session] = {}
+        # Takes each message and event that is meant for everyone, while the match is recorded.
+        self.tap: Callable[[int, bytes], None] | None = None
+        self._table = table
+        self._visibility = visibility
+        # What every client is told, whenever it joins.
+        self._standing: dict[object, bytes] = {}
+        self._held: list[_HeldEvent] = []
+        self._due: list[_HeldEvent] = []
+
+    def open(self, session: Session) -> None:
+        self.sessions[session] = None
+        for notice in self._standing.values():
+            session.post(EVENTS, notice)
+
+    def tell_everyone_once(self, topic: object, notice: list[Any]) -> None:
+        if topic not in self._standing:
+            self._standing[topic] = data = pack(notice)
+            for session in self.sessions:
+                session.post(EVENTS, data)
+
+    def describe(self, layout: Layout) -> None:
+        self.tell_everyone_once(
+            layout.checksum, [notices.LAYOUT, layout.checksum, layout.description]
+        )
+
+    def message(self, data: bytes, to: Iterable[Peer] | None) -> None:
+        addressed = (self.by_peer.get(peer) for peer in to or ())
+        for session in self.sessions if to is None else dict.fromkeys(filter(None, addressed)):
+            session.post(MESSAGES, data)
+        if to is None and self.tap is not None:
+            self.tap(MESSAGES, data)
+
+    def event(self, data: bytes, entity: ServerEntity | None) -> None:
+        if entity is not None and entity.interests:
+            self._held.append(_HeldEvent(data, entity, self._watchers(entity)))
+        else:
+            for session in self.sessions:
+                session.post(EVENTS, data)
+        if self.tap is not None:
+            self.tap(EVENTS, data)
+
+    def after_capture(self) -> None:
+        self._due, self._held = self._held, []
+
+    def send_events(self, session: Session) -> None:
+        """Comes once its feed has looked at the snapshot, which the events must follow anyway."""
+        for data, entity, watchers in self._due:
+            if session in watchers or session.feed.sees(entity.slot, entity.id):
+                session.post(EVENTS, data)
+
+    def send_large_values(self) -> None:
+        """Comes in the tick of the capture."""
+        for session in self.sessions:
+            if self._table.large or session.large_versions:
+                outbox = session.connection.outboxes[VALUES]
+                if session.connected and outbox.queued < _VALUES_BACKLOG:
+                    for data in large_value_notices(
+                        self._table, session.feed, session.large_versions
+                    ):
+                        session.post(VALUES, data)
+
+    def _watchers(self, entity: ServerEntity) -> set[Session]:
+        in_snapshots = entity.slot >= 0
+        return {
+            session
+            for session in self.sessions
+            if entity.predictor in session.peers
+            or session.feed.sees(entity.slot, entity.id)
+            or (not in_snapshots and self._visibility.would_see(entity, session.peers))
+        }
+
+
+def large_value_notices(table: Table, feed: Feed, sent: dict[tuple[int, int], int]) -> list[bytes]:
+    """What brings one client's large values up to date. `sent` has its versions, and follows."""
+    found, forgotten = [], set(sent)
+    for field in table.large:
+        entity, large = field.row.entity, field.large
+        assert large is not None
+        if not feed.sees(entity.slot, entity.id) or (
+            field.is_private and not feed.is_owner(entity)
+        ):
+            continue
+        name = entity.id, field.number
+        forgotten.discard(name)
+        if sent.get(name) == large.version:
+            continue
+        if large.patch is not None and sent.get(name) == large.previous:
+            kind, payload = notices.PATCH, large.patch
+        else:
+            kind, payload = notices.WHOLE, pack(field.whole(table.values))
+        found.append(pack_list([*map(pack, (kind, *name, large.version)), payload]))
+        sent[name] = large.version
+    for name in sorted(forgotten):
+        found.append(pack([notices.FORGET, *name, sent.pop(name), None]))
+    return found

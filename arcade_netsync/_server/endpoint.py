@@ -1,0 +1,103 @@
+"""The server's socket: it turns datagrams into each association's packets, and back."""
+
+from dataclasses import dataclass
+
+from .._limits import PACKET_BURST, PACKET_RATE
+from .._transport.address import Address
+from .._transport.dtls import APPLICATION_DATA, Channel
+from .._transport.keys import Key
+from .._transport.listener import Listener
+from .._transport.network import Socket
+from .._wire.handshake import Bye
+from .._wire.rate import Bucket
+
+# Seconds that an association may stay without joining, and that a goodbye is repeated on demand.
+JOIN_TIMEOUT, LINGER = 12.0, 5.0
+# Associations without a session. Beyond it the oldest goes, which bounds their memory.
+MAX_STRANGERS = 256
+# A goodbye is never acknowledged, so it is sent this many times.
+GOODBYES = 3
+
+
+@dataclass(eq=False)
+class Route:
+    """An established DTLS association. A session has two for a moment when it reconnects."""
+
+    channel: Channel
+    address: Address
+    packets: Bucket
+    # Until it has a session, or once it has been told goodbye: when to forget it.
+    expires: float
+    farewell: bytes | None = None
+
+
+class Endpoint:
+    """Knows routes, and nothing of what their packets mean."""
+
+    def __init__(self, socket: Socket, key: Key, tick_rate: int) -> None:
+        self.socket = socket
+        self.listener = Listener(socket, key)
+        self.routes: dict[Address, Route] = {}
+        self.bytes_sent = self.bytes_received = self.dropped = 0
+        self._packet_rate = PACKET_RATE + tick_rate
+        self._strangers: dict[Route, None] = {}
+        self._outgoing: list[tuple[Route, bytes]] = []
+
+    def receive(self, now: float) -> list[tuple[Route, bytes, float]]:
+        """Each packet with its route and its time of arrival."""
+        routes, packets = self.routes, []
+        self.listener.begin_frame(now)
+        for data, sender, arrived in self.socket.receive(now):
+            if not data or data[0] != APPLICATION_DATA:
+                if (channel := self.listener.receive(data, sender)) is not None:
+                    self._open(channel, sender, now)
+                continue
+            route = routes.get(sender)
+            packet = route.channel.decrypt(data) if route else None
+            if route is None or not packet or not route.packets.take(now):
+                self.dropped += 1
+                continue
+            self.bytes_received += len(data)
+            packets.append((route, packet, arrived))
+        for stranger in [each for each in self._strangers if each.expires < now]:
+            self.forget(stranger)
+        return packets
+
+    def transmit(self, route: Route, packet: bytes) -> None:
+        self._outgoing.append((route, packet))
+
+    def flush(self) -> None:
+        """Like work is done together: a system call leaves the CPU's caches cold for Python."""
+        datagrams = [(r.channel.encrypt(packet), r.address) for r, packet in self._outgoing]
+        self._outgoing.clear()
+        for data, address in datagrams:
+            if data:
+                self.bytes_sent += len(data)
+                self.socket.send(data, address)
+
+    def keep(self, route: Route) -> None:
+        """It has joined, so it no longer expires."""
+        self._strangers.pop(route, None)
+
+    def dismiss(self, route: Route, bye: Bye, now: float) -> None:
+        route.farewell, route.expires = bye.encode(), now + LINGER
+        self._strangers[route] = None
+        for _ in range(GOODBYES):
+            self.transmit(route, route.farewell)
+
+    def forget(self, route: Route) -> None:
+        self._strangers.pop(route, None)
+        if self.routes.get(route.address) is route:
+            del self.routes[route.address]
+
+    def close(self) -> None:
+        self.flush()
+        self.routes.clear()
+        self.socket.close()
+
+    def _open(self, channel: Channel, address: Address, now: float) -> None:
+        packets = Bucket(self._packet_rate, PACKET_BURST, now)
+        route = self.routes[address] = Route(channel, address, packets, now + JOIN_TIMEOUT)
+        self._strangers[route] = None
+        while len(self._strangers) > MAX_STRANGERS:
+            self.forget(next(iter(self._strangers)))

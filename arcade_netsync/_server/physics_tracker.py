@@ -1,0 +1,46 @@
+"""Telling clients what the space and its joints are set to, and which obstacles are asleep."""
+
+import math
+
+from .._physics.joints import SPACE_MEASURES, measure, measure_names
+from .._physics.space import Physics
+from .._replication.server_entity import ServerEntity
+from .._replication.table import Table
+from .._simulation.channels import Channel
+
+
+class PhysicsTracker:
+    """Reads those at each snapshot."""
+
+    def __init__(self, table: Table) -> None:
+        self._table = table
+        self._with_joints: dict[ServerEntity, None] = {}
+        # Bodies that some clients do not simulate.
+        self._obstacles: dict[ServerEntity, None] = {}
+
+    def add(self, entity: ServerEntity) -> None:
+        if entity.contents is not None and entity.contents.joints:
+            self._with_joints[entity] = None
+        if entity.follower is not None and not entity.traits.everyone:
+            self._obstacles[entity] = None
+
+    def remove(self, entity: ServerEntity) -> None:
+        self._with_joints.pop(entity, None)
+        self._obstacles.pop(entity, None)
+
+    def capture(self, physics: Physics, world_entity: ServerEntity) -> None:
+        send = self._table.set_channel
+        send(world_entity, Channel.SPACE, measure(physics.space, SPACE_MEASURES))
+        for root in self._with_joints:
+            assert root.contents is not None
+            joints = root.contents.joints
+            in_use = physics.in_use(joints)
+            measures = [measure(j, measure_names(j)) if j in in_use else None for j in joints]
+            send(root, Channel.JOINTS, measures)
+        if physics.space.sleep_time_threshold < math.inf:
+            for entity in self._obstacles:
+                body = entity.body
+                if body.is_sleeping:
+                    send(entity, Channel.ASLEEP, (*body.position, body.angle))
+                elif entity.channels.get(Channel.ASLEEP):
+                    send(entity, Channel.ASLEEP, None)

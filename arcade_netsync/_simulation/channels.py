@@ -1,0 +1,49 @@
+"""The library's own fields. They travel like a game's, under numbers below 0.
+
+Recordings hold these numbers, and docs/recordings.md gives each one's value.
+"""
+
+import enum
+
+from .._game.values import DICT, TUPLE
+
+
+class Channel(enum.IntEnum):
+    """What a sprite, a prefab's root, a peer or the World carries besides its fields."""
+
+    LISTS = -1
+    SCENERY = -2
+    SCENES = -3
+    JOINTS = -4
+    SPACE = -5
+    ASLEEP = -6
+    MOUNT = -7
+    PLAYER = -8
+    PAUSE = -9
+    TEXTURE = -10
+    COLOR = -11
+    SCALE = -12
+    VISIBLE = -13
+    CHANGE_X = -14
+    CHANGE_Y = -15
+
+
+# The attributes that `Appearance` sends. A predicted sprite has the last two in its exact state.
+LOOKS = {
+    Channel.TEXTURE: "texture",
+    Channel.COLOR: "color",
+    Channel.SCALE: "scale",
+    Channel.VISIBLE: "visible",
+    Channel.CHANGE_X: "change_x",
+    Channel.CHANGE_Y: "change_y",
+}
+
+# The raw values that stand for a channel that has not been sent, where one may come later.
+UNSET: dict[int, object] = {
+    Channel.LISTS: None,
+    Channel.SCENERY: [DICT],
+    Channel.ASLEEP: None,
+    Channel.MOUNT: None,
+    Channel.PLAYER: 0,
+    Channel.PAUSE: [TUPLE, False, 0, 0],
+}
