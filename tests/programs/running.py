@@ -27,7 +27,8 @@ class Program:
 
     @property
     def output(self):
-        return self._log.read_text(errors="replace")
+        # The pyglet of Arcade 4 prints this line when it starts with no display.
+        return re.sub(r"(?m)^EGL version: .*\n", "", self._log.read_text(errors="replace"))
 
     def wait_for(self, pattern):
         def found():
