@@ -19,6 +19,7 @@ from .._game.identity import game_id
 from .._game.rules import Rules
 from .._game.settings import Config, Settings
 from .._game.world import World
+from .._limits import MAX_FRAME
 from .._recording.playback import Playback
 from .._recording.recorder import Recorder, record_server
 from .._relay.guest import GuestNetwork, GuestSocket, Invitation
@@ -176,6 +177,7 @@ class NetworkManager(Generic[W]):
         try:
             if self.server is not None:
                 self.server.update(delta_time)
+                delta_time = min(delta_time, MAX_FRAME)  # The player slows down with the server.
             if self._server is not None:
                 self._server.update(delta_time)
             elif self.playback is not None:

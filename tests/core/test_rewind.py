@@ -225,16 +225,21 @@ def test_nothing_is_hit_along_a_teleport(frames):
 
 
 def test_the_live_world_never_moves():
-    match, _, _ = gallery(Bodies)
+    def live(world):
+        thing = world.things[0]
+        return thing.position, thing.body.position, len(world.space.shapes)
+
+    class Watched(Bodies):
+        def rewind(self, peer):
+            self.before = live(self)
+            return super().rewind(peer)
 
     def question(world, past):
-        thing = world.things[0]
-        before = thing.position, thing.body.position, len(world.space.shapes)
         assert past.space is not world.space
-        assert {past.sprite_of(shape) for shape in past.space.shapes} >= {thing}
-        return before == (thing.position, thing.body.position, len(world.space.shapes))
+        assert {past.sprite_of(shape) for shape in past.space.shapes} >= {world.things[0]}
+        return world.before == live(world)
 
-    assert ask(match, question)
+    assert ask(gallery(Watched)[0], question)
 
 
 def seconds_rewound(world, past):

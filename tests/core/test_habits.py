@@ -1,0 +1,190 @@
+"""What Arcade's games do as a matter of course: looks, wrapping, pause, grids, hotbars, sounds."""
+
+from itertools import pairwise
+
+import arcade
+import pytest
+
+import arcade_netsync as net
+from arcade_netsync.testing import Match
+from tests.games import BAD_WIFI, Controls, Crates, Walk, add_thing, on_server, run_until, trace
+
+FRAMES = ":resources:images/animated_characters/robot/robot_walk{}.png"
+
+
+class Robots(Walk):
+    @net.prefab
+    def player(self):
+        robot = arcade.Sprite(FRAMES.format(0))
+        frames = [arcade.load_texture(FRAMES.format(n)) for n in range(8)]
+        robot.frames = [(each, each.flip_left_right()) for each in frames]
+        robot.walked = 0
+        self.players.append(robot)
+        step = net.Predicted(self.move, state=["walked"])
+        net.attach(robot, step, net.Interpolated(), net.Appearance())
+        return robot
+
+    def move(self, robot, controls, dt):
+        robot.change_x = controls.x * 4
+        robot.center_x += robot.change_x
+        if controls.x:
+            robot.walked += 1
+            robot.texture = robot.frames[robot.walked // 6 % 8][controls.x < 0]
+
+
+def look(sprite):
+    return sprite.texture.atlas_name, sprite.color, sprite.scale, sprite.visible
+
+
+def test_a_watcher_sees_all_eight_flipped_frames_and_a_late_joiner_the_look():
+    match = Match(Robots, clients=2, link=BAD_WIFI)
+    walker, watcher = match.clients
+    robot, drawn = on_server(match, walker), watcher.world.players[0]
+    walker.controls.x = -1
+    match.run(0.6)
+    seen = trace(match, lambda: drawn.texture.atlas_name, 2.5)
+    assert set(seen) == {flipped.atlas_name for _, flipped in robot.frames}
+    assert drawn.change_x == -4
+    walker.controls.x = 0
+    robot.color, robot.alpha, robot.scale, robot.visible = (9, 8, 7), 99, (2, 3), False
+    match.join()
+    match.run(0.8)
+    assert {look(client.world.players[0]) for client in match.clients} == {look(robot)}
+    assert walker.stats.corrections == 0
+
+
+def test_a_texture_that_is_not_known_is_an_error_that_says_how_to_list_it():
+    match = Match(Robots, clients=1)
+    match.server.world.players[0].texture = arcade.load_texture(":resources:images/items/star.png")
+    with pytest.raises(net.UsageError, match=r"star\.png.*Appearance\(textures="):
+        match.run(0.2)
+
+
+class Torus(Walk):
+    def move(self, sprite, controls, dt):
+        sprite.center_x = (sprite.center_x + controls.x * 12) % 800
+
+
+def flashes(places):
+    """Frames drawn on the way from one edge to the other."""
+    steps = [later - earlier for earlier, later in pairwise(places)]
+    return [step for step in steps if not (-24 <= step < 60 or step < -700)]
+
+
+@pytest.mark.parametrize("distance", [100, 0])
+def test_a_wrapping_sprite_is_never_drawn_in_mid_screen(distance):
+    match = Match(Torus, clients=2, link=BAD_WIFI, teleport_distance=distance)
+    match.clients[0].controls.x = 1
+    match.run(1)
+    ships = [client.world.players[0] for client in match.clients]
+    frames = trace(match, lambda: [ship.center_x for ship in ships], 20 if distance else 3)
+    for places in zip(*frames, strict=True):
+        assert bool(flashes(places)) == (distance == 0)
+
+
+def test_fast_steady_motion_still_glides():
+    match = Match(Walk, clients=1, link=BAD_WIFI)
+    add_thing(match, velocity=(6000, 0))
+    match.run(1)
+    places = trace(match, lambda: match.clients[0].world.things[0].center_x, 2)
+    assert all(80 < later - earlier < 120 for earlier, later in pairwise(places))
+
+
+def test_nothing_moves_in_a_pause_with_a_join_in_it():
+    class Few(Crates):
+        gravity = 300
+
+        def crate_places(self):
+            return [(150, 400), (170, 450)]
+
+    def poses(world):
+        return [(*each.position, each.angle) for each in (*world.crates, world.players[0])]
+
+    match = Match(Few, clients=1, link=BAD_WIFI)
+    world, client = match.server.world, match.clients[0]
+    client.controls.x = 1
+    match.run(0.3)
+    world.net.paused, before = True, poses(world)
+    match.run(2)
+    late = match.join()
+    match.run(28, dt=1 / 20)
+    assert poses(world) == poses(client.world) == before
+    assert late.world.net.paused
+    assert match.differences() == []
+    world.net.paused = False
+    heights = trace(match, lambda: client.world.crates[1].center_y, 0.6)
+    assert heights[-1] < heights[0]
+    assert max(abs(later - earlier) for earlier, later in pairwise(heights)) < 12
+
+
+class Hotbar(Controls):
+    slot: int = net.choice(arcade.key.KEY_1, arcade.key.KEY_2, arcade.key.KEY_3)
+    zoom: int = net.wheel()
+
+
+class Builder(Walk):
+    controls = Hotbar
+
+    def setup(self):
+        super().setup()
+        self.used, self.zoom, self.sounds = [], 0, []
+
+    def move(self, sprite, controls, dt):
+        self.zoom += controls.zoom
+        if controls.fire:
+            self.used.append(controls.slot)
+            self.clang(sprite, pitch=controls.slot)
+
+    @net.effect
+    def clang(self, sprite, pitch):
+        self.sounds.append((self.players.index(sprite), pitch))
+
+
+def test_a_slot_arrives_with_its_click_and_an_effect_runs_once_on_each_client():
+    match = Match(Builder, clients=2, link=BAD_WIFI)
+    controls, slots = match.clients[0].controls, [n * n % 3 for n in range(20)] + [2]
+    for slot in slots:
+        controls.slot, controls.fire, controls.zoom = slot, True, -2
+        match.run(4 / 60)
+    match.run(1)
+    world = match.server.world
+    assert (world.used, world.zoom, world.sounds) == (slots, -42, [])
+    for client in match.clients:
+        assert client.world.sounds == [(0, slot) for slot in slots]
+
+
+def test_presses_do_not_pile_up_in_a_pause():
+    match = Match(Builder, clients=1, link=BAD_WIFI)
+    match.server.world.net.paused = True
+    for _ in range(10):
+        match.clients[0].controls.fire = True
+        match.run(0.1)
+    match.run(0.3)
+    match.server.world.net.paused = False
+    match.run(1)
+    assert match.server.world.used == []
+
+
+def test_an_annotated_name_that_is_no_control_says_so():
+    class Mistaken(net.Input):
+        slot: int
+
+    with pytest.raises(net.UsageError, match="Mistaken.slot has an annotation but is not"):
+        Mistaken().slot = 1
+
+
+def test_a_large_grid_sends_only_its_changes():
+    class Mine(Walk):
+        grid = net.field([[0] * 200 for _ in range(200)])
+
+    match = Match(Mine, clients=1, link=BAD_WIFI)
+    grid, client = match.server.world.grid, match.clients[0]
+    match.run(1)
+    before = client.stats.bytes_received
+    for number in range(20):
+        grid[number * 7][number * 9] = number + 1
+        match.run(0.25)
+    assert (client.stats.bytes_received - before) / 5 <= 2000
+    match.join()
+    match.run(0.5)
+    assert [each.world.grid == grid for each in match.clients] == [True, True]

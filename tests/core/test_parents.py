@@ -1,0 +1,135 @@
+"""Carried sprites sit exactly on their parents, and owners change without a jump."""
+
+import math
+from itertools import pairwise
+
+import pytest
+
+import arcade_netsync as net
+from arcade_netsync.testing import Match
+from tests.games import BAD_WIFI, LAG, Crates, Walk, add_thing, on_server, run_until, trace
+
+
+def offset(child, parent):
+    return round(child.center_x - parent.center_x, 6), round(child.center_y - parent.center_y, 6)
+
+
+def test_a_chain_of_children_is_exact_on_every_screen():
+    match = Match(Walk, clients=2, link=BAD_WIFI)
+    world = match.server.world
+    flag, ribbon = add_thing(match), add_thing(match)
+    world.net.set_parent(flag, world.players[0], (10, 20))
+    world.net.set_parent(ribbon, flag, (0, 5))
+    match.join()
+    match.run(0.6)
+    for frame in range(90):
+        match.clients[0].controls.x = (1, -1)[frame // 20 % 2]
+        match.step()
+        for each in (world, *(client.world for client in match.clients)):
+            assert [offset(t, each.players[0]) for t in each.things] == [(10, 20), (10, 25)]
+    assert [client.stats.corrections for client in match.clients] == [0, 0, 0]
+
+
+def test_a_child_turns_with_its_parent_and_stays_behind_when_that_dies():
+    match = Match(Walk, clients=1, link=LAG)
+    world, things = match.server.world, match.clients[0].world.things
+    hull, turret = add_thing(match, (100, 100)), add_thing(match)
+    hull.angle = 90
+    world.net.set_parent(turret, hull, (10, 0))
+    match.run(0.6)
+    assert (offset(things[1], things[0]), things[1].angle) == ((0, -10), 90)
+    hull.kill()
+    match.run(0.6)
+    assert things[0].position == pytest.approx((100, 90))
+    assert match.differences() == []
+
+
+def test_a_circle_of_parents_is_an_error():
+    match = Match(Walk, clients=0)
+    first, second = add_thing(match), add_thing(match)
+    match.server.world.net.set_parent(second, first)
+    for parent in (first, second):
+        with pytest.raises(net.UsageError, match="circle"):
+            match.server.world.net.set_parent(first, parent)
+
+
+class Carrier(Walk):
+    def move(self, sprite, controls, dt):
+        super().move(sprite, controls, dt)
+        if controls.fire and not sprite.stunned:
+            self.net.set_parent(self.things[0], None if controls.run else sprite, (0, 30))
+
+
+def test_picking_up_and_dropping_show_at_once():
+    match = Match(Carrier, clients=2, link=BAD_WIFI)
+    add_thing(match, (400, 250))
+    match.run(0.6)
+    client = match.clients[0]
+    flag, hero = client.world.things[0], client.world.net.player
+    client.controls.fire, client.controls.x = True, 1
+    match.run(2 / 60)
+    assert set(trace(match, lambda: offset(flag, hero), 1)) == {(0, 30)}
+    client.controls.fire = client.controls.run = True
+    match.run(2 / 60)
+    places = trace(match, lambda: flag.center_x, 1)
+    assert max(places) - min(places) < 10  # The hero is drawn up to two ticks behind.
+    assert client.stats.corrections == 0
+    client.controls.x = 0
+    match.run(0.6)
+    assert match.differences() == []
+
+
+def test_a_pick_up_that_is_refused_is_taken_back():
+    match = Match(Carrier, clients=1, link=LAG)
+    add_thing(match, (400, 250))
+    match.run(0.6)
+    client = match.clients[0]
+    client.controls.fire = on_server(match, client).stunned = True
+    heights = trace(match, lambda: client.world.things[0].center_y, 1)
+    assert (max(heights), heights[-1]) == (330, 250)
+
+
+def test_a_carried_body_leaves_the_space_and_comes_back():
+    class One(Crates):
+        def crate_places(self):
+            return [(300, 300)]
+
+    match = Match(One, clients=2, link=BAD_WIFI)
+    world = match.server.world
+    world.net.set_parent(world.crates[0], world.players[0], (5, 0))
+    match.clients[0].controls.x = 0.3
+    match.run(1)
+    for each in (world, *(client.world for client in match.clients)):
+        assert offset(each.crates[0], each.players[0]) == (5, 0)
+        assert each.crates[0].body not in each.space.bodies
+    match.clients[0].controls.x = 0
+    world.net.set_parent(world.crates[0], None)
+    match.run(6)
+    assert world.crates[0].body in world.space.bodies
+    assert match.differences() == []
+
+
+class Garage(Walk):
+    def thing_components(self):
+        return net.Predicted(self.roll), net.Interpolated()
+
+    def roll(self, sprite, controls, dt):
+        sprite.center_x += 5
+
+
+def test_a_change_of_owner_is_no_jump_and_the_player_can_be_chosen():
+    match = Match(Garage, clients=1, link=BAD_WIFI)
+    world, client = match.server.world, match.clients[0].world
+    truck, peer = add_thing(match), world.net.peers[0]
+    match.run(1)
+    places = []
+    for owner in (peer, None):
+        world.net.set_owner(truck, owner)
+        places += trace(match, lambda: client.things[0].center_x, 1.5)
+        assert client.net.player is client.players[0]
+    steps = [later - earlier for earlier, later in pairwise(places)]
+    assert max(map(math.fabs, steps)) < 25
+    world.net.set_player(peer, truck)
+    run_until(match, lambda: client.net.player is client.things[0])
+    truck.kill()
+    run_until(match, lambda: client.net.player is client.players[0])
