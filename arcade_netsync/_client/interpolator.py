@@ -109,8 +109,9 @@ class Interpolator:
         if self._rows is None:
             self._rows = {slot: row for row, slot in enumerate(self.sampled.tolist())}
         row = self._rows.get(entity.slot)
-        if row is None:
-            return self._replica.newest_pose(entity.slot)
+        if row is None:  # It was at rest then, though newer snapshots may have it moving.
+            index = self._made_for[0] if self._made_for else self._replica.index
+            return self._replica.ring.pose_at(index, entity.slot)
         (x, y, angle), (dx, dy, turn) = self._start[row].tolist(), self._slope[row].tolist()
         return x + dx * self._along, y + dy * self._along, angle + turn * self._along
 

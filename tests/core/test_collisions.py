@@ -5,7 +5,7 @@ import pytest
 
 import arcade_netsync as net
 from arcade_netsync.testing import Match
-from tests.games import BAD_WIFI, LAG, Walk, add_thing, box, on_server, run_until, trace
+from tests.games import BAD_WIFI, LAG, Walk, add_thing, on_server, run_until, trace
 
 CHECKS = {
     "one": lambda sprite, things: [t for t in things if net.check_for_collision(sprite, t)],

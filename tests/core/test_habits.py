@@ -7,7 +7,7 @@ import pytest
 
 import arcade_netsync as net
 from arcade_netsync.testing import Match
-from tests.games import BAD_WIFI, Controls, Crates, Walk, add_thing, on_server, run_until, trace
+from tests.games import BAD_WIFI, Controls, Crates, Walk, add_thing, on_server, trace
 
 FRAMES = ":resources:images/animated_characters/robot/robot_walk{}.png"
 

@@ -12,7 +12,7 @@ from tests.games import BAD_WIFI, LAG, Controls, box
 
 JOINTS = {
     "pin": (lambda a, b: pymunk.PinJoint(a, b), ["distance"]),
-    "pivot": (lambda a, b: pymunk.PivotJoint(a, b, b.position + (9, 9)), ["anchor_a", "anchor_b"]),
+    "pivot": (lambda a, b: pymunk.PivotJoint(a, b, b.position * 1.1), ["anchor_a", "anchor_b"]),
     "slide": (
         lambda a, b: pymunk.SlideJoint(a, b, (0, 0), (0, 0), 0, abs(a.position - b.position)),
         ["max"],

@@ -111,8 +111,8 @@ def test_a_slow_host_slows_down_in_proportion(frames, share):
 
 
 def test_two_matches_on_two_threads_share_nothing():
-    def shoot(height):
-        match, thing, drawn = gallery(Bodies, velocity=(height, 0))
+    def shoot(speed):
+        match, _, drawn = gallery(Bodies, velocity=(speed, 0))
 
         def volley(world, past):
             return [down_through(drawn.center_x)(world, past) for _ in range(400)]
