@@ -39,7 +39,7 @@ def test_the_relay_needs_no_graphics_and_carries_bots_to_a_code():
             assert facts["address"] == server.address
             assert (facts["event"], facts["problems"]) == ("ready", [])
             server.wait_for(f"Join code: {facts['code']}")
-            flags = facts["code"].lower(), "--relay", relay.address, "--bots", "2", "--seconds", "2"
+            flags = facts["code"].lower(), "--relay", relay.address, "--bots", "2", "--seconds", "4"
             with started(*LOAD, ROLES[1], *flags) as load:
                 assert load.process.wait(PATIENCE) == 0, load.output
         with started(*RELAY_COMMAND, relay.address) as second:
@@ -61,12 +61,12 @@ def test_a_playing_host_has_a_code_over_ipv4_and_ipv6(host):
 
 
 def test_a_server_prints_one_ready_line_and_exits_once_it_has_been_empty():
-    command = [sys.executable, *SERVE, "--exit-when-empty", "2"]
+    command = [sys.executable, *SERVE, "--exit-when-empty", "3"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, cwd=ROOT) as server:
         try:
             facts = json.loads(server.stdout.readline())
             with net.NetworkManager.join(Echo, facts["address"]) as client:
-                list(frames(client, 3))
+                list(frames(client, 4))
                 assert client.connected
                 assert client.fingerprint == facts["fingerprint"]
             assert server.wait(PATIENCE) == 0

@@ -95,6 +95,8 @@ class MenuView(gui.UIView):
         super().on_hide_view()  # type: ignore[no-untyped-call]
         self._show_panel(None)
         self._form.type_in(None)
+        if self._matches.manager is not None:
+            self._matches.manager.read_input = self._read_input
         if self._small_size is not None:
             self.window.set_size(*self._small_size)
             self._small_size = None
@@ -209,7 +211,6 @@ class MenuView(gui.UIView):
     def _show_game(self) -> None:
         manager, self._entering = self._matches.manager, False
         if manager is not None:
-            manager.read_input = self._read_input
             self.window.show_view(self._game or self._make_view(manager))
 
     def _show_own_match(self) -> None:
