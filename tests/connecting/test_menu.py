@@ -8,7 +8,7 @@ import pytest
 
 import arcade_netsync as net
 from tests.connecting.lab import RELAY
-from tests.programs.running import PATIENCE, ROOT, spied, started
+from tests.programs.running import PATIENCE, ROOT, eventually, spied, started
 
 STEP_8 = ROOT / "docs" / "tutorial" / "step8.py"
 SEEN = """{
@@ -65,6 +65,15 @@ class Player:
         self.program.focus()
         self.xdotool("key", *keys)
 
+    def walks(self, key, until):
+        """A key that goes down in a match's very first frame is missed, so press it again."""
+
+        def step():
+            self.xdotool("keydown", key, "sleep", "0.3", "keyup", key)
+            return until()
+
+        eventually(step)
+
     def plays_with(self, *names):
         self.until(lambda state: state["players"] and set(names) <= set(state["players"]))
 
@@ -93,9 +102,8 @@ def test_two_homes_host_and_join_by_a_copied_code(lab, display):
     bob.press("Return")
     bob.plays_with("Ada", "Bob")
     x = bob.program.state["players"]["Bob"][0]
-    bob.xdotool("keydown", "d")
-    ada.until(lambda state: state["players"].get("Bob", [x])[0] > x + 50)
-    bob.xdotool("keyup", "d")
+    ada.plays_with("Ada", "Bob")
+    bob.walks("d", until=lambda: ada.program.state["players"]["Bob"][0] > x + 50)
     ada.press("Escape")
     ada.sees(code)
     ada.click("^Quit$")
@@ -147,14 +155,15 @@ def test_the_menu_makes_room_in_a_small_window_and_returns_when_a_match_ends(dis
     with spied(SEEN, tmp_path / "game.py", env=display) as program:
         player = Player(program)
         player.click("Play alone")
+        # A window that grows as it opens can miss a click in its first frame.
+        player.until(lambda state: not state["menu"] or player.xdotool("click", "1", "sleep", "1"))
         player.until(lambda state: state["players"] and state["size"] == [640, 360])
         player.press("Escape")
         player.until(lambda state: state["menu"] and state["size"] == [750, 540])
         player.xdotool("keydown", "Right", "sleep", "0.3", "keyup", "Right", "key", "Escape")
         assert list(player.until(lambda state: state["players"]).values()) == [[400, 300]]
-        player.xdotool("keydown", "Up")
-        player.until(lambda state: next(iter(state["players"].values()))[1] > 300)
-        player.xdotool("keyup", "Up", "key", "q")
+        player.walks("Up", until=lambda: program.state["players"]["Player 1"][1] > 300)
+        player.press("q")
         player.until(lambda state: state["menu"])
         with started("docs/hello.py", "--server", "127.0.0.1:0") as server:
             player.fill("Code or address", server.address)
