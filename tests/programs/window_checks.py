@@ -11,7 +11,7 @@ import arcade_netsync as net
 from arcade_netsync.testing import Match
 from tests.core.test_inputs import Logged
 from tests.core.test_rewind import down_through, gallery
-from tests.games import Controls
+from tests.games import Controls, Walk
 
 
 class Greedy(arcade.View):
@@ -117,3 +117,48 @@ def test_the_overlay_draws_both_hit_boxes(window):
         net.draw_overlay(client)
     colours = {colour[:3] for _, colour in arcade.get_image(330, 130, 40, 40).getcolors()}
     assert colours >= {(0, 220, 80), (255, 40, 170)}
+
+
+class Hotbar(Controls):
+    slot: int = net.choice(key.KEY_1, key.KEY_2, key.KEY_3)
+    zoom: int = net.wheel()
+
+
+def test_a_choice_stays_and_a_wheel_adds_up(window):
+    with Match(type("Game", (Logged,), {"controls": Hotbar}), clients=1) as match:
+        match.clients[0].read_input = True
+        match.run(0.2)
+        for event in ("on_key_press", "on_key_release"):
+            window.dispatch_event(event, key.KEY_3, 0)
+        for clicks in (1, 0.5, 0.5, 0.25):
+            window.dispatch_event("on_mouse_scroll", 0, 0, 0, clicks)
+        assert sum(seen(match, "zoom")) == 2
+        assert set(seen(match, "slot")) == {2}
+
+
+def test_two_players_on_one_keyboard_have_their_own_keys(window):
+    class LeftHand(Controls):
+        x: float = net.axis(key.A, key.D)
+
+    with Match(Walk, clients=1) as match:
+        match.clients[0].read_input = True
+        match.clients[0].add_player(keys=LeftHand)
+        match.run(0.3)
+        for symbol in (key.A, key.UP):
+            window.dispatch_event("on_key_press", symbol, 0)
+        match.run(0.3)
+        first, second = match.server.world.players
+        assert (first.center_x, second.center_y) == (400, 300)
+        assert first.center_y > 350 > second.center_x
+
+
+@pytest.mark.parametrize(("cap", "said"), [(0.5, False), (0.05, True)])
+def test_the_overlay_says_when_a_shot_was_tested_at_the_cap(window, cap, said):
+    match, _, _ = gallery(velocity=(0, 0), max_rewind=cap)
+    client = match.clients[0]
+    client.world.question = match.server.world.question = down_through(0)
+    for frame in range(30):
+        client.controls.fire = frame == 5
+        match.step()
+        net.draw_overlay(client)
+    assert ("max_rewind" in client._overlay._capped.text) == said
