@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary
 import pymunk
 
 from .._errors import TooManySprites, UsageError, printable
+from .._game.components import Predicted
 from .._game.peer import Peer
 from .._game.rules import Rules
 from .._game.settings import Config
@@ -67,6 +68,7 @@ class ServerSimulation(RewindingSimulation[ServerEntity]):
         self._bots: dict[Peer, tuple[bytes, Any]] = {}
         self._kicked_bots: dict[Peer, None] = {}
         self._sights: dict[Peer, ServerSight | None] = {}
+        self._warned_of_platform = False
         self.lists.last_id = WORLD_ID
         self.root = self.run_setup()
         self._register(self.root, WORLD_ID, None)
@@ -90,6 +92,18 @@ class ServerSimulation(RewindingSimulation[ServerEntity]):
         self.history.after_tick(tick)
         while self._kicked_bots:
             self.remove_peer(self._kicked_bots.popitem()[0])
+
+    def _moves_platform(self, sprite: Any) -> bool:
+        moves, entity = super()._moves_platform(sprite), entity_or_none(sprite)
+        assert entity is not None
+        if entity.component(Predicted) is None and not self._warned_of_platform:
+            self._warned_of_platform = True
+            log.warning(
+                "The platform %s moves but is not predicted, so players who ride it will be "
+                "corrected all the time. Attach it with net.Predicted(everyone=True).",
+                entity.label,
+            )
+        return moves
 
     def capture(self, index: int) -> None:
         """Take snapshot number `index`."""

@@ -169,3 +169,26 @@ def test_a_body_that_falls_for_ever_is_removed_with_a_warning(caplog):
     assert not match.clients[0].world.balls
     assert [record.levelname for record in caplog.records] == ["WARNING"]
     assert "ball" in caplog.text
+
+
+@pytest.mark.parametrize("predicted", [False, True])
+def test_a_moving_platform_that_is_not_predicted_is_warned_of_once(predicted, caplog):
+    class Shaft(net.World):
+        def setup(self):
+            self.lifts = arcade.SpriteList()
+            self.lifts.append(lift := box())
+            lift.change_x = 1
+            net.attach(lift, net.Predicted(everyone=True) if predicted else net.Interpolated())
+
+        @net.prefab
+        def hero(self):
+            hero = box()
+            hero.engine = arcade.PhysicsEnginePlatformer(hero, self.lifts)
+            net.attach(hero, net.Predicted(lambda *_: hero.engine.update()))
+            return hero
+
+        def on_join(self, peer):
+            self.spawn(self.hero(), owner=peer)
+
+    Match(Shaft, clients=1).run(0.3)
+    assert caplog.text.count("Predicted(everyone=True)") == (not predicted)

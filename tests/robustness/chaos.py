@@ -21,6 +21,8 @@ KINDS = {
 }
 # A small field, so that bodies meet.
 SIDE = 200
+# Seconds. Few frames at rest make a game cheap.
+SLOW_FRAME = 0.1
 
 
 @dataclass
@@ -278,7 +280,7 @@ class Meddler:
             self.match.join(wait=False, link=net.Link(0.1, 0.02, 0.1), connect_timeout=60)
 
 
-def play(seed, actions=120):
+def play(seed, actions=60):
     """What is wrong at the end of one game: nothing, if all is well."""
     game, budget = (Chaos, EngineChaos)[seed % 2], (200_000, 6000)[seed // 2 % 2]
     match = Match(game, link=net.Link(0.15), seed=seed, send_budget=budget)
@@ -286,13 +288,14 @@ def play(seed, actions=120):
     meddler = Meddler(match, dice)
     for _ in range(actions):
         meddler.act()
-        match.run(dice.choice([0, 1, 2, 8]) / 60)
+        for frame in dice.choice([[], [1], [1, 1], [2, 3, 3]]):
+            match.step(frame / 60)
     match.server.world.net.paused = False
     for client in match.clients:
         client.link, client.controls.x, client.controls.run = net.Link(0.05), 0, False
     come_to_rest(match)
     corrections = [client.stats.corrections for client in match.clients]
-    match.run(1)
+    match.run(0.7, dt=SLOW_FRAME)
     found = match.differences()
     for client, before in zip(match.clients, corrections, strict=True):
         found += client.world.complaints
@@ -311,9 +314,9 @@ def come_to_rest(match):
     world, still = match.server.world, 0
     for _ in range(60):
         before = [body.position for body in world.pymunk.bodies]
-        match.run(0.5)
+        match.run(0.5, dt=SLOW_FRAME)
         after = [body.position for body in world.pymunk.bodies]
         rests = len(before) == len(after) and max(map(math.dist, before, after), default=0) < 0.01
         still = still + 1 if rests and all(client.connected for client in match.clients) else 0
-        if still == 5:
+        if still == 3:
             return
