@@ -152,6 +152,13 @@ class ClientLists:
             for membership, ranks in wanted.items():
                 unwanted = [s for s in membership if s in membership.origins and s not in ranks]
                 self._take_out(membership, unwanted + self._moved.pop(membership, []))
+            # A list that is out of order misleads every insert, so no change of rank may wait.
+            while self._moved:
+                membership, moved = self._moved.popitem()
+                ranks = self._wanted(membership)
+                held = [s for s in moved if s in ranks and membership.sprite in s]
+                wanted[membership] = {sprites: ranks[sprites] for sprites in held}
+                self._take_out(membership, held)
             for membership, ranks in wanted.items():
                 for sprites, rank in ranks.items():
                     if membership.sprite not in sprites:

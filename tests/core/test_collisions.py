@@ -126,3 +126,37 @@ def test_a_coin_comes_back_if_the_server_disagrees():
     counts = trace(match, lambda: len(client.world.things), 1)
     assert (min(counts), counts[-1]) == (0, 1)
     assert match.differences() == []
+
+
+def test_between_two_players_the_first_sprites_view_wins():
+    class Tag(Walk):
+        def setup(self):
+            super().setup()
+            self.touches = [{}, {}]
+
+        def move(self, sprite, controls, dt):
+            super().move(sprite, controls, dt)
+            found = net.check_for_collision_with_list(sprite, self.players)
+            self.touches[net.owner(sprite).id - 1][self.tick] = bool(found)
+
+    def ticks(world, player):
+        return [tick for tick, found in world.touches[player].items() if found and tick > start]
+
+    match = Match(Tag, clients=2, link=LAG)
+    server = match.server.world
+    net.teleport(server.players[1], (200, 300))
+    match.run(1)
+    start, match.clients[1].controls.x = server.tick, 1
+    match.run(2)
+    for player, client in enumerate(match.clients):
+        assert ticks(server, player) == ticks(client.world, player)
+    assert ticks(server, 0)[0] > ticks(server, 1)[0] + 10
+
+
+def test_a_sprite_that_jumps_is_not_hit_on_the_way():
+    match = Match(Touching, clients=1, link=BAD_WIFI)
+    thing = add_thing(match, (250, 300))
+    for _ in range(12):
+        match.run(0.35)
+        thing.center_x = 800 - thing.center_x
+    assert touched(match.server.world) == touched(match.clients[0].world) == []

@@ -188,3 +188,33 @@ def test_a_large_grid_sends_only_its_changes():
     match.join()
     match.run(0.5)
     assert [each.world.grid == grid for each in match.clients] == [True, True]
+
+
+def test_an_unchanged_look_costs_no_bytes_and_a_changed_frame_a_few():
+    def received(game, animated):
+        match = Match(game, clients=1)
+        world = match.server.world
+        robots = [world.net.player_of(world.net.add_bot()) for _ in range(20)]
+        match.run(1)
+        before = match.clients[0].stats.bytes_received
+        for frame in range(20):
+            for number, robot in enumerate(robots * animated):
+                robot.texture = robot.frames[(frame + number) % 8][0]
+            match.run(0.05)
+        return match.clients[0].stats.bytes_received - before
+
+    still = received(Robots, False)
+    assert still == pytest.approx(received(Walk, False), abs=20)
+    assert 0 < (received(Robots, True) - still) / 400 < 6
+
+
+def test_a_predicted_look_that_the_server_refuses_is_taken_back():
+    class Blush(Robots):
+        def move(self, robot, controls, dt):
+            if controls.fire and not self.is_server:
+                robot.alpha = 10
+
+    match = Match(Blush, clients=1, link=BAD_WIFI)
+    match.clients[0].controls.fire = True
+    alphas = trace(match, lambda: match.clients[0].world.net.player.alpha, 1)
+    assert (alphas[1], alphas[-1], match.clients[0].stats.corrections) == (10, 255, 0)

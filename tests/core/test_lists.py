@@ -9,7 +9,7 @@ import pytest
 import arcade_netsync as net
 from arcade_netsync._server import simulation
 from arcade_netsync.testing import Match
-from tests.games import BAD_WIFI, LAG, Walk, box, trace
+from tests.games import BAD_WIFI, LAG, Walk, add_thing, box, trace
 
 
 class Shelves(Walk):
@@ -216,3 +216,17 @@ def test_a_sprite_that_no_prefab_made_is_warned_of(caplog):
     with caplog.at_level(logging.WARNING):
         match.run(0.5)
     assert caplog.text.count("no prefab made in the list things") == 1
+
+
+def test_a_reversed_list_of_sprites_on_different_times_ends_in_the_servers_order():
+    class Mixed(Walk):
+        def thing_components(self):
+            return [net.Interpolated()] * (len(self.things) % 3 != 0)
+
+    match = Match(Mixed, clients=1, link=net.Link(0.15))
+    for number in range(9):
+        add_thing(match, (number, 0))
+    match.run(0.5)
+    match.server.world.things.reverse()
+    match.run(0.5)
+    assert [each.center_x for each in match.clients[0].world.things] == list(range(8, -1, -1))

@@ -7,6 +7,7 @@ import pytest
 
 import arcade_netsync as net
 from arcade_netsync.testing import Match
+from tests.core.test_rewind import down_through, gallery
 from tests.games import BAD_WIFI, LAG, Controls, Walk, box, run_until, wander
 
 
@@ -119,3 +120,14 @@ def test_keys_and_pads_are_checked():
             client.add_player(**options)
     with pytest.raises(net.UsageError, match=r"join\(\) or host\(\)"):
         match.server.add_player()
+
+
+def test_an_added_players_shot_is_rewound():
+    match, _, drawn = gallery()
+    client, server = match.clients[0], match.server.world
+    second = client.add_player()
+    match.run(1)
+    client.world.question = server.question = down_through(drawn.center_x + 7)
+    second.controls.fire = True
+    match.run(0.5)
+    assert server.answers == [True]

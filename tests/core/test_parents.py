@@ -7,7 +7,8 @@ import pytest
 
 import arcade_netsync as net
 from arcade_netsync.testing import Match
-from tests.games import BAD_WIFI, LAG, Crates, Walk, add_thing, on_server, run_until, trace
+from tests.core.test_rewind import ask, gallery
+from tests.games import BAD_WIFI, LAG, Crates, Walk, add_thing, box, on_server, run_until, trace
 
 
 def offset(child, parent):
@@ -133,3 +134,49 @@ def test_a_change_of_owner_is_no_jump_and_the_player_can_be_chosen():
     run_until(match, lambda: client.net.player is client.things[0])
     truck.kill()
     run_until(match, lambda: client.net.player is client.players[0])
+
+
+def test_a_child_is_let_go_when_its_parents_player_leaves():
+    match = Match(Walk, clients=2, link=LAG)
+    world = match.server.world
+    world.net.set_parent(add_thing(match), world.players[0], (0, 30))
+    match.run(0.5)
+    match.clients.pop(0).close()
+    match.run(1)
+    assert match.clients[0].world.things[0].position == (400, 330)
+    assert match.differences() == []
+
+
+def test_a_child_follows_a_parent_that_goes_out_of_view_and_comes_back():
+    class Fog(Walk):
+        @net.prefab
+        def truck(self):
+            sprite = box()
+            self.things.append(sprite)
+            net.attach(sprite, net.Interpolated(), net.Interest(distance=200))
+            return sprite
+
+    match = Match(Fog, clients=1, link=BAD_WIFI)
+    world, things = match.server.world, match.clients[0].world.things
+    flag, truck = add_thing(match), world.spawn(world.truck(), position=(400, 300))
+    world.net.set_parent(flag, truck, (0, 30))
+    truck.change_x = 300
+    match.run(2)
+    assert len(things) == 1
+    assert things[0].center_x == pytest.approx(flag.center_x - 60, abs=40)
+    truck.change_x = -300
+    run_until(match, lambda: len(things) == 2)
+    assert set(trace(match, lambda: offset(*things), 0.5)) == {(0, 30)}
+
+
+def test_a_ray_hits_a_child_where_it_is_drawn():
+    match, parent, _ = gallery()
+    match.server.world.net.set_parent(add_thing(match), parent, (0, 60))
+    match.run(0.6)
+    x = match.clients[0].world.things[1].center_x
+
+    def question(world, past):
+        hits = (past.raycast((x + dx, 1200), (x + dx, 1040)) for dx in (-9, -7, 7, 9))
+        return [hit is not None for hit in hits]
+
+    assert ask(match, question) == [False, True, True, False]
