@@ -99,7 +99,11 @@ class Football(net.World):
         offset = ball.position - player.position
         if controls.kick and offset.length < REACH:
             ball.apply_impulse_at_world_point(offset.normalized() * KICK, ball.position)
-            self.net.once(self.play, "hit2")
+            self.thud()
+
+    @net.effect
+    def thud(self) -> None:
+        self.play("hit2")
 
     def roll(self, ball: Ball, controls: None, dt: float) -> None:
         if ball.kick_off_in == 1:

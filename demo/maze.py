@@ -96,7 +96,7 @@ class Maze(net.World):
     def move(self, runner: Runner, controls: Controls, dt: float) -> None:
         runner.change_x, runner.change_y = controls.x * SPEED, controls.y * SPEED
         runner.engine.update()
-        for coin in arcade.check_for_collision_with_list(runner, self.coins):
+        for coin in net.check_for_collision_with_list(runner, self.coins):
             coin.kill()
             runner.score += 1
             self.net.once(self.chime)
