@@ -127,6 +127,8 @@ def _claim_physics(scope: Scope, root: Entity, physics: Physics, added: list[Par
     root.contents.parts = [part for part in added if part not in own]
     root.contents.joints = [part for part in added if isinstance(part, pymunk.Constraint)]
     physics.claim(added, root.key)
+    # A body that is being carried is out of the space, so a joint to it has to wait.
+    physics.refit([each for each in root.contents.joints if None in (each.a.space, each.b.space)])
 
 
 def _claim_sprites(scope: Scope, root: Entity, watcher: ListWatcher) -> None:

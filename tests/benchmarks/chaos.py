@@ -18,6 +18,8 @@ def main(first=0, count=1000):
         if found:
             failures += 1
             print(f"Seed {seed}:", *found[:7], sep="\n    ", flush=True)
+        if seed % 50 == 49:
+            print(f"Played up to seed {seed}.", flush=True)
     print(f"{count - failures} of {count} games ended with nothing wrong.")
     return failures
 

@@ -50,6 +50,7 @@ def spawn_and_kill(idle):
             living.pop().kill()
         living.extend(add_thing(match) for _ in range(20))
 
+    server_seconds(match, 60, churn)  # The tables grow, and Python collects the idle sprites once.
     return (server_seconds(match, 60, churn) - server_seconds(match, 60)) / 20
 
 

@@ -192,3 +192,15 @@ def test_a_moving_platform_that_is_not_predicted_is_warned_of_once(predicted, ca
 
     Match(Shaft, clients=1).run(0.3)
     assert caplog.text.count("Predicted(everyone=True)") == (not predicted)
+
+
+def test_a_joint_to_a_carried_body_waits_until_that_is_let_go():
+    match = Match(Yard, clients=1, link=LAG)
+    world = match.server.world
+    first, second, carrier = (world.spawn(world.ball(), position=(x, 0)) for x in (0, 50, 99))
+    world.net.set_parent(second, carrier, (0, 30))
+    world.spawn(world.tie("slide", first, second))
+    for count in (0, 1):
+        match.run(0.5)
+        assert [len(w.space.constraints) for w in (world, match.clients[0].world)] == [count] * 2
+        world.net.set_parent(second, None)
