@@ -27,6 +27,7 @@ nav:
   - The demo: demo.md
   - Making a game:
       - existing-game.md
+      - recipes.md
       - components.md
       - gamepads.md
       - messages.md
