@@ -131,7 +131,9 @@ class Smoother:
     def _new_track(self, entity: ClientEntity, pose: Pose) -> Track:
         track = Track(pose, pose, entity.teleports)
         if (before := self._before.get(entity)) is not None:
-            track.last, track.steady = before.track.last, before.track.steady
+            # A replay repeats the last move. If that was a jump, it must count as one again.
+            track.steady = before.track.steady
+            track.last = None if before.track.last is None else track.steady
         return track
 
     def _note_move(self, track: Track, pose: Pose) -> None:

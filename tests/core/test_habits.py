@@ -82,6 +82,18 @@ def test_a_wrapping_sprite_is_never_drawn_in_mid_screen(distance):
         assert bool(flashes(places)) == (distance == 0)
 
 
+def test_a_correction_just_after_a_wrap_draws_nothing_in_mid_screen():
+    match = Match(Torus, clients=1, link=BAD_WIFI)
+    client, places = match.clients[0], []
+    client.controls.x = 1
+    for _ in range(600):
+        on_server(match, client).health += 1
+        match.step()
+        places.append(client.world.net.player.center_x)
+    assert client.stats.corrections > 100
+    assert flashes(places) == []
+
+
 def test_fast_steady_motion_still_glides():
     match = Match(Walk, clients=1, link=BAD_WIFI)
     add_thing(match, velocity=(6000, 0))
