@@ -77,7 +77,7 @@ def test_the_flag_is_carried_exactly_on_every_screen_and_falls_when_put_down(tmp
         assert flag_offset(manager.world) == pytest.approx(FLAG_OFFSET)
 
 
-def test_of_two_who_grab_at_once_one_carries_the_flag_until_he_leaves():
+def test_of_two_who_grab_at_once_one_carries_the_flag_until_leaving():
     match = at_the_flag()
     for client in match.clients:
         client.controls.grab = True

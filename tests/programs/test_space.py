@@ -9,6 +9,7 @@ from arcade_netsync_demo.space import HEIGHT, Pause, Restart, Space
 import arcade_netsync as net
 from arcade_netsync.testing import Match
 from tests.games import BAD_WIFI, on_server, run_until, trace
+from tests.programs.running import spied
 
 LISTS = "ships", "bullets", "rocks"
 
@@ -163,3 +164,19 @@ def test_a_busy_match_ends_alike_everywhere_and_plays_back_with_its_looks(tmp_pa
         assert world.scores == scores and world.net.paused
         assert [rock.texture.file_path for rock in world.rocks] == rocks
         assert set(sounds) == {"laser2", "explosion2"}
+
+
+def test_two_play_on_one_keyboard_and_pause_in_a_window(display):
+    match = """{
+        "angles": [ship.angle for ship in view.manager.world.ships],
+        "banner": view.banner.text,
+    }"""
+    with spied(match, "-m", "arcade_netsync_demo.space", "--lag", "150", env=display) as game:
+        game.until(lambda state: state["angles"] == [0])
+        game.focus()
+        game.xdotool("key", "2")
+        game.until(lambda state: len(state["angles"]) == 2)
+        game.xdotool("keydown", "d")
+        game.until(lambda state: state["angles"][0] == 0 < state["angles"][-1])
+        game.xdotool("key", "p")
+        game.until(lambda state: state["banner"] == "Paused")
