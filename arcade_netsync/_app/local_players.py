@@ -31,7 +31,7 @@ class LocalPlayer:
 
     @property
     def error(self) -> NetworkError | None:
-        """Why the server refused or kicked this player, or None."""
+        """Why this player was refused, kicked or cut off, or None."""
         return self._seat.error
 
     def send(self, message: object) -> None:
@@ -43,6 +43,11 @@ class LocalPlayer:
     def leave(self) -> None:
         """Leave the match, while the client's other players stay. Safe to call twice."""
         self._client.players.remove(self._seat)
+
+    def _end(self, error: NetworkError | None) -> None:
+        """The whole client has left."""
+        if not self._seat.closed:
+            self._seat.closed, self._seat.error = True, error
 
 
 class Readers:

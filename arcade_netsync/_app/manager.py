@@ -329,7 +329,7 @@ class NetworkManager(Generic[W]):
             linked = LinkedSocket(publicity.socket, manager._conditioner)
             manager._server = server = Server(rules, config, linked, key, seed)
             resources.callback(server.close)
-            publicity.count_players = lambda: len(server.sessions)
+            publicity.count_players = lambda: len(server.simulation.players)
             if recorder is not None:
                 record_server(server, recorder)
             manager._resources = resources.pop_all()
@@ -378,6 +378,8 @@ class NetworkManager(Generic[W]):
     def _release(self) -> None:
         if self._readers is not None:
             self._readers.close()
+            for player in self._readers.players:
+                player._end(self.error)
         try:
             self._resources.close()
         finally:

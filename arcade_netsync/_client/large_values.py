@@ -5,7 +5,7 @@ from collections import deque
 from dataclasses import dataclass, field
 from typing import Any
 
-from .._errors import Malformed
+from .._errors import Malformed, NetworkError
 from .._game.classes import Classes
 from .._game.patches import apply_patch
 from .._game.peer import Peer
@@ -75,7 +75,10 @@ class LargeValues:
             large, data = self.by_name.setdefault(name, LargeValue()), _decompressed(payload)
             large.size = len(data) + 1000
             if sum(each.size for each in self.by_name.values()) > _MAX_BYTES:
-                raise Malformed("too many large values")
+                raise NetworkError(
+                    f"The match's large fields take more than {_MAX_BYTES:,} bytes together, "
+                    "which is all that a client holds. Give some of their sprites an Interest."
+                )
             if any(whole for _, whole, _ in large.waiting):
                 self.advance(large, large.newest)
             large.waiting.append((version, True, unpack(data, max_items=2 * len(data))))

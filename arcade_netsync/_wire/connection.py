@@ -125,15 +125,18 @@ class Connection:
             return
         if timeout is None:
             timeout = (self.rtt or 0.2) + 4 * self.jitter + 0.08
+        budget, reserve = self.budget, self.budget.reserve
+        budget.refill(now)
+        reserve.refill(now)
         for lane in (EVENTS, VALUES, MESSAGES):
             outbox = self.outboxes[lane]
             if not outbox.queued:
                 continue
-            self.budget.refill(now)
             due = outbox.due(now, timeout)
-            while self.budget.tokens > 0 and (found := next(due, None)):
+            while max(budget.tokens, reserve.tokens) > 0 and (found := next(due, None)):
                 number, chunk = found
                 payload = _CHUNK.pack(lane, number & 0xFFFF) + chunk
+                reserve.tokens = max(reserve.tokens - len(payload) - PACKET_OVERHEAD, -MAX_DATAGRAM)
                 self.send(CHUNK, payload, now, partial(outbox.delivered, number))
 
     def _take_chunk(self, payload: bytes) -> None:

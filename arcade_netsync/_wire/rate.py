@@ -12,6 +12,8 @@ QUEUE_DELAY, HEAVY_LOSS = 0.12, 0.3
 REVIEW, REMEMBERED = 0.25, 60
 # Seconds of unused budget that may be saved up.
 SAVINGS = 0.1
+# The share of the budget that reliable lanes keep while snapshots have put it in debt.
+RESERVED = 0.15
 
 
 class Bucket:
@@ -44,6 +46,7 @@ class SendBudget(Bucket):
         self._round_trips: deque[float] = deque(maxlen=REMEMBERED)
         self._reviewed = now
         self._spent = 0
+        self.reserve = Bucket(ceiling * RESERVED, 1, now)
 
     def spend(self, size: int) -> None:
         self.tokens -= size
@@ -62,7 +65,7 @@ class SendBudget(Bucket):
         elif not draining:
             used = min(self.rate, self._spent / elapsed)
             self.rate = min(max(used * 0.75, MIN_RATE), self._ceiling)
-        self.burst = _savings(self.rate)
+        self.burst, self.reserve.rate = _savings(self.rate), self.rate * RESERVED
         self._reviewed, self._spent = now, 0
 
 

@@ -131,3 +131,10 @@ def test_an_added_players_shot_is_rewound():
     second.controls.fire = True
     match.run(0.5)
     assert server.answers == [True]
+
+
+def test_they_all_end_with_the_connection():
+    match, client, second = couch()
+    match.server.close()
+    run_until(match, lambda: client.error)
+    assert (second.peer, second.error) == (None, client.error)

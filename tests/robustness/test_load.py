@@ -127,3 +127,31 @@ def test_two_matches_on_two_threads_share_nothing():
     finally:
         sys.setswitchinterval(interval)
     assert answers == [[True] * 400] * 2
+
+
+def test_too_many_large_values_end_the_match_with_a_reason(monkeypatch):
+    monkeypatch.setattr("arcade_netsync._client.large_values._MAX_BYTES", 5000)
+    match = Match(type("Game", (Walk,), {"cells": net.field(None)}), clients=1)
+    match.server.world.cells = list(range(3000))
+    match.run(1)
+    assert "more than 5,000 bytes" in str(match.clients[0].error)
+
+
+def test_messages_get_through_while_exact_state_has_used_up_the_budget():
+    class Noisy(Crates):
+        gravity, heard = 500, 0
+
+        def on_tick(self, dt):
+            for crate in self.crates:
+                crate.body.torque = 99  # Only here, so that every prediction is wrong.
+
+        @net.on_client(Selected)
+        def on_selected(self, message):
+            self.heard += 1
+
+    match = Match(Noisy, clients=1, link=net.Link(0.1), send_budget=3000)
+    world, waits = match.clients[0].world, []
+    for count in range(1, 7):
+        match.server.world.net.send(Selected([]))
+        waits.append(run_until(match, lambda count=count: world.heard == count))
+    assert max(waits) < 0.5
