@@ -71,7 +71,7 @@ class Comparison:
 
     def _sprite(self, ours: Any, theirs: ServerEntity) -> Iterator[str]:
         name, scale = _name(theirs), self._server.table.ring.scale
-        pixels, degrees = scale[0] / 2 + 1e-6, scale[2] / 2 + 1e-6
+        pixels, degrees = float(scale[0]), float(scale[2])
         if ours.simulated and ours.body is not None:
             pixels, degrees = max(pixels, _RESTING[0]), max(degrees, _RESTING[1])
         for ancestor in (theirs, *self._server.ancestors(theirs)):

@@ -112,7 +112,10 @@ class Builder:
         makers = list(dict.fromkeys(entity.root or entity for entity in entities))
         peer = simulation.peer_numbered(owner) if owner else None
         scope = simulation.new_scope(peer, within(origin.seed or key, 1, 1 << 42))
-        with simulation.lifecycle.shown(makers + [each for each in entities if each.root]):
+        with (
+            simulation.lifecycle.shown(makers + [each for each in entities if each.root]),
+            simulation.as_on_server([each for one in entities for each in one.family()]),
+        ):
             root = simulation.run_prefab(source, origin.arguments, mentioned, scope, lambda _: key)
         root.id, root.holds = number, makers
         for maker in makers:

@@ -1,8 +1,9 @@
 """A client's simulation. Whatever it does by itself must be possible to take back."""
 
+import contextlib
 import weakref
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import pymunk
@@ -159,6 +160,19 @@ class ClientSimulation(RewindingSimulation[ClientEntity]):
         self.index.update(entity)
         self.fit_mount(entity)
         self.fit_body(entity)
+
+    @contextlib.contextmanager
+    def as_on_server(self, entities: list[ClientEntity]) -> Iterator[None]:
+        """Obstacles are dynamic meanwhile, since pymunk 7 refuses a joint between two of them."""
+        obstacles = [each for each in entities if each.follower and not each.simulated]
+        for entity in obstacles:
+            assert self.physics is not None
+            self.physics.set_type(entity.body, pymunk.Body.DYNAMIC)
+        try:
+            yield
+        finally:
+            for entity in obstacles:
+                self.fit_body(entity)
 
     def fit_body(self, entity: ClientEntity) -> None:
         """A body that is not simulated is an obstacle. A static one lets its neighbours sleep."""

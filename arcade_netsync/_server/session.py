@@ -152,7 +152,7 @@ class Session:
         if connection.outboxes[MESSAGES].queued or connection.outboxes[VALUES].queued:
             allowance = max(allowance, budget.rate / terms.snapshot_rate) * (1 - _MESSAGE_SHARE)
         allowance = min(allowance * MAX_PIECE / MAX_DATAGRAM, _MOST_ALLOWANCE)
-        if self._verdict.pieces or (self._verdict.head and not self._verdict.complete):
+        if self._verdict.pieces or budget.tokens <= 0:
             # A debt for exact state is paid by withholding that, so other sprites keep a share.
             share = min(budget.rate / terms.snapshot_rate * _SPRITES_SHARE, _MOST_ALLOWANCE)
             allowance = max(allowance - sum(map(len, self._verdict.pieces)), share)

@@ -60,7 +60,7 @@ class Verdicts:
         changed = {key: state for key, state in states.items() if baseline.get(key) != state}
         removed = [key for key in baseline if key not in states]
         others = {key: state for key, state in changed.items() if key not in own}
-        if not others or sum(map(len, changed.values())) <= _PIECE_BYTES:
+        if not others or (can_afford and sum(map(len, changed.values())) <= _PIECE_BYTES):
             return Verdict(StateDelta(age, 0, changed, removed).encode(), [], True)
         urgent = {key: state for key, state in changed.items() if key in own}
         if not can_afford:  # It goes whole with a later snapshot, once the debt is paid.

@@ -318,5 +318,6 @@ def come_to_rest(match):
         after = [body.position for body in world.pymunk.bodies]
         rests = len(before) == len(after) and max(map(math.dist, before, after), default=0) < 0.01
         still = still + 1 if rests and all(client.connected for client in match.clients) else 0
-        if still == 3:
+        # At 6 kB/s, catching up after an outage may take some seconds more.
+        if still == 12 or (still >= 3 and not match.differences()):
             return
