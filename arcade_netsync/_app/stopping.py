@@ -13,6 +13,8 @@ from .window_input import current_window
 
 
 class _Closable(Protocol):
+    """What is closed when the program quits."""
+
     def close(self) -> None: ...
 
 
@@ -75,6 +77,8 @@ def _quit_observer() -> object:
         return None
 
     class Methods:
+        """The observer's methods, as pyglet's Cocoa bridge wants them."""
+
         subclass = cocoa.ObjCSubclass("NSObject", "NetsyncQuitObserver")
 
         @subclass.method("v@")  # type: ignore[untyped-decorator]

@@ -28,7 +28,7 @@ _FIRST_MESSAGE = slice(RECORD_HEADER, RECORD_HEADER + 12)
 
 
 class HandshakeFailed(Exception):
-    pass
+    """The other end does not speak our DTLS."""
 
 
 def new_context() -> SSL.Context:
@@ -45,6 +45,8 @@ _client_context = functools.cache(new_context)
 
 
 class Channel:
+    """One end of a DTLS association, which works on memory and has no socket."""
+
     def __init__(self, context: SSL.Context) -> None:
         self.ssl = SSL.Connection(context)
         self.ssl.set_ciphertext_mtu(MAX_DATAGRAM)

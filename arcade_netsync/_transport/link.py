@@ -71,6 +71,8 @@ class LinkConditioner:
 
 
 class _Direction:
+    """One way of a simulated link, with its own run of losses and its own queue."""
+
     def __init__(self, dice: random.Random) -> None:
         self._dice = dice
         self._losing = False

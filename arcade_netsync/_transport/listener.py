@@ -26,6 +26,8 @@ _CLIENT_RANDOM = slice(RECORD_HEADER + 14, RECORD_HEADER + 46)
 
 @dataclass
 class _Pending:
+    """A handshake that has begun and not ended."""
+
     channel: Channel
     client_random: bytes
     started: float
@@ -33,6 +35,8 @@ class _Pending:
 
 
 class Listener:
+    """A server's side of DTLS handshakes."""
+
     def __init__(self, socket: Socket, key: Key) -> None:
         self.fingerprint = fingerprint_of(key.public_key())
         self.dropped = 0
@@ -122,6 +126,8 @@ class Listener:
 
 
 class _Cookies:
+    """Lets a client prove its address before any memory is spent on it."""
+
     def __init__(self) -> None:
         self.now = 0.0
         self._secret = secrets.token_bytes(32)
