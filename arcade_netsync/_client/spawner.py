@@ -334,7 +334,10 @@ class Spawner:
                 )
 
     def _check_layout(self, entity: ClientEntity, spawn: Spawn) -> None:
-        if entity.layout.checksum != spawn.layout:
+        layout, is_recording = entity.layout, not self._simulation.predicts
+        if layout.checksum != spawn.layout and not (
+            is_recording and spawn.layout in layout.ancestors
+        ):
             theirs = self.layouts.get(spawn.layout)
             how = "its fields or components are not the same"
             raise _differs(

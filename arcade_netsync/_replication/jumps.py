@@ -53,12 +53,12 @@ class JumpDetector:
         steady = moves.copy()
         long = np.abs(moves) > self._distance / math.sqrt(2)
         for slot in set(long.nonzero()[0].tolist()) if long.any() else ():
-            if self.is_jumping(slot, tuple(positions[slot].tolist())):
+            if self._is_jumping(slot, tuple(positions[slot].tolist())):
                 self.counts[slot] += 1
                 steady[slot] = np.nan_to_num(self._steady[slot])
         self._positions[:count], self._last[:count], self._steady[:count] = positions, moves, steady
 
-    def is_jumping(self, slot: int, position: Point) -> bool:
+    def _is_jumping(self, slot: int, position: Point) -> bool:
         """Whether the move from the last snapshot to there is a jump."""
         x, y = self._positions[slot].tolist()
         move = position[0] - x, position[1] - y

@@ -27,7 +27,17 @@ from .server_entity import ServerEntity
 _NOBODY = Marker()
 _position, _angle = attrgetter("position"), attrgetter("angle")
 _LARGEST_STEP = (1 << 31) - 1
-_BY_SLOT = "ids", "moved", "edited", "touched", "renewed", "priorities", "_teleports", "_died"
+_BY_SLOT = (
+    "ids",
+    "moved",
+    "edited",
+    "touched",
+    "renewed",
+    "priorities",
+    "_teleports",
+    "_teleported",
+    "_died",
+)
 
 
 class Table:
@@ -56,6 +66,8 @@ class Table:
         self.on_edit: Callable[[SentField], None] = lambda field: None
         self._edits: dict[tuple[int, int, bool], bytes] = {}
         self._teleports, self._died = self.ids.copy(), np.zeros(0, bool)
+        # The snapshot that brought each slot's last teleport.
+        self._teleported = self.ids.copy()
         self._sprites: list[Any] = []
         self._turning: list[Any] = []
         self._poller = Poller()
@@ -140,13 +152,10 @@ class Table:
         halves = poses.view(np.int64) != before.view(np.int64)
         self.moved[halves[:, 0] | halves[:, 1]] = index
 
-    def has_jumped(self, entity: ServerEntity, since: int) -> bool:
-        """Whether it has been teleported, or has jumped, after that snapshot."""
-        slot, ring = entity.slot, self.ring
-        count = (entity.teleports + self.jumps.counts.item(slot)) % TELEPORT_STEPS
-        if ring.poses.item(since % ring.length, slot, 3) != count:
-            return True
-        return self.jumps.is_jumping(slot, entity.sprite.position)
+    def was_teleported(self, entity: ServerEntity, since: int) -> bool:
+        """After that snapshot. A sprite that has only wrapped can still be hit where it was."""
+        pending = entity.teleports % TELEPORT_STEPS != self._teleports.item(entity.slot)
+        return bool(pending or self._teleported.item(entity.slot) > since)
 
     def _capture_fields(self) -> None:
         changes = self._poller.changes()
@@ -181,7 +190,10 @@ class Table:
             if not entity.present:
                 self._vacate(entity)
                 continue
-            row = self.row_of(entity) or self._occupy(entity)
+            row = self.row_of(entity)
+            if row is not None and self.was_teleported(entity, self.index):
+                self._teleported[entity.slot] = self.index
+            row = row or self._occupy(entity)
             self._teleports[entity.slot] = entity.teleports % TELEPORT_STEPS
             hands = tuple(peer.id if peer else 0 for peer in (entity.owner, entity.predictor))
             if announce or hands != (row.owner, row.predictor):
@@ -219,6 +231,7 @@ class Table:
         self._sprites[slot] = entity.sprite
         self._turning[slot] = entity.sprite if entity.turns else _NOBODY
         self.jumps.restart(slot)
+        self._teleported[slot] = 0
         for field in row.fields.values():
             self._poller.watch(field)
         self._channels.update(((entity, channel), None) for channel in entity.channels)

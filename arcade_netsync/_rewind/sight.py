@@ -57,7 +57,7 @@ class Sight(abc.ABC):
 
     @abc.abstractmethod
     def was_drawn(self, entity: Any) -> bool:
-        """Whether it was on that screen, and has not died or jumped since."""
+        """Whether it was on that screen, and has not died or been teleported since."""
 
     @abc.abstractmethod
     def exceptions(self, targets: Targets) -> dict[Any, Pose]:

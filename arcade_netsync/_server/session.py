@@ -1,5 +1,6 @@
 """Everything that the server keeps for one connected client, which carries one or more players."""
 
+import math
 import secrets
 from collections.abc import Callable, Container
 from dataclasses import dataclass
@@ -25,6 +26,8 @@ from .verdicts import NO_VERDICT, Verdicts
 _MESSAGE_SHARE = 0.5
 # The share of the budget that a large exact state leaves to other sprites.
 _SPRITES_SHARE = 0.3
+# And the share that the exact state of shared sprites keeps in a debt.
+_STATES_SHARE = 0.3
 # Bytes of sprites' news that go out even when the exact state has used up the budget.
 _LEAST_ALLOWANCE = 120
 # Bytes of sprites' news in one snapshot, so that a large world loads in even steps.
@@ -137,7 +140,9 @@ class Session:
         was_right = inputs.reports.pop(index & 0xFF, None) == checksum
         inputs.reports.pop(index + 128 & 0xFF, None)
         if self.feed.loaded:
-            self._verdict = self._verdicts.judge(index, states, was_right, own, budget.tokens > 0)
+            in_debt = budget.rate / terms.snapshot_rate * _STATES_SHARE
+            for_states = math.inf if budget.tokens > 0 else in_debt
+            self._verdict = self._verdicts.judge(index, states, was_right, own, for_states)
         tick = terms.tick_of(index)
         tightest, inputs.tightest = inputs.tightest, None
         self._personal = pack(

@@ -62,7 +62,9 @@ class ServerSight(Sight):
         view, drawing = self.view, self._drawing_of(entity)
         if not self._feed.saw(self._index_for(entity), entity.slot):
             return False
-        return not self._history.table.has_jumped(entity, view.before if drawing else view.newest)
+        return not self._history.table.was_teleported(
+            entity, view.before if drawing else view.newest
+        )
 
     def exceptions(self, targets: Targets) -> dict[Any, Pose]:
         history = self._history

@@ -36,23 +36,26 @@ class Verdicts:
         self._history = history
         self._sent: dict[int, States] = {}
         self._baseline = 0
+        # Bytes that have been put by for withheld states, so that no debt holds them up for ever.
+        self._saved = 0.0
 
     def judge(
-        self, index: int, states: States, was_right: bool, own: Container[int], can_afford: bool
+        self, index: int, states: States, was_right: bool, own: Container[int], allowance: float
     ) -> Verdict:
+        """`allowance` is the bytes for states that the client does not steer."""
         sent, oldest = self._sent, max(self._baseline, index - self._history // 2)
         while sent and (first := next(iter(sent))) < oldest:
             del sent[first]
-        verdict = CONFIRMED if was_right else self._correct(index, states, own, can_afford)
+        verdict = CONFIRMED if was_right else self._correct(index, states, own, allowance)
         if verdict.complete:
-            sent[index] = states
+            sent[index], self._saved = states, 0.0
         return verdict
 
     def acknowledge(self, index: int) -> None:
         self._baseline = max(index, self._baseline)
 
     def _correct(
-        self, index: int, states: States, own: Container[int], can_afford: bool
+        self, index: int, states: States, own: Container[int], allowance: float
     ) -> Verdict:
         _check_size(states)
         baseline = self._sent.get(self._baseline, {})
@@ -60,10 +63,12 @@ class Verdicts:
         changed = {key: state for key, state in states.items() if baseline.get(key) != state}
         removed = [key for key in baseline if key not in states]
         others = {key: state for key, state in changed.items() if key not in own}
+        self._saved += allowance
+        can_afford = self._saved >= sum(map(len, others.values()))
         if not others or (can_afford and sum(map(len, changed.values())) <= _PIECE_BYTES):
             return Verdict(StateDelta(age, 0, changed, removed).encode(), [], True)
         urgent = {key: state for key, state in changed.items() if key in own}
-        if not can_afford:  # It goes whole with a later snapshot, once the debt is paid.
+        if not can_afford:  # It goes whole with a later snapshot, once it can be paid for.
             return Verdict(StateDelta(age, None, urgent, removed).encode(), [], False)
         pieces = [pack([encode_states(share, [])]) for share in _shares(others)]
         return Verdict(StateDelta(age, len(pieces), urgent, removed).encode(), pieces, True)

@@ -3,7 +3,7 @@
 import functools
 import zlib
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from operator import attrgetter
 from typing import Any
 
@@ -55,6 +55,19 @@ class Layout:
             [*map(describe_field, self.names, self.fields), *traits.words()]
         )
         self.checksum = zlib.crc32(self.description.encode())
+
+    @functools.cached_property
+    def ancestors(self) -> frozenset[int]:
+        """The checksums from before `Appearance` or the last names in `state` were added.
+
+        Their fields have the same numbers, so what was recorded with them can still be shown.
+        """
+        traits = self.traits
+        return frozenset(
+            Layout(replace(traits, state=traits.state[:count], has_appearance=looks)).checksum
+            for count in range(len(traits.state) + 1)
+            for looks in (False, traits.has_appearance)
+        )
 
 
 _layouts = functools.lru_cache(maxsize=1024)(Layout)

@@ -160,3 +160,19 @@ def test_a_sprite_that_jumps_is_not_hit_on_the_way():
         match.run(0.35)
         thing.center_x = 800 - thing.center_x
     assert touched(match.server.world) == touched(match.clients[0].world) == []
+
+
+@pytest.mark.parametrize("teleported", [False, True])
+def test_a_target_that_has_wrapped_since_is_hit_and_one_that_was_teleported_is_not(teleported):
+    match = Match(Touching, clients=1, link=LAG)
+    server, client = match.server.world, match.clients[0].world
+    thing = add_thing(match, (150, 300), (300, 0))
+    run_until(match, lambda: thing.center_x > 430)
+    assert not touched(server)
+    if teleported:
+        net.teleport(thing, (0, 0))
+    else:
+        thing.position = 0, 0
+    match.run(1)
+    assert touched(client)
+    assert touched(server) == ([] if teleported else touched(client))

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import arcade
+from arcade_netsync_demo.platformer import Platformer
 
 import arcade_netsync as net
 from tests.tools.pinned_family import Sequel
@@ -32,3 +33,10 @@ def test_format_3_holds_looks_parents_lists_large_values_and_effects():
     assert (coin.position, flag.position) == ((10, 20), (5, 35))
     assert (world.grid[3][4], sum(map(sum, world.grid))) == (7, 7)
     assert (world.tint.r, world.heard, world.net.paused) == (255, [3], True)
+
+
+def test_a_recording_from_before_a_game_had_looks_and_more_state_still_plays():
+    scene = played(Platformer, "format-1-platformer.netsync").scene
+    assert [(each.position, each.score) for each in scene["Climbers"]] == [((546, 205.5), 3)]
+    assert [each.position for each in scene["Moving Platforms"]] == [(1142, 364), (410, 224)]
+    assert len(scene["Coins"]) == 8
