@@ -213,20 +213,24 @@ def watching(trial, speed=280, fighting=False):
     match, dice = trial.start(Pitch, 2), random.Random(trial.seed)
     dribbler, watcher = sorted(match.clients, key=lambda each: -each.world.net.player.center_y)
     before = watcher.stats.corrections, dribbler.stats.corrections
-    tracks = {match.server.world: [], watcher.world: []}
+    tracks, tick = {match.server.world: [], watcher.world: []}, 0
     for time, is_due in trial.frames(match, 0.2):
         for each in (dribbler, watcher)[: 1 + fighting] if is_due else ():
             way = pymunk.Vec2d(*each.world.ball.position) - each.world.net.player.position
             way = way.normalized().rotated(dice.uniform(-0.3, 0.3)) * (time % 3 < 2)
             each.controls.x, each.controls.y = way
         for world, track in tracks.items():
+            if world.is_server and world.tick == tick:
+                continue  # The server's ball moves only in ticks.
             ball = pymunk.Vec2d(*world.ball.position)
             nearest = min(ball.get_distance(each.position) for each in world.players.values())
             track.append((ball, nearest - 40))
+        tick = match.server.world.tick
     jolts = []
     for track in tracks.values():
+        rate = len(track) / trial.seconds
         steps = [(b[0] - a[0], min(a[1], b[1])) for a, b in pairwise(track)]
-        jolts.append(sum((b[0] - a[0]).length for a, b in pairwise(steps)))
+        jolts.append(rate * sum((b[0] - a[0]).length for a, b in pairwise(steps)))
     kicks = [
         min(a[1], b[1]) for a, b in pairwise(steps) if b[0].length - a[0].length > 60 / trial.fps
     ]
