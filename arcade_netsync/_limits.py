@@ -29,7 +29,7 @@ MAX_ITEMS = 200_000
 # Messages a second from one client, and the burst that may follow an outage.
 MESSAGE_RATE, MESSAGE_BURST = 200, 4000
 # Work a second on reading one client's messages, and the work that it may save up. A unit is one
-# item of a message, which takes some 3 microseconds, so this is about 3% of a core.
+# item of a message, which takes some 6 microseconds, so this is about 6% of a core.
 MESSAGE_WORK_RATE, MESSAGE_WORK_BURST = 10_000, 30_000
 # Packets a second from one client beyond its inputs, so that one cannot take the server's CPU.
 PACKET_RATE, PACKET_BURST = 600, 1200

@@ -4,7 +4,7 @@ import weakref
 from typing import Any
 
 import pymunk
-from pymunk._chipmunk_cffi import lib
+from pymunk._chipmunk_cffi import ffi, lib
 
 
 def is_in_space(part: Any) -> bool:
@@ -12,6 +12,14 @@ def is_in_space(part: Any) -> bool:
     if isinstance(part, pymunk.Constraint):
         return bool(lib.cpConstraintGetSpace(part._constraint))
     return part.space is not None
+
+
+def wake_around(body: pymunk.Body) -> None:
+    """Wake a body's group, or whatever sleeps against a static one."""
+    if body.body_type == pymunk.Body.STATIC:
+        lib.cpBodyActivateStatic(body._body, ffi.NULL)
+    else:
+        body.activate()
 
 
 def set_body_type(body: pymunk.Body, body_type: int) -> None:

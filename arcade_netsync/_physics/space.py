@@ -178,7 +178,8 @@ class Physics:
             self._masses[body] = body.mass, body.moment, body.center_of_gravity
         if body in self._masses and body.body_type != body_type:
             # Asleep, it would stay in its group, and Chipmunk aborts when such a group wakes.
-            body.activate()
+            # And the contacts of those that sleep on it would be lost, and outlive their bodies.
+            parts_api.wake_around(body)
             joints = self._present(list(body.constraints))
             self.space.remove(*joints)
             self._parked.update(joints)

@@ -7,6 +7,7 @@ import pymunk
 import pytest
 
 import arcade_netsync as net
+from arcade_netsync._physics.space import Physics
 from arcade_netsync.testing import Match
 from tests.games import BAD_WIFI, LAG, Controls, box
 
@@ -204,3 +205,20 @@ def test_a_joint_to_a_carried_body_waits_until_that_is_let_go():
         match.run(0.5)
         assert [len(w.space.constraints) for w in (world, match.clients[0].world)] == [count] * 2
         world.net.set_parent(second, None)
+
+
+def test_what_sleeps_on_an_obstacle_wakes_when_that_stops_being_static():
+    """Else Chipmunk loses their contact, and later follows it to a body that has been freed."""
+    space = pymunk.Space()
+    space.gravity, space.sleep_time_threshold = (0, -300), 0.1
+    below, above = pymunk.Body(1, math.inf), pymunk.Body(1, math.inf)
+    above.position = 0, 20
+    for body in (below, above):
+        space.add(body, pymunk.Poly.create_box(body, (20, 20)))
+    physics = Physics(space)
+    physics.set_type(below, pymunk.Body.STATIC)
+    for _ in range(60):
+        space.step(1 / 60)
+    assert above.is_sleeping
+    physics.set_type(below, pymunk.Body.KINEMATIC)
+    assert not above.is_sleeping
