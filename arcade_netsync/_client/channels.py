@@ -140,8 +140,10 @@ class Channels:
 
     def _take_joints(self, root: ClientEntity, measures: Any) -> None:
         assert root.contents is not None
-        if type(measures) is not list or len(measures) != len(root.contents.joints):
-            raise Malformed("the wrong number of joints")
+        if type(measures) is not list:
+            raise Malformed("bad joints")
+        if len(measures) != len(root.contents.joints):
+            return  # Its prefab had to do without an argument that this client may not see.
         self._set_joints(root, measures)
         self._with_joints[root] = None
         self.must_replay = True
