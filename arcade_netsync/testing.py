@@ -148,7 +148,8 @@ class Match(Generic[_W]):
 
         It compares peers, sprites, fields, references, looks, the World's lists and their order,
         bodies, shapes and joints, and respects `Interest` and `owner_only`. It is empty for a sound
-        game that has been at rest for a second. Clients whose connection has ended are passed over.
+        game that has been at rest for a second. Clients whose connection has ended are passed over,
+        and so are the sprites that an effect or a View has made, such as particles.
         """
         assert self.server._server is not None
         server, found = self.server._server, list[str]()

@@ -19,6 +19,7 @@ from .._server.simulation import ServerSimulation
 from .._simulation import graph
 from .._simulation.arcade_hooks import layers_of
 from .._simulation.entity import Entity, entity_or_none
+from .._simulation.membership import membership_of
 from .._simulation.poses import gap
 from .._simulation.simulation import Simulation
 
@@ -146,7 +147,10 @@ class Comparison:
                         f"the order of the layers of {name}", layers, list(layers_of(their))
                     )
                 continue
-            here = list(map(_sprite_name, our))
+            # Effects and Views may add sprites, such as particles. Where the server lists some
+            # that no prefab made, the rules have made them, and each client needs the same.
+            compares_loose = any(map(_is_loose, their))
+            here = [_sprite_name(each) for each in our if compares_loose or not _is_loose(each)]
             there = [_sprite_name(sprite) for sprite in their if self._should_have(sprite)]
             if Counter(here) != Counter(there):
                 yield from _lacks_and_extras(f"the list {name}", here, there)
@@ -198,6 +202,11 @@ def _named(side: Simulation[Any]) -> dict[str, graph.Found]:
     return {
         each.name: each for each in everything if each.kind in (graph.Kind.LIST, graph.Kind.SCENE)
     }
+
+
+def _is_loose(sprite: Any) -> bool:
+    """Whether neither `setup` nor a prefab made it."""
+    return membership_of(sprite) is None
 
 
 def _name(entity: Entity) -> str:

@@ -204,9 +204,9 @@ class ClientLists:
             return
         rank, start = own[0].ranks[sprites], _place_of(sprites, own[0].sprite, len(own))
         end = start + len(own)
-        before = rank_of(sprites[start - 1], sprites) if start else None
-        after = rank_of(sprites[end], sprites) if end < len(sprites) else None
-        if (before or 0) > rank or (after or math.inf) < rank:
+        before = _rank_up_to(sprites, start - 1)
+        after = _first_rank(sprites, range(end, len(sprites)), math.inf)
+        if not before <= rank <= after:
             for membership in reversed(own):
                 self._take_out(membership, [sprites])
             self.conform(own)
@@ -296,6 +296,18 @@ def _place_of(sprites: Any, sprite: Any, likely: int = 1) -> int:
     return int(sprites.index(sprite))
 
 
+def _first_rank(sprites: Any, places: range, default: float) -> float:
+    """It passes over a client's own sprites, such as particles, which have no rank."""
+    for place in places:
+        if (rank := rank_of(sprites[place], sprites)) is not None:
+            return rank
+    return default
+
+
+def _rank_up_to(sprites: Any, place: int) -> float:
+    return _first_rank(sprites, range(place, -1, -1), -math.inf)
+
+
 def _insert(sprites: Any, sprite: Any, rank: float) -> None:
     place = len(sprites)
     for earlier in range(len(sprites) - 1, max(len(sprites) - _NEAR_THE_END, -1), -1):
@@ -304,8 +316,7 @@ def _insert(sprites: Any, sprite: Any, rank: float) -> None:
                 break
             place = earlier
     else:
-        if place < len(sprites):
-            place = bisect_right(sprites, rank, hi=place, key=lambda s: rank_of(s, sprites) or 0)
+        place = bisect_right(range(place), rank, key=lambda each: _rank_up_to(sprites, each))
     if place == len(sprites):
         sprites.append(sprite)
     else:

@@ -230,3 +230,20 @@ def test_a_reversed_list_of_sprites_on_different_times_ends_in_the_servers_order
     match.server.world.things.reverse()
     match.run(0.5)
     assert [each.center_x for each in match.clients[0].world.things] == list(range(8, -1, -1))
+
+
+@pytest.mark.parametrize(("particles", "shown"), [(1, False), (100, True)])
+def test_a_clients_own_sprites_in_a_list_do_not_upset_its_order(particles, shown):
+    match = Match(Shelves, clients=1)
+    world, things = match.server.world, match.clients[0].world.things
+    items = []
+    for number in range(5):
+        items.append(world.spawn(world.item(number, shown=shown)))
+        match.run(0.3)
+        things.extend(box() for _ in range(particles))
+    for x in (9000, 0):
+        net.teleport(items[1], (x, 0))
+        match.run(0.5)
+    world.things.insert(3, world.things.pop(0))
+    match.run(0.5)
+    assert [each.number for each in things if hasattr(each, "number")] == [1, 2, 3, 0, 4]

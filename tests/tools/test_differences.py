@@ -2,6 +2,7 @@
 
 import pytest
 
+import arcade_netsync as net
 from arcade_netsync.testing import Match
 from tests.games import LAG, Crates, Walk, add_thing, box
 
@@ -11,7 +12,7 @@ def quietly_change_a_field(world):
 
 
 FAULTS = {
-    "a stray sprite": (Walk, lambda world: world.things.append(box()), "things"),
+    "a stray sprite": (Walk, lambda world: world.things.append(world.players[0]), "things"),
     "a missing sprite": (Walk, lambda world: world.things.pop(), "things"),
     "another order": (Walk, lambda world: world.things.reverse(), "things"),
     "a field": (Walk, quietly_change_a_field, "health"),
@@ -37,3 +38,27 @@ def test_a_difference_is_named(game, spoil, word):
     found = match.differences()
     assert found
     assert word in found[0]
+
+
+class Sparks(Walk):
+    @net.effect
+    def burst(self):
+        self.things.extend(box() for _ in range(3))
+
+
+def test_what_an_effect_lists_is_the_clients_own():
+    match = Match(Sparks, link=LAG)
+    add_thing(match)
+    match.server.world.burst()
+    match.run(1)
+    assert [len(client.world.things) for client in match.clients] == [4, 4]
+    assert match.differences() == []
+
+
+@pytest.mark.parametrize(("copies", "words"), [(0, ["lacks"]), (1, []), (2, ["has"])])
+def test_sprites_that_no_prefab_made_are_compared_if_the_server_lists_some(copies, words):
+    match = Match(Walk, clients=1)
+    match.server.world.things.append(box())
+    match.clients[0].world.things.extend(box() for _ in range(copies))
+    match.run(1)
+    assert [each.split()[5] for each in match.differences()] == words
