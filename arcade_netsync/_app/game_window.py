@@ -47,6 +47,7 @@ class GameWindow:
             window.push_handlers(on_key_press=self._open_menu_on_escape, on_draw=self._note_view)
 
         if matches.manager is not None:
+            matches.manager._start_listening()  # It was made before the window.
             window.show_view(self._view_for(matches.manager))
             if matches.manager.playback is not None:
                 window.push_handlers(on_key_press=self._steer_playback)

@@ -8,6 +8,7 @@ from .._client.players import Seat
 from .._errors import NetworkError, UsageError, suggestion
 from .._game.controls import Control, Input
 from .._game.peer import Peer
+from .advice import warn_of_pad_names
 from .window_input import WindowInput
 
 
@@ -20,6 +21,8 @@ class LocalPlayer:
 
     def __init__(self, client: Client, name: str, keys: type[Input] | None, pad: int | None):
         self._bindings = _bindings(type(client.controls), keys, pad)
+        if keys is not None:
+            warn_of_pad_names(keys)
         self._client, self._pad = client, pad
         self._seat: Seat = client.players.add(name)
         self.controls: Any = self._seat.controls
@@ -44,6 +47,9 @@ class LocalPlayer:
         """Leave the match, while the client's other players stay. Safe to call twice."""
         self._client.players.remove(self._seat)
 
+    def _has_pad(self, pad: int) -> bool:
+        return pad == self._pad
+
     def _end(self, error: NetworkError | None) -> None:
         """The whole client has left."""
         if not self._seat.closed:
@@ -59,11 +65,12 @@ class Readers:
         self._window: Any = None
         self._inputs: dict[LocalPlayer | None, WindowInput] = {}
 
-    def __contains__(self, pad: object) -> bool:
-        """The first player has every pad that no other has."""
+    def is_pad_free(self, pad: int) -> bool:
+        """Whether no added player has this pad. The first player reads all that are free."""
         return all(each._pad != pad or each._seat.closed for each in self.players)
 
-    def poll(self, window: Any) -> None:
+    def listen_to(self, window: Any) -> None:
+        """Take this window's events from now on, for the players that there are now."""
         if window is not self._window:
             self.close()
             self._window = window
@@ -74,7 +81,10 @@ class Readers:
         for each in (None, *self.players) if window is not None else ():
             if each not in self._inputs:
                 self._inputs[each] = self._reader_for(each)
-            self._inputs[each].poll()
+
+    def poll(self) -> None:
+        for reader in self._inputs.values():
+            reader.poll()
 
     def after_tick(self) -> None:
         for reader in self._inputs.values():
@@ -87,9 +97,10 @@ class Readers:
     def _reader_for(self, player: LocalPlayer | None) -> WindowInput:
         shared = self._camera, self._client.latch
         if player is None:
-            return WindowInput(self._window, self._client.controls, *shared, pads=self)
-        pads = () if player._pad is None else (player._pad,)
-        return WindowInput(self._window, player.controls, *shared, pads, player._bindings)
+            return WindowInput(self._window, self._client.controls, *shared, self.is_pad_free)
+        return WindowInput(
+            self._window, player.controls, *shared, player._has_pad, player._bindings
+        )
 
 
 def _bindings(game: type[Input], keys: type[Input] | None, pad: int | None) -> dict[str, Control]:

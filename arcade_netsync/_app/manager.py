@@ -37,6 +37,7 @@ from .._transport.keys import load_key
 from .._transport.link import Link, LinkConditioner, LinkedSocket
 from .._transport.network import LocalNetwork, Network
 from .._transport.udp import UdpNetwork
+from .advice import warn_of_pad_names, warn_of_window_methods
 from .local_players import LocalPlayer, Readers
 from .stopping import close_on_quit
 from .window_input import current_window
@@ -61,8 +62,6 @@ class NetworkManager(Generic[W]):
         error: Why the connection failed or ended, or None. `str(error)` is fit for a player.
         features: Switches that turn prediction and the other techniques off.
         camera: The camera through which `pointer` looks. By default the View's `camera`.
-        read_input: Whether the window's keys, mouse and pads write to `controls`. Turn it off
-            while the player types.
         server: For a host, the manager of the server in this process. Otherwise None.
         playback: For a recording, its pause, seek and speed. Otherwise None.
     """
@@ -73,7 +72,6 @@ class NetworkManager(Generic[W]):
     error: NetworkError | None = None
     features: Features
     camera: Any = None
-    read_input: bool = False
     server: NetworkManager[W] | None = None
     playback: Playback | None = None
 
@@ -83,7 +81,7 @@ class NetworkManager(Generic[W]):
     _invitation: Invitation | None = None
     _readers: Readers | None = None
     _overlay: Any = None
-    _closed = _updating = False
+    _closed = _updating = _read_input = _advised = False
     _conditioner: LinkConditioner
     _resources: contextlib.ExitStack
 
@@ -205,10 +203,11 @@ class NetworkManager(Generic[W]):
             raise UsageError("add_player() needs an open manager from join() or host().")
         if not isinstance(name, str):
             raise UsageError(f"add_player() takes a name as text, not {name!r}.")
-        if pad is not None and pad not in self._readers:
+        if pad is not None and not self._readers.is_pad_free(pad):
             raise UsageError(f"Another local player already has pad {pad}.")
         player = LocalPlayer(self._client, name, keys, pad)
         self._readers.players.append(player)
+        self._start_listening()
         return player
 
     def close(self) -> None:
@@ -268,6 +267,19 @@ class NetworkManager(Generic[W]):
         return publicity.problems if publicity else []
 
     @property
+    def read_input(self) -> bool:
+        """Whether the window's keys, mouse and pads write to `controls`.
+
+        Turn it off while the player types.
+        """
+        return self._read_input
+
+    @read_input.setter
+    def read_input(self, read_input: bool) -> None:
+        self._read_input = read_input
+        self._start_listening()
+
+    @property
     def link(self) -> Link | None:
         """The bad network that is being simulated, if any. Assign to change it."""
         return self._conditioner.link
@@ -298,6 +310,7 @@ class NetworkManager(Generic[W]):
 
     @classmethod
     def _blank(cls, rules: Rules, link: Link | None, seed: object) -> NetworkManager[W]:
+        warn_of_pad_names(rules.controls.controls)
         manager = object.__new__(cls)
         manager.controls, manager.features, manager.address = (
             rules.controls.controls(),
@@ -363,9 +376,19 @@ class NetworkManager(Generic[W]):
         manager.address = config.code or format_address(address)
         return manager
 
+    def _start_listening(self) -> None:
+        """A window may dispatch keys before the next `update`, and never repeats a held one."""
+        if self._readers is not None and self._read_input and not self._closed:
+            self._readers.listen_to(current_window())
+
     def _update_client(self, client: Client, delta_time: float) -> None:
         assert self._readers is not None
-        self._readers.poll(current_window() if self.read_input else None)
+        window = current_window() if self._read_input else None
+        self._readers.listen_to(window)
+        self._readers.poll()
+        if window is not None and not self._advised:
+            self._advised = True
+            warn_of_window_methods(type(self.world), window.event_types)
         tick, client.features = client.simulation.tick, self.features
         try:
             client.update(delta_time)

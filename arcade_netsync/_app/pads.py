@@ -17,6 +17,13 @@ DEAD_ZONE = 0.15
 TRIGGER_DOWN, TRIGGER_UP = 0.3, 0.2
 # pyglet 2 and 3 name a stick's click differently, and a game may use either name.
 _SYNONYMS = ("leftstick", "leftthumb"), ("rightstick", "rightthumb")
+# The names that a control may use.
+STICKS = "leftx", "lefty", "rightx", "righty", "lefttrigger", "righttrigger", "dpadx", "dpady"
+BUTTONS = (
+    *("a", "b", "x", "y", "back", "start", "guide", "dpup", "dpdown", "dpleft", "dpright"),
+    *("leftshoulder", "rightshoulder", "lefttrigger", "righttrigger"),
+    *itertools.chain(*_SYNONYMS),
+)
 
 # Is given the pad's number and the button's name.
 OnPress = Callable[[int, str], None]

@@ -5,7 +5,7 @@ do: their order flips when the View changes, and a View that returns True starve
 """
 
 import sys
-from collections.abc import Callable, Container
+from collections.abc import Callable
 from typing import Any
 
 from .._game.controls import MAX_CLICKS, Binding, Control, Input
@@ -44,9 +44,8 @@ class _Tap:
 class WindowInput:
     """Writes one player's controls.
 
-    `pads` holds the numbers of the pads to read, such as `{1}`, or `()` for none. By default
-    all are read. `latch` is called at each press of a `pressed` control. `bindings` stands in for
-    the keys that the controls declare.
+    `latch` is called at each press of a `pressed` control. `is_our_pad` says, given a pad's number,
+    whether to read it. `bindings` stands in for the keys that the controls declare.
     """
 
     def __init__(
@@ -55,7 +54,7 @@ class WindowInput:
         controls: Input,
         camera: Callable[[], Any],
         latch: Callable[[], None],
-        pads: Container[int] | None = None,
+        is_our_pad: Callable[[int], bool],
         bindings: dict[str, Control] | None = None,
     ) -> None:
         self.window, self._controls, self._camera, self._latch = window, controls, camera, latch
@@ -66,10 +65,11 @@ class WindowInput:
         self._down: set[Binding] = set()
         # Down at some moment since the last tick, so that the shortest tap still counts once.
         self._tapped: set[Binding] = set()
-        self._mouse: tuple[float, float] | None = None
+        self._mouse = _last_mouse_position(window)
+        self._mouse_used = False
         # Only changes are written, so that what a bot or a test has assigned is left alone.
         self._written = {name: control.neutral for name, control in self._declared.items()}
-        self._pad_numbers = pads
+        self._is_our_pad = is_our_pad
         self._reads_pads = any(
             each.stick or any(isinstance(button, str) for button in each.positive + each.negative)
             for each in self._declared.values()
@@ -91,6 +91,8 @@ class WindowInput:
 
     def on_event(self, event: str, args: tuple[Any, ...]) -> None:
         if event in ("on_mouse_motion", "on_mouse_drag", "on_mouse_press", "on_mouse_release"):
+            self._mouse, self._mouse_used = (args[0], args[1]), True
+        elif event == "on_mouse_enter":  # It also comes when the window opens under the mouse.
             self._mouse = args[0], args[1]
         if event in ("on_key_press", "on_mouse_press"):
             if args[-2] not in self._down:
@@ -104,28 +106,41 @@ class WindowInput:
             self._release_all()
 
     def poll(self) -> None:
-        pads = self._pads()
-        down = self._down.union(self._tapped, *(pad.down for pad in pads))
-        for name, control in self._declared.items():
-            value: Any
-            if control.kind == "axis":
-                keys = (not down.isdisjoint(control.positive)) - (
-                    not down.isdisjoint(control.negative)
-                )
-                value = float(keys) or _tilt(pads, control.stick)
-            elif control.kind == "held":
-                value = not down.isdisjoint(control.positive)
-            elif control.kind == "pointer" and self._mouse is not None:
-                camera = camera_of(self.window, self._camera())
-                value = tuple(camera.unproject(self._mouse))[:2] if camera else self._mouse
-            else:
-                continue
-            if value != self._written[name]:
-                self._written[name] = value
-                setattr(self._controls, name, value)
+        self._poll_buttons()
+        self._poll_pointers()
 
     def after_tick(self) -> None:
         self._tapped.clear()
+
+    def _poll_buttons(self) -> None:
+        pads = self._pads()
+        down = self._down.union(self._tapped, *(pad.down for pad in pads))
+        for name, control in self._declared.items():
+            if control.kind == "axis":
+                forward = not down.isdisjoint(control.positive)
+                back = not down.isdisjoint(control.negative)
+                self._write(name, float(forward - back) or _tilt(pads, control.stick))
+            elif control.kind == "held":
+                self._write(name, not down.isdisjoint(control.positive))
+
+    def _poll_pointers(self) -> None:
+        for name, control in self._declared.items():
+            if control.kind != "pointer":
+                continue
+            # A game that aims in another way, as with a stick, is not overruled by an idle mouse.
+            is_assigned = getattr(self._controls, name) != self._written[name]
+            if self._mouse_used or not is_assigned:
+                self._write(name, self._pointer())
+
+    def _pointer(self) -> tuple[float, ...]:
+        on_screen = self._mouse or (self.window.width / 2, self.window.height / 2)
+        camera = camera_of(self.window, self._camera())
+        return tuple(camera.unproject(on_screen))[:2] if camera else on_screen
+
+    def _write(self, name: str, value: Any) -> None:
+        if value != self._written[name]:
+            self._written[name] = value
+            setattr(self._controls, name, value)
 
     def _press(self, button: Binding) -> None:
         self._tapped.add(button)
@@ -155,10 +170,7 @@ class WindowInput:
     def _release_all(self) -> None:
         self._down.clear()
         self._tapped.clear()
-        self.poll()
-
-    def _is_our_pad(self, number: int) -> bool:
-        return self._pad_numbers is None or number in self._pad_numbers
+        self._poll_buttons()
 
     def _pads(self) -> list[Pad]:
         plugged_in = all_pads.plugged_in() if self._reads_pads else []
@@ -167,6 +179,13 @@ class WindowInput:
     def _on_pad_press(self, number: int, button: str) -> None:
         if self._is_our_pad(number):
             self._press(button)
+
+
+def _last_mouse_position(window: Any) -> tuple[float, float] | None:
+    """Where the window last saw the mouse, as in a menu. pyglet has no public way to ask."""
+    x, y = getattr(window, "_mouse_x", 0), getattr(window, "_mouse_y", 0)
+    scale = getattr(window, "_mouse_scale", 1)  # Windows keeps them in the screen's pixels.
+    return (x / scale, y / scale) if x or y else None
 
 
 def _tilt(pads: list[Pad], axis: str | None) -> float:

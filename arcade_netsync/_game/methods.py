@@ -1,13 +1,21 @@
 """Prefabs and effects: the World's methods that are called on one peer and run on others."""
 
+import dis
 import functools
 import inspect
+import logging
 import sys
 from collections.abc import Callable
+from types import FrameType
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
 
 from .._errors import Malformed, UsageError
 from .values import SENDABLE, Unsendable, Values
+
+log = logging.getLogger("arcade_netsync")
+
+# The instruction that throws away the value of a statement.
+_DISCARD = dis.opmap["POP_TOP"]
 
 S = TypeVar("S")
 S_co = TypeVar("S_co", covariant=True)
@@ -18,12 +26,26 @@ P = ParamSpec("P")
 class Recipe(Generic[S_co]):
     """A prefab with its arguments. Calling a `@prefab` method gives one; pass it to `spawn`."""
 
-    __slots__ = "_args", "_build", "_kwargs"
+    __slots__ = "_args", "_build", "_kwargs", "_made_at"
 
-    def __init__(self, build: Callable[..., S_co], args: tuple[Any, ...], kwargs: Any) -> None:
+    def __init__(
+        self,
+        build: Callable[..., S_co],
+        args: tuple[Any, ...],
+        kwargs: Any,
+        caller: FrameType | None,
+    ) -> None:
         self._build = build
         self._args = args
         self._kwargs = kwargs
+        self._made_at = (id(caller.f_code), caller.f_lasti) if caller else (0, 0)
+
+    # The default argument outlives this module's globals when Python shuts down.
+    def __del__(self, current_frame: Callable[[], FrameType] = sys._getframe) -> None:
+        """Only a bare `self.coin()` is surely a mistake: a game may choose among recipes."""
+        frame = current_frame().f_back
+        if frame is not None and _discards_result_of(frame, *self._made_at):
+            _warn_of_no_spawn(self._build.__name__, frame.f_code.co_filename, frame.f_lineno)
 
     def __repr__(self) -> str:
         return f"<Recipe {self._build.__name__}>"
@@ -35,6 +57,26 @@ class Recipe(Generic[S_co]):
         if name not in self.__slots__:
             raise _NotASprite(self._build.__name__, name)
         object.__setattr__(self, name, value)
+
+
+def _discards_result_of(frame: FrameType, code_id: int, call_offset: int) -> bool:
+    """Whether the frame is at the instruction right after that call, and that is a discard."""
+    if id(frame.f_code) != code_id or frame.f_lasti <= call_offset:
+        return False
+    # Every other byte is an instruction, or zero where Python keeps a cache.
+    since = frame.f_code.co_code[call_offset + 2 : frame.f_lasti + 1 : 2]
+    return list(since.lstrip(b"\0")) == [_DISCARD]
+
+
+@functools.cache
+def _warn_of_no_spawn(prefab_name: str, file: str, line: int) -> None:
+    log.warning(
+        "%s, line %s: calling the prefab %s() builds nothing. Write self.spawn(self.%s(...)).",
+        file,
+        line,
+        prefab_name,
+        prefab_name,
+    )
 
 
 class _NotASprite(UsageError, AttributeError):
@@ -61,7 +103,7 @@ def prefab(build: Callable[Concatenate[W, P], S]) -> Callable[Concatenate[W, P],
         overridden = getattr(type(self), build.__name__, recipe) is not recipe
         if overridden and self.net._simulation.extends_prefab(build.__name__):
             return build(self, *args, **kwargs)
-        return Recipe(build, args, kwargs)
+        return Recipe(build, args, kwargs, sys._getframe().f_back)
 
     recipe._prefab = build  # type: ignore[attr-defined]
     return recipe

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from contextlib import AbstractContextManager
-from typing import Any, ClassVar, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from .controls import Input
 from .methods import Recipe, inherit_marks
@@ -12,6 +12,13 @@ from .peer import Peer
 from .world_net import WorldNet
 
 S = TypeVar("S")
+
+# What a View has and a World has not, with what to write instead.
+_ONLY_IN_A_VIEW = {
+    "width": "Use a constant, such as WIDTH = 800, on which every peer agrees.",
+    "height": "Use a constant, such as HEIGHT = 600, on which every peer agrees.",
+    "window": "Use the window in the View, and constants for its size in the rules.",
+}
 
 
 class World:
@@ -90,3 +97,16 @@ class World:
             ```
         """
         return self.net._simulation.rewind(peer)
+
+    if not TYPE_CHECKING:  # A type checker would take it to allow every misspelling.
+
+        def __getattr__(self, name: str) -> Any:
+            if hasattr(super(), "__getattr__"):
+                return super().__getattr__(name)
+            if name not in _ONLY_IN_A_VIEW or hasattr(type(self), name):
+                # Python has dropped the first error, which may have come from inside a property.
+                return super().__getattribute__(name)
+            raise AttributeError(
+                f"{type(self).__name__!r} object has no attribute {name!r}. A World also runs on "
+                f"a server, which has no window. {_ONLY_IN_A_VIEW[name]}"
+            )

@@ -188,6 +188,29 @@ def test_a_button_is_held_while_any_pad_holds_it(system, match, pad):
     assert seen(match).run
 
 
+@pytest.mark.parametrize("given", [0, 1])
+def test_two_players_each_steer_with_their_own_pad(system, match, given):
+    pads = [system.plug(), system.plug()]
+    theirs, ours = pads[given], pads[1 - given]
+    start_reading(match)
+    guest = match.clients[0].add_player(pad=given)
+    match.run(0.3)
+    first, second = match.server.world.players
+    theirs.move(leftx=-100)
+    ours.move(lefty=UP)
+    match.run(0.5)
+    assert (first.center_x, second.center_y) == (400, 300)
+    assert first.center_y > 400 and second.center_x < 300
+    for pad, expected in (theirs, [(-1, 0)]), (ours, [(0, 1)]):
+        match.server.world.log.clear()
+        pad.move(a=True)
+        match.run(0.3)
+        assert [(each.x, each.y) for each in match.server.world.log if each.fire] == expected
+    guest.leave()
+    match.run(0.3)
+    assert seen(match).x == -1
+
+
 def test_a_pad_that_cannot_be_opened_is_passed_over(system, match):
     def refuse(*_):
         raise PermissionError
@@ -248,7 +271,7 @@ def test_each_pad_keeps_its_number_and_a_freed_one_is_used_again(window, system)
     def start_players():
         players = [PadControls() for _ in range(3)]
         inputs = [
-            WindowInput(window, controls, lambda: None, lambda: None, pads={number})
+            WindowInput(window, controls, lambda: None, lambda: None, number.__eq__)
             for number, controls in enumerate(players)
         ]
         return players, inputs

@@ -27,6 +27,24 @@ def test_hello_plays_alone_on_loopback(display):
         assert game.state[1].startswith("127.0.0.1:")
 
 
+EAGER = """
+import arcade, arcade_netsync as net
+from docs.hello import Arena, ArenaView
+
+class Eager(ArenaView):
+    def on_show_view(self):
+        self.window.dispatch_event("on_key_press", arcade.key.RIGHT, 0)
+
+net.run(Arena, Eager)
+"""
+
+
+def test_a_key_that_goes_down_before_the_first_frame_is_held(display, tmp_path):
+    (tmp_path / "eager.py").write_text(EAGER)
+    with spied(PLAYERS, tmp_path / "eager.py", env=display) as game:
+        game.until(lambda players: players and players[0][0] > 400)
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_hello_joins_a_server_which_says_goodbye_on_a_signal(display, stop):

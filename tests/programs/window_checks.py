@@ -11,7 +11,7 @@ import arcade_netsync as net
 from arcade_netsync.testing import Match
 from tests.core.test_inputs import Logged
 from tests.core.test_rewind import down_through, gallery
-from tests.games import Controls, Walk
+from tests.games import LAG, Controls, Walk, run_until
 
 
 class Greedy(arcade.View):
@@ -78,6 +78,67 @@ def test_the_pointer_looks_through_the_camera(window, match):
     assert seen(match, "aim")[-1] == (50, 0)
 
 
+def test_a_pointer_starts_in_the_middle_of_the_view(window, match):
+    assert seen(match, "aim")[-1] == (200, 150)
+    window.current_view.camera = arcade.Camera2D(position=(1000, -500))
+    assert seen(match, "aim")[-1] == (1000, -500)
+
+
+def test_a_pointer_starts_where_the_mouse_has_entered(window, match):
+    window.dispatch_event("on_mouse_enter", 30, 40)
+    assert seen(match, "aim")[-1] == (30, 40)
+
+
+def test_a_pointer_starts_where_the_mouse_was_before_the_match(window, monkeypatch):
+    monkeypatch.setattr(window, "_mouse_x", 70)
+    monkeypatch.setattr(window, "_mouse_y", 80)
+    window.show_view(Greedy())
+    with Match(Logged, clients=1) as match:
+        match.clients[0].read_input = True
+        assert seen(match, "aim")[-1] == (70, 80)
+
+
+def test_a_pointer_that_the_game_assigns_stays_until_the_mouse_moves(window, match):
+    match.clients[0].controls.aim = 5, 6
+    window.current_view.camera = arcade.Camera2D(position=(1000, -500))
+    assert seen(match, "aim")[-1] == (5, 6)
+    window.dispatch_event("on_mouse_motion", 200, 150, 0, 0)
+    assert seen(match, "aim")[-1] == (1000, -500)
+
+
+def test_a_client_that_reads_no_input_has_its_pointer_at_the_origin(window):
+    with Match(Logged, clients=1) as match:
+        match.clients[0].read_input = True  # As `join` leaves it.
+        match.clients[0].read_input = False
+        assert set(seen(match, "aim")) == {(0, 0)}
+
+
+def test_a_press_before_the_first_update_counts(window):
+    with Match(Logged, clients=1) as match:
+        match.clients[0].read_input = True
+        window.dispatch_event("on_key_press", key.SPACE, 0)
+        assert sum(seen(match, "fire")) == 1
+
+
+def test_a_key_that_goes_down_before_the_connection_exists_is_held(window):
+    with Match(Logged, clients=0) as match:
+        client = match.join(wait=False)
+        client.read_input = True
+        window.dispatch_event("on_key_press", key.RIGHT, 0)
+        run_until(match, lambda: client.connected)
+        assert seen(match, "x")[-1] == 1
+
+
+@pytest.mark.parametrize("link", [None, LAG])
+def test_a_press_in_the_first_connected_frame_counts(window, link):
+    with Match(Logged, clients=0, link=link) as match:
+        client = match.join(wait=False)
+        client.read_input = True
+        run_until(match, lambda: client.connected)
+        window.dispatch_event("on_key_press", key.SPACE, 0)
+        assert sum(seen(match, "fire")) == 1
+
+
 def test_a_pad_steers_and_presses(window, monkeypatch):
     class Pad(pyglet.event.EventDispatcher):
         device, leftx = SimpleNamespace(is_open=True), 0.1
@@ -136,17 +197,18 @@ def test_a_choice_stays_and_a_wheel_adds_up(window):
         assert set(seen(match, "slot")) == {2}
 
 
-def test_two_players_on_one_keyboard_have_their_own_keys(window):
+@pytest.mark.parametrize("wait", [0, 0.3])
+def test_two_players_on_one_keyboard_have_their_own_keys(window, wait):
     class LeftHand(Controls):
         x: float = net.axis(key.A, key.D)
 
     with Match(Walk, clients=1) as match:
         match.clients[0].read_input = True
         match.clients[0].add_player(keys=LeftHand)
-        match.run(0.3)
+        match.run(wait)
         for symbol in (key.A, key.UP):
             window.dispatch_event("on_key_press", symbol, 0)
-        match.run(0.3)
+        match.run(0.5)
         first, second = match.server.world.players
         assert (first.center_x, second.center_y) == (400, 300)
         assert first.center_y > 350 > second.center_x
