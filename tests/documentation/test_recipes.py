@@ -5,6 +5,7 @@ import re
 import runpy
 import types
 
+import arcade
 import pytest
 
 import arcade_netsync as net
@@ -71,6 +72,40 @@ def test_bullets():
     assert [client.world.hits for client in match.clients] == [1, 1]
     match.server.world.net.paused = True
     assert settled(match) == []
+
+
+def test_dodging():
+    recipe, match = start("dodging", "Barrage")
+    target, watcher = match.clients
+    world, player = target.world, target.world.net.player
+    overlaps = 0
+    while player.health > recipe.FULL_HEALTH - 3:
+        assert match.time < 10
+        match.step()
+        overlaps += bool(arcade.check_for_collision_with_list(player, world.bullets))
+    assert overlaps <= 3  # The frame in which each is seen to touch.
+    match.run(0.5)
+    assert watcher.world.players[0].health == player.health == recipe.FULL_HEALTH - 3
+    run_until(match, lambda: player.position == (400, 100))
+    assert player.health == recipe.FULL_HEALTH
+    match.server.world.net.paused = True
+    assert settled(match) == []
+
+
+def test_particles():
+    recipe, match = start("particles", "Fireworks")
+    match.clients[0].controls.burst = True
+    match.run(0.05)
+    assert [len(client.world.sparks) for client in match.clients] == [recipe.SPARKS, 0]
+    assert settled(match) == []
+    assert not match.server.world.sparks
+    for sparks in (client.world.sparks for client in match.clients):
+        assert len(sparks) == recipe.SPARKS
+        sparks.update(0.1)
+        assert len({spark.position for spark in sparks}) == recipe.SPARKS
+        for _ in range(40):
+            sparks.update(1 / 60)
+        assert not sparks
 
 
 def test_pickups():
