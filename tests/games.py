@@ -1,5 +1,6 @@
 """Small games that the tests share."""
 
+import math
 import random
 
 import arcade
@@ -124,6 +125,23 @@ class Crates(net.World):
 
     def on_join(self, peer):
         self.spawn(self.player(), owner=peer, position=(60, 40 + 60 * (peer.id - 1)))
+
+
+class Lifted(Crates):
+    """A kinematic floor rises and sinks under the crates."""
+
+    gravity = 900
+
+    def setup(self):
+        super().setup()
+        lift = box()
+        lift.body = pymunk.Body(body_type=pymunk.Body.KINEMATIC)
+        lift.body.position = 200, 0
+        self.add_body(lift.body, pymunk.Poly.create_box(lift.body, (360, 20)))
+        net.attach(lift, net.Predicted(self.hoist, everyone=True), body=lift.body)
+
+    def hoist(self, lift, controls, dt):
+        lift.body.velocity = 0, 60 * math.sin(self.tick * dt)
 
 
 def on_server(match, client):

@@ -8,7 +8,7 @@ import pytest
 import arcade_netsync as net
 from arcade_netsync._physics import chipmunk, space
 from arcade_netsync.testing import Match
-from tests.games import BAD_WIFI, LAG, Crates, box, on_server, trace, wander
+from tests.games import BAD_WIFI, LAG, Crates, Lifted, box, on_server, trace, wander
 
 
 def variant(base=Crates, **attributes):
@@ -146,20 +146,7 @@ def test_joints_replay_exactly(joint, sleep_after):
 
 
 def test_kinematic_platforms_pending_forces_and_velocity_functions_replay_exactly():
-    class Machines(Crates):
-        gravity = 900
-
-        def setup(self):
-            super().setup()
-            lift = box()
-            lift.body = pymunk.Body(body_type=pymunk.Body.KINEMATIC)
-            lift.body.position = 200, 0
-            self.add_body(lift.body, pymunk.Poly.create_box(lift.body, (360, 20)))
-            net.attach(lift, net.Predicted(self.hoist, everyone=True), body=lift.body)
-
-        def hoist(self, lift, controls, dt):
-            lift.body.velocity = 0, 60 * math.sin(self.tick * dt)
-
+    class Machines(Lifted):
         def add_body(self, body, shape):
             def drag(body, gravity, damping, dt):
                 pymunk.Body.update_velocity(body, gravity, 0.99, dt)

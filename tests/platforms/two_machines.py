@@ -14,7 +14,7 @@ from typing import NamedTuple
 import pymunk
 
 import arcade_netsync as net
-from tests.games import Crates, box
+from tests.games import Crates, Lifted, box
 
 ROOT = Path(__file__).parents[2]
 FUSED = Path(sys.prefix, "fused-pymunk")
@@ -88,19 +88,8 @@ class Chain(Asleep):
         return sprite
 
 
-class Lift(Stacks):
+class Lift(Lifted):
     """A kinematic floor, and a wind in every velocity function, both driven by `math.sin`."""
-
-    def setup(self):
-        super().setup()
-        lift = box()
-        lift.body = pymunk.Body(body_type=pymunk.Body.KINEMATIC)
-        lift.body.position = 200, 0
-        self.add_body(lift.body, pymunk.Poly.create_box(lift.body, (360, 20)))
-        net.attach(lift, net.Predicted(self.hoist, everyone=True), body=lift.body)
-
-    def hoist(self, lift, controls, dt):
-        lift.body.velocity = 0, 60 * math.sin(self.tick * dt)
 
     def add_body(self, body, shape):
         def blow(body, gravity, damping, dt):

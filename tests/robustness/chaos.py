@@ -46,6 +46,8 @@ class Chaos(net.World):
     plan = net.field(None)
     scores = net.field({})
     grid = net.field([[0] * 30 for _ in range(30)])
+    # The kinds of `Interest` that a level's sprites are given.
+    shynesses = "", "", "rule", "far"
 
     def setup(self):
         self.space, self.scene = self.new_space(), arcade.Scene()
@@ -66,7 +68,7 @@ class Chaos(net.World):
     def make(self, kind, solid, shy):
         sprite = box()
         self.sprites.append(sprite)
-        sprite.kind, sprite.fuse = kind, 20
+        sprite.kind, sprite.fuse, sprite.shy = kind, 20, shy
         sprite.body = self.new_body(sprite) if solid else None
         interest = {"rule": net.Interest(rule=self.may_see), "far": net.Interest(distance=90)}
         secret = net.field(0, owner_only=True)
@@ -92,7 +94,7 @@ class Chaos(net.World):
     def level(self, layer):
         dice = self.net.random
         for kind in ("plain", "gliding", "shared", "shared"):
-            sprite = self.make(kind, dice.random() < 0.7, dice.choice(["", "", "rule", "far"]))
+            sprite = self.make(kind, dice.random() < 0.7, dice.choice(self.shynesses))
             sprite.position = dice.uniform(0, SIDE), dice.uniform(0, SIDE)
             if sprite.body is not None:
                 sprite.body.position = sprite.position
@@ -167,7 +169,7 @@ class Meddler:
         self.place = dice.uniform(0, SIDE), dice.uniform(0, SIDE)
         self.client = dice.choice(self.match.clients)
         if len(everything) < 2 or dice.random() < 0.15:
-            kind, shy = dice.choice(list(KINDS)), dice.choice(["", "", "rule", "far"])
+            kind, shy = dice.choice(list(KINDS)), dice.choice(world.shynesses)
             recipe = world.single(kind, dice.random() < 0.6, shy)
             recipe = world.pair(kind, shy) if dice.random() < 0.2 else recipe
             world.spawn(recipe, owner=self.peer, position=self.place)
