@@ -67,6 +67,52 @@ def test_a_turned_and_scaled_hit_box_counts(angle, hits):
     assert touched(match.server.world) == touched(match.clients[0].world)
 
 
+def test_a_scale_that_travels_counts_as_it_was_drawn():
+    class Game(Touching):
+        check = staticmethod(CHECKS["one"])
+
+        def thing_components(self):
+            return net.Interpolated(), net.Appearance()
+
+    match = Match(Game, clients=1, link=LAG)
+    server, client = match.server.world, match.clients[0].world
+    thing = add_thing(match, (400, 360), (2, 0))
+    match.run(1)
+    for scale in (8, 1):
+        thing.scale = scale
+        match.run(1)
+    assert touched(server) == touched(client) != []
+
+
+def test_a_carried_sprite_is_tested_on_its_carriers_screen():
+    class Game(Touching):
+        def move(self, sprite, controls, dt):
+            if len(self.things) == 2:
+                self.touches[self.tick] = net.check_for_collision(*self.things)
+
+    match = Match(Game, clients=1, link=LAG)
+    server, client = match.server.world, match.clients[0].world
+    server.net.set_parent(add_thing(match), server.players[0], (0, 50))
+    add_thing(match, (100, 350), (300, 0))
+    match.run(2)
+    assert touched(server) == touched(client) != []
+
+
+def test_hits_come_in_the_lists_order():
+    class Game(Touching):
+        def move(self, sprite, controls, dt):
+            hits = net.check_for_collision_with_list(sprite, self.things)
+            self.touches[self.tick] = [self.things.index(each) for each in hits]
+
+    match = Match(Game, clients=1, link=LAG)
+    for speed in (1, 2, 3):
+        add_thing(match, (400, 300), (speed, 0))
+    match.server.world.things.reverse()
+    match.run(1)
+    for world in (match.server.world, match.clients[0].world):
+        assert world.touches[world.tick] == [0, 1, 2]
+
+
 def test_a_bot_is_tested_against_the_present():
     match = Match(Touching, clients=0)
     world = match.server.world

@@ -1,5 +1,6 @@
 """What Arcade's games do as a matter of course: looks, wrapping, pause, grids, hotbars, sounds."""
 
+from dataclasses import dataclass
 from itertools import pairwise
 
 import arcade
@@ -7,7 +8,17 @@ import pytest
 
 import arcade_netsync as net
 from arcade_netsync.testing import Match
-from tests.games import BAD_WIFI, Controls, Crates, Walk, add_thing, on_server, trace
+from tests.games import (
+    BAD_WIFI,
+    LAG,
+    Controls,
+    Crates,
+    Walk,
+    add_thing,
+    on_server,
+    run_until,
+    trace,
+)
 
 FRAMES = ":resources:images/animated_characters/robot/robot_walk{}.png"
 
@@ -58,6 +69,52 @@ def test_a_texture_that_is_not_known_is_an_error_that_says_how_to_list_it():
     match.server.world.players[0].texture = arcade.load_texture(":resources:images/items/star.png")
     with pytest.raises(net.UsageError, match=r"star\.png.*Appearance\(textures="):
         match.run(0.2)
+
+
+def frame(number):
+    return arcade.load_texture(FRAMES.format(number))
+
+
+class Dressed(Walk):
+    def thing_components(self):
+        return net.Interpolated(), net.Appearance(textures={"hurt": frame(1)})
+
+    @net.prefab
+    def thing(self):
+        thing = super().thing()
+        net.attach(thing, net.Appearance(textures=[frame(2)]))
+        return thing
+
+
+def test_textures_that_are_listed_add_up_and_may_be_turned():
+    match = Match(Dressed, clients=1)
+    thing = add_thing(match)
+    for texture in (frame(1), frame(2), frame(1).rotate_90(), frame(2).flip_top_bottom()):
+        thing.texture = texture
+        match.run(0.3)
+        assert match.clients[0].world.things[0].texture.atlas_name == texture.atlas_name
+
+
+@dataclass
+class Ping:
+    pass
+
+
+@pytest.mark.parametrize("with_message", [False, True])
+def test_a_look_shows_when_the_sprite_is_drawn_there(with_message):
+    class Game(Dressed):
+        @net.on_client(Ping)
+        def on_ping(self, message):
+            pass
+
+    match = Match(Game, clients=1, link=LAG)
+    thing = add_thing(match, velocity=(300, 0))
+    match.run(1)
+    seen, thing.alpha, faded_at = match.clients[0].world.things[0], 50, thing.center_x
+    if with_message:
+        match.server.world.net.send(Ping())
+    run_until(match, lambda: seen.alpha == 50)
+    assert 0 <= seen.center_x - faded_at <= 25  # A snapshot and a frame.
 
 
 class Torus(Walk):
@@ -129,6 +186,22 @@ def test_nothing_moves_in_a_pause_with_a_join_in_it():
     assert max(abs(later - earlier) for earlier, later in pairwise(heights)) < 12
 
 
+def test_the_tick_stands_still_in_a_pause_and_counts_on_from_there():
+    match = Match(Walk, clients=1, link=LAG)
+    world = match.server.world
+    world.net.paused, before = True, world.tick
+    match.run(1)
+    assert world.tick == match.clients[0].world.tick == before
+    world.net.paused = False
+    match.run(0.5)
+    assert world.tick - before == pytest.approx(30, abs=1)
+
+
+def test_a_client_cannot_pause():
+    with pytest.raises(net.UsageError, match="only on the server"):
+        Match(Walk, clients=1).clients[0].world.net.paused = True
+
+
 class Hotbar(Controls):
     slot: int = net.choice(arcade.key.KEY_1, arcade.key.KEY_2, arcade.key.KEY_3)
     zoom: int = net.wheel()
@@ -165,6 +238,31 @@ def test_a_slot_arrives_with_its_click_and_an_effect_runs_once_on_each_client():
         assert client.world.sounds == [(0, slot) for slot in slots]
 
 
+def test_two_clicks_within_one_tick_each_keep_their_slot():
+    match = Match(Builder, clients=1)
+    controls = match.clients[0].controls
+    for slot in (1, 2):
+        controls.slot, controls.fire = slot, True
+        match.step(0.001)
+    controls.slot = 0
+    match.run(0.3)
+    assert match.server.world.used == [1, 2]
+
+
+def test_an_effect_is_about_its_first_sprite_and_so_is_hidden_with_it():
+    class Game(Builder):
+        def thing_components(self):
+            return [net.Interest(rule=lambda sprite, peer: peer.id == 1)]
+
+        def clang(self, sprite, pitch):
+            self.sounds.append(pitch)
+
+    match = Match(Game)
+    match.server.world.clang(add_thing(match), 7)
+    match.run(0.5)
+    assert [client.world.sounds for client in match.clients] == [[7], []]
+
+
 def test_presses_do_not_pile_up_in_a_pause():
     match = Match(Builder, clients=1, link=BAD_WIFI)
     match.server.world.net.paused = True
@@ -174,6 +272,19 @@ def test_presses_do_not_pile_up_in_a_pause():
     match.run(0.3)
     match.server.world.net.paused = False
     match.run(1)
+    assert match.server.world.used == []
+
+
+def test_presses_that_wait_for_a_tick_of_their_own_are_dropped_in_a_pause():
+    match = Match(Builder, clients=1)
+    match.server.world.net.paused = True
+    match.run(0.3)
+    for _ in range(15):
+        match.clients[0].controls.fire = True
+        match.step(0.0001)
+    match.run(0.1)
+    match.server.world.net.paused = False
+    match.run(0.5)
     assert match.server.world.used == []
 
 

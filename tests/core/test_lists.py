@@ -247,3 +247,40 @@ def test_a_clients_own_sprites_in_a_list_do_not_upset_its_order(particles, shown
     world.things.insert(3, world.things.pop(0))
     match.run(0.5)
     assert [each.number for each in things if hasattr(each, "number")] == [1, 2, 3, 0, 4]
+
+
+def test_a_layer_that_the_server_removes_goes_on_clients():
+    match = Match(Shelves, clients=1)
+    scene, seen = match.server.world.scene, match.clients[0].world.scene
+    scene.add_sprite_list("Fog")
+    seen.add_sprite_list("The View's")
+    match.run(0.3)
+    assert "Fog" in seen
+    scene.remove_sprite_list_by_name("Fog")
+    match.run(0.3)
+    assert ("Fog" in seen, "The View's" in seen) == (False, True)
+
+
+def test_a_list_on_a_sprite_follows_too():
+    class Game(Shelves):
+        @net.prefab
+        def player(self):
+            player = super().player()
+            player.bag = arcade.SpriteList()
+            return player
+
+    match = Match(Game, clients=1, link=LAG)
+    world = match.server.world
+    world.players[0].bag.extend(world.spawn(world.item(number)) for number in (4, 2))
+    match.run(1)
+    for client in (match.clients[0], match.join()):
+        assert [each.number for each in client.world.players[0].bag] == [4, 2]
+
+
+def test_a_player_in_no_list_stays_in_the_match():
+    match = Match(Walk, clients=1)
+    world = match.server.world
+    world.players.clear()
+    match.run(1)
+    assert world.net.player_of(world.net.peers[0]) is not None
+    assert match.clients[0].world.net.player is not None

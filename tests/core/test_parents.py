@@ -45,6 +45,36 @@ def test_a_child_turns_with_its_parent_and_stays_behind_when_that_dies():
     assert match.differences() == []
 
 
+def test_a_turret_keeps_its_own_turn_as_its_parent_turns():
+    match = Match(Walk, clients=1, link=LAG)
+    hull, turret = add_thing(match), add_thing(match)
+    match.server.world.net.set_parent(turret, hull)
+    turret.angle += 30
+    match.run(0.2)
+    hull.angle = 90
+    match.run(0.6)
+    assert turret.angle == 120
+    assert match.clients[0].world.things[1].angle == pytest.approx(120, abs=0.5)
+
+
+def test_a_prefab_can_set_a_parent():
+    class Game(Walk):
+        @net.prefab
+        def hat(self, wearer):
+            self.things.append(hat := box())
+            net.attach(hat, net.Interpolated())
+            self.net.set_parent(hat, wearer, (0, 20))
+            return hat
+
+    match = Match(Game, clients=1, link=LAG)
+    world, client = match.server.world, match.clients[0]
+    world.spawn(world.hat(world.players[0]))
+    client.controls.x = 1
+    match.run(0.6)
+    for each in (world, client.world):
+        assert offset(each.things[0], each.players[0]) == (0, 20)
+
+
 def test_a_circle_of_parents_is_an_error():
     match = Match(Walk, clients=0)
     first, second = add_thing(match), add_thing(match)
@@ -108,6 +138,21 @@ def test_a_carried_body_leaves_the_space_and_comes_back():
     match.run(6)
     assert world.crates[0].body in world.space.bodies
     assert match.differences() == []
+
+
+@pytest.mark.parametrize("parent_dies", [False, True])
+def test_a_body_is_let_go_at_the_speed_of_its_parent(parent_dies):
+    class Two(Crates):
+        def crate_places(self):
+            return [(300, 300), (300, 400)]
+
+    world = Match(Two, clients=0).server.world
+    parent, child = world.crates
+    world.net.set_parent(child, parent, (0, 100))
+    parent.body.velocity = 120, -30
+    parent.kill() if parent_dies else world.net.set_parent(child, None)
+    assert child.body in world.space.bodies
+    assert child.body.velocity == (120, -30)
 
 
 class Garage(Walk):

@@ -131,6 +131,25 @@ def test_a_late_joiner_builds_from_arguments_that_have_died_or_left():
     assert match.differences() == []
 
 
+def test_a_dead_argument_has_the_place_and_fields_that_it_had_at_the_spawn():
+    class Game(Town):
+        @net.prefab
+        def ruin(self, house):
+            self.things.append(sprite := box())
+            sprite.remembers = house.position, house.health
+            return sprite
+
+    match = Match(Game, clients=0)
+    world = match.server.world
+    house = world.spawn(world.house(), position=(400, 300))
+    house.health = 40
+    world.spawn(world.ruin(house))
+    house.health, house.position = 0, (0, 0)
+    house.kill()
+    match.run(0.2)
+    assert match.join().world.things[0].remembers == ((400, 300), 40)
+
+
 def test_a_trail_of_dead_arguments_costs_no_more_as_it_grows():
     class Trail(Town):
         @net.prefab

@@ -149,10 +149,21 @@ def test_a_large_field_that_is_for_its_owner_reaches_nobody_else():
             return sprite
 
     match = Match(Cards)
-    world = match.server.world
-    world.spawn(world.thing(), owner=world.net.peers[0]).hand = list(range(2000))
+    world, dice = match.server.world, random.Random(1)
+    hand = [dice.randbytes(15) for _ in range(2000)]  # They cannot be compressed.
+    world.spawn(world.thing(), owner=world.net.peers[0]).hand = hand
     match.run(1)
     assert [len(client.world.things[0].hand) for client in match.clients] == [2000, 0]
+    assert match.clients[1].stats.bytes_received < 10_000
+
+
+def test_a_large_dict_keeps_its_order_when_a_key_moves_to_the_end():
+    match = Match(Holder, clients=1)
+    match.server.world.value = value = dict.fromkeys(range(400), 0)
+    match.run(0.5)
+    value[7] = value.pop(7) + 1
+    match.run(0.5)
+    assert list(match.clients[0].world.value.items()) == list(value.items())
 
 
 def change(value, dice):

@@ -195,6 +195,8 @@ def test_a_choice_stays_and_a_wheel_adds_up(window):
             window.dispatch_event("on_mouse_scroll", 0, 0, 0, clicks)
         assert sum(seen(match, "zoom")) == 2
         assert set(seen(match, "slot")) == {2}
+        window.dispatch_event("on_mouse_scroll", 0, 0, 0, -500)
+        assert sum(seen(match, "zoom")) == -127
 
 
 @pytest.mark.parametrize("wait", [0, 0.3])
