@@ -10,7 +10,7 @@ import enum
 import inspect
 import sys
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, TypeGuard
 
 import pymunk
 
@@ -27,7 +27,7 @@ class Classes:
         self._names: dict[type, str] = {}
         own = list(_named_by(world_class))
         for each in (*in_messages, *own, *_ALWAYS, *_one_import_further(own)):
-            if isinstance(each, type) and _holds_values(each):
+            if _is_class(each) and _holds_values(each):
                 self.add(each)
 
     def add(self, cls: type) -> str:
@@ -42,6 +42,11 @@ class Classes:
 
     def named(self, name: object) -> Any:
         return self._by_name.get(name) if isinstance(name, str) else None
+
+
+def _is_class(thing: object) -> TypeGuard[type]:
+    """On Python 3.10, an alias such as `tuple[int, int]` passes for an instance of `type`."""
+    return issubclass(type(thing), type)
 
 
 def _holds_values(cls: type) -> bool:
