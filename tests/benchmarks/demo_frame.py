@@ -1,36 +1,55 @@
-"""A client's `update` in the demo with 8 bots: `python -m tests.benchmarks.demo_frame`."""
+"""A client's `update` in the demo with 8 bots: `python -m tests.benchmarks.demo_frame`.
 
+The working tree and the first release take turns, and both run the release's demo.
+"""
+
+from collections import defaultdict
 from statistics import median
 
-from arcade_netsync_demo.bots import Brain
-from arcade_netsync_demo.rules import Shooter
-
+import arcade_netsync as net
 from arcade_netsync.testing import Match
+from demo.bots import Brain
+from demo.rules import Shooter
+from tests.benchmarks.release import with_released
 from tests.benchmarks.tables import cpu_time, percentile, print_table, print_versions
-from tests.games import BAD_WIFI, LAG
 
-SECONDS = 120
+SECONDS, ROUNDS = 60, 3
+LOSSY = net.Link(rtt=0.15, jitter=0.02, loss=0.05)
 
 
-def measure(link):
+def measure(seed):
     """The time includes the game's step functions and physics, which run inside `update`."""
-    match = Match(type("Busy", (Shooter,), {"bots": 8}), clients=1, link=link)
+    match = Match(type("Busy", (Shooter,), {"bots": 8}), clients=1, link=LOSSY, seed=seed)
     client, times = match.clients[0], []
-    world, update, brain = client.world, client.update, Brain(client.world, 0)
+    world, update, brain = client.world, client.update, Brain(client.world, seed)
     client.update = lambda dt: times.append(cpu_time(update, dt))
     for _ in range(60 * SECONDS):
         brain.steer(world.tank_of(world.net.me), client.controls)
         match.step()
-    figures = (median(times), percentile(times, 0.9), percentile(times, 0.99))
-    return *(
-        f"{each * 1000:.2f} ms" for each in figures
-    ), f"{client.stats.corrections / SECONDS:.1f}"
+    frames = median(times), percentile(times, 0.9), percentile(times, 0.99)
+    return *frames, client.stats.corrections / SECONDS
+
+
+def main():
+    rounds = defaultdict(list)
+    with with_released("demo") as now, with_released("demo", "arcade_netsync") as release:
+        for seed in range(ROUNDS):
+            code = f"from tests.benchmarks.demo_frame import measure\nresult = measure({seed})"
+            rounds["arcade_netsync"].append(now(code))
+            rounds["the first release"].append(release(code))
+    figures = {name: list(map(median, zip(*each, strict=True))) for name, each in rounds.items()}
+    print_versions()
+    print_table(
+        "A client's update in the demo, with 8 bots on a lossy link",
+        ["", "Median", "90th percentile", "99th percentile", "Corrections a second"],
+        [
+            (name, *(f"{each * 1000:.2f} ms" for each in frames), f"{corrections:.1f}")
+            for name, (*frames, corrections) in figures.items()
+        ],
+    )
+    ours, theirs = (each[2] for each in figures.values())
+    print(f"\nThe 99th percentile is {ours / theirs:.2f} of the release's.")
 
 
 if __name__ == "__main__":
-    print_versions()
-    print_table(
-        "A client's update in the demo, with 8 bots",
-        ["Link", "Median", "90th percentile", "99th percentile", "Corrections a second"],
-        [("150 ms", *measure(LAG)), ("150 ms, jitter and loss", *measure(BAD_WIFI))],
-    )
+    main()

@@ -2,13 +2,22 @@
 
 import importlib.util
 import sys
-from statistics import fmean
+from collections import defaultdict
+from statistics import fmean, median
 
-from tests.benchmarks.crowd import live, peers, virtual
+from tests.benchmarks.crowd import colyseus, live, peers, virtual
 from tests.benchmarks.crowd.games import Crowd, Players
+from tests.benchmarks.release import with_released
 from tests.benchmarks.tables import percentile, print_table, print_versions
 
-SECONDS = 10
+SECONDS, ROUNDS = 10, 3
+# The release's own copy of this benchmark knows its private names.
+_RELEASED_CROWD = f"""
+from statistics import fmean
+from tests.benchmarks.crowd import games, live
+found = live.measure(games.Crowd, 200, 32, {SECONDS})
+result = found.bytes_per_snapshot, 3 * fmean(found.library)
+"""
 
 
 def ms(seconds):
@@ -16,17 +25,26 @@ def ms(seconds):
 
 
 def against_peers():
-    ours = live.measure(Crowd, 200, 32, SECONDS)
-    cpu, size = 3 * fmean(ours.library), ours.bytes_per_snapshot
-    rows = [
-        ("arcade_netsync", size, cpu),
-        ("the floor: the same datagrams through DTLS", size, 3 * fmean(ours.floor)),
-        ("msgpack dict of everything, encoding once", *peers.measure_msgpack(200, 32, 3)),
-    ]
+    """The contestants take turns, so that a slow minute of the machine's hits them alike."""
+    rounds = defaultdict(list)
+    with with_released("arcade_netsync", "tests") as in_release:
+        for _ in range(ROUNDS):
+            ours = live.measure(Crowd, 200, 32, SECONDS)
+            size = ours.bytes_per_snapshot
+            rounds["arcade_netsync"].append((size, 3 * fmean(ours.library)))
+            rounds["the floor: the same datagrams through DTLS"].append(
+                (size, 3 * fmean(ours.floor))
+            )
+            rounds["the first release"].append(in_release(_RELEASED_CROWD))
+            if colyseus.is_installed():
+                rounds["Colyseus with TLS"].append(colyseus.measure(200, 32, SECONDS))
     if importlib.util.find_spec("mpgameserver"):
         for name, plain_sleep in (("as shipped", False), ("with a plain sleep", True)):
             figures = peers.measure_mpgameserver(200, 32, SECONDS, plain_sleep)
-            rows.append((f"mpgameserver, {name}", *figures))
+            rounds[f"mpgameserver, {name}"].append(figures)
+    rounds["msgpack dict of everything, encoding once"].append(peers.measure_msgpack(200, 32, 3))
+    rows = [(name, *map(median, zip(*each, strict=True))) for name, each in rounds.items()]
+    cpu = rows[0][2]
     print_table(
         "200 sprites, 32 clients, 150 ms, 20 ms jitter, 5% loss",
         ["", "Bytes per snapshot per client", "Server CPU per 50 ms", "Ours / theirs"],
@@ -38,7 +56,7 @@ def against_peers():
 
 def many_players():
     rows = []
-    for players, count in ((64, 1000), (128, 2000)):
+    for players, count in ((64, 1000), (96, 1500), (128, 2000)):
         found = live.measure(Players, count, players, SECONDS)
         worst = percentile(found.ticks, 0.99)
         figures = ms(fmean(found.ticks)), ms(worst), f"{worst * 60:.0%}"

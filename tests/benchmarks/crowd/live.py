@@ -5,10 +5,7 @@ where they are too many for the other core it runs slower than real time, but ne
 loaded, all clients but the first stop unpacking and drawing, which the server cannot tell.
 """
 
-import contextlib
 import math
-import multiprocessing
-import os
 import random
 import time
 from typing import NamedTuple
@@ -18,51 +15,9 @@ import numpy as np
 import arcade_netsync as net
 from arcade_netsync._replication.replica import News
 from tests.benchmarks.crowd.games import sized
+from tests.benchmarks.processes import TICK, in_another_process, paced
 from tests.benchmarks.tables import cpu_time
 from tests.games import BAD_WIFI
-
-TICK = 1 / 60
-CORES = sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else []
-
-
-def keep_to_core(number):
-    if len(CORES) > 1:
-        os.sched_setaffinity(0, {CORES[number]})
-
-
-@contextlib.contextmanager
-def in_another_process(cls, *arguments):
-    """Yields `call(method, *arguments)` for an instance of `cls` over there."""
-    context = multiprocessing.get_context("spawn")
-    ours, theirs = context.Pipe()
-    process = context.Process(target=_obey, args=(theirs, CORES, cls, arguments), daemon=True)
-    process.start()
-    theirs.close()
-    keep_to_core(0)
-
-    unanswered = []
-
-    def call(*request, wait=True):
-        """Without `wait`, it returns the answer to the call before."""
-        earlier = ours.recv() if unanswered else None
-        ours.send(request)
-        unanswered[:] = [] if wait else [request]
-        return ours.recv() if wait else earlier
-
-    try:
-        yield call
-    finally:
-        process.kill()
-        process.join()
-
-
-def _obey(pipe, cores, cls, arguments):
-    CORES[:] = cores
-    keep_to_core(1)
-    instance = cls(*arguments)
-    while True:
-        method, *arguments = pipe.recv()
-        pipe.send(getattr(instance, method)(*arguments))
 
 
 class Clients:
@@ -111,15 +66,6 @@ class Result(NamedTuple):
     ticks_a_second: float
     # Pixels and degrees between drawn and true poses, once motion has stopped.
     errors: tuple
-
-
-def paced(count, tick):
-    due, results = time.perf_counter(), []
-    for number in range(count):
-        time.sleep(max(due - time.perf_counter(), 0))
-        due = max(due, time.perf_counter() - TICK) + TICK
-        results.append(tick(number))
-    return results
 
 
 def measure(world, count, clients, seconds):

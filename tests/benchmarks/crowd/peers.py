@@ -10,7 +10,7 @@ from unittest import mock
 import msgpack
 
 from tests.benchmarks.crowd.games import Motion
-from tests.benchmarks.crowd.live import TICK, in_another_process, paced
+from tests.benchmarks.processes import TICK, in_another_process, paced
 from tests.benchmarks.tables import cpu_time
 from tests.games import box
 

@@ -1,0 +1,71 @@
+// The crowd in a Colyseus room, over TLS: node server.mjs FOLDER CLIENTS SECONDS
+// FOLDER holds frames.json and key.pem. It prints its port, and later its figures, as JSON lines.
+import fs from 'node:fs';
+import https from 'node:https';
+import { Room, Server } from '@colyseus/core';
+import { schema, t } from '@colyseus/schema';
+import { WebSocketTransport } from '@colyseus/ws-transport';
+
+const [folder, clients, seconds] = process.argv.slice(2);
+// Milliseconds for the JIT, once all clients are in.
+const WARMING = 10_000;
+const sleep = (ms) => new Promise((done) => setTimeout(done, ms));
+
+// As precise as ours for positions, and less so for angles.
+const frames = JSON.parse(fs.readFileSync(`${folder}/frames.json`)).map((frame) =>
+  frame.map(([x, y, angle, health]) =>
+    [Math.round(x * 8), Math.round(y * 8), Math.round(angle * 256 / 360) & 255, health]));
+const Thing = schema({ x: t.int16(), y: t.int16(), angle: t.uint8(), health: t.uint8() }, 'Thing');
+const State = schema({ things: t.map(Thing) }, 'State');
+const Move = schema({ x: t.int8(), y: t.int8(), fire: t.boolean() }, 'Move');
+const totals = { inputs: 0, patches: 0, bytes: 0 };
+
+class Crowd extends Room {
+  state = new State();
+  inputs = this.defineInput(Move);
+  patchRate = 50;
+  sample = 0;
+
+  onCreate() {
+    this.things = frames[0].map(() => new Thing());
+    this.things.forEach((thing, n) => this.state.things.set(`${n}`, thing));
+    this.setFixedTimestep(() => {
+      for (const client of this.clients) {
+        for (const _ of this.inputs.get(client.sessionId)) totals.inputs++;
+      }
+    }, 60);
+  }
+
+  onBeforePatch() {
+    const frame = frames[this.sample++ % frames.length];
+    this.things.forEach((thing, n) => { [thing.x, thing.y, thing.angle, thing.health] = frame[n]; });
+  }
+
+  onJoin(client) {
+    const raw = client.raw.bind(client);
+    client.raw = (data, ...rest) => {
+      totals.patches++;
+      totals.bytes += data.length;
+      raw(data, ...rest);
+    };
+    if (this.clients.length === +clients) this.measure();
+  }
+
+  async measure() {
+    await sleep(WARMING);
+    Object.assign(totals, { inputs: 0, patches: 0, bytes: 0 });
+    const before = process.cpuUsage();
+    await sleep(1000 * seconds);
+    const { user, system } = process.cpuUsage(before);
+    console.log(JSON.stringify({ ...totals, cpu: (user + system) / 1e6 }));
+    process.exit(0);
+  }
+}
+
+const pem = fs.readFileSync(`${folder}/key.pem`);
+const tls = https.createServer({ key: pem, cert: pem });
+const server = new Server({ greet: false, transport: new WebSocketTransport({ server: tls }) });
+server.define('crowd', Crowd);
+await server.listen(0, '127.0.0.1');
+console.log(JSON.stringify(tls.address().port));
+setTimeout(() => process.exit(1), 90_000);
