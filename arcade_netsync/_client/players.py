@@ -10,10 +10,13 @@ from .._game.controls import Input
 from .._game.peer import Peer
 from .._limits import MAX_LOCAL_PLAYERS, MAX_NAME_LENGTH, MAX_REASON_LENGTH
 from .._wire import notices
-from .._wire.inputs import HAS_VIEWS, Extras
+from .._wire.inputs import HAS_VIEWS, Extras, pack_shifts
 from .._wire.packing import pack, shaped, within
 from .inputs import Inputs
 from .simulation import ClientSimulation
+
+# Seconds between packets while the controls do not change.
+_LONGEST_GAP = 0.05
 
 
 @dataclass(eq=False)
@@ -107,17 +110,27 @@ class Players:
             inputs.drop_before(tick)
 
     def packet(self, flags: int, delay: float) -> bytes | None:
-        count, frame = len(self._playing), self._simulation.frame
+        simulation, playing = self._simulation, self._playing.values()
+        for inputs in playing:
+            inputs.acknowledged = self.first.acknowledged
+        if simulation.used_a_view or (simulation.needs_every_view and flags & HAS_VIEWS):
+            simulation.used_a_view = False
+            self.first.insist()
+        longest_gap = round(_LONGEST_GAP / simulation.dt)
+        if not any(inputs.is_due(flags, longest_gap) for inputs in playing):
+            for inputs in playing:
+                inputs.pass_over()
+            return None
+        count, frame = len(playing), simulation.frame
         payload = self.first.packet(flags, delay, count)
         shifts = frame.shifts if frame is not None and flags & HAS_VIEWS else []
         if payload is None or not (self.seats or shifts):
             return payload
         others = []
         for seat in self.seats.values():
-            seat.inputs.acknowledged = self.first.acknowledged
             if (own := seat.inputs.packet(flags, delay, count)) is not None:
                 others.append((seat.number, own))
-        return Extras(others, shifts).appended_to(payload)
+        return Extras(others, pack_shifts(shifts)).appended_to(payload)
 
     def _seat(self, peer: Peer, inputs: Inputs) -> None:
         inputs.forget_presses()

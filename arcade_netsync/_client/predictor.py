@@ -7,6 +7,7 @@ and `truth` what the server last said.
 
 from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 from .._physics.chipmunk import handlers_muted
 from .._simulation import state
@@ -26,12 +27,19 @@ _DISTANT_REPLAYS = 0.5
 _CATCHING_UP = 3
 
 
+class Report(NamedTuple):
+    """What was predicted for a snapshot, and the checksum that was sent for it."""
+
+    states: States
+    checksum: int
+
+
 class Predictor:
     """Runs ticks ahead of the server, and runs them again when it turns out to differ."""
 
     def __init__(self, simulation: ClientSimulation, receiver: Receiver, players: Players) -> None:
         self.tick = 0
-        self.reported: dict[int, States] = {}
+        self.reported: dict[int, Report] = {}
         self.truth = Truth(0, {})
         self.judge = Judge(simulation, receiver.screen.shared)
         self.smoother = receiver.screen.smoother
@@ -64,8 +72,12 @@ class Predictor:
         if terms.is_snapshot(tick):
             simulation.fields.check_unwritten(simulation.root)
             index, saved = terms.index_at(tick), self.save()
-            self._history[index] = self.reported[index] = saved.states
-            self._players.first.report(tick, index, checksum_of(saved.checksums.values()))
+            checksum = checksum_of(saved.checksums.values())
+            self._history[index], self.reported[index] = (
+                saved.states,
+                Report(saved.states, checksum),
+            )
+            self._players.first.report(tick, index, checksum)
 
     def jump_to(self, tick: int) -> None:
         """Move on without inputs for the ticks between, as after a stall."""

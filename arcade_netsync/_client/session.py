@@ -141,7 +141,7 @@ class ClientSession:
         elif kind == notices.CAPPED:
             self.capped_at = self.now
         elif kind == notices.SEND_VIEWS:
-            self._simulation.checks_collisions = True
+            self._simulation.needs_every_view = True
         elif kind in (notices.PLAYER_ADDED, notices.PLAYER_REMOVED):
             self._players.take_answer(kind, parts)
         else:
@@ -167,10 +167,14 @@ class ClientSession:
 
     def _take_personal(self, index: int, personal: Personal) -> bool:
         inputs, tick, verdict = self._players.first, self.terms.tick_of(index), personal.verdict
+        report = self.predictor.reported.get(index)
         if verdict is True:
-            if index not in self.predictor.reported:
+            if report is None:
                 return False
-            self._verdicts.confirm(self.predictor.reported[index])
+            self._verdicts.confirm(report.states)
+        elif type(verdict) is int:
+            if report is not None and report.checksum == verdict:
+                self._verdicts.confirm(report.states)
         elif verdict is not None:
             self._verdicts.take_head(verdict)
             self._loaded_at = self._loaded_at or index
@@ -233,7 +237,7 @@ class ClientSession:
         )
         if not features.lag_compensation:
             flags |= NO_REWIND
-        elif simulation.checks_collisions or len(targets) > own:
+        elif simulation.needs_every_view or len(targets) > own:
             flags |= HAS_VIEWS
         if (packet := self._players.packet(flags, self.clocks.delay)) is not None:
             self._connection.send(STATE, packet, self.now)

@@ -62,6 +62,8 @@ class ClientSimulation(RewindingSimulation[ClientEntity]):
         self.inputs: dict[Peer, Taken] = {}
         self.frame: Frame | None = None
         self.sights: Sights | None = None
+        # Whether a tick has asked what was on screen, since the last input was sent.
+        self.used_a_view = False
         # False while a recording plays.
         self.predicts = True
         self.effects = Effects()
@@ -296,6 +298,7 @@ class ClientSimulation(RewindingSimulation[ClientEntity]):
         frame = frame or self.frame
         if frame is None or self.sights is None or taken is None:
             return None
+        self.used_a_view |= self.ticking and not self.replaying
         return self.sights.of(frame)
 
     def rewind(self, peer: Peer | None) -> Rewind:

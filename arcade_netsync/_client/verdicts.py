@@ -67,9 +67,9 @@ class VerdictReader:
         states = dict(self._known.get(self._index - delta.age, {})) if delta.age else {}
         for key in delta.removed:
             states.pop(key, None)
-        received = dict(delta.changed)
-        for piece in self._pieces:
-            received.update(piece)
+        received: States = {}
+        for part in (*self._pieces, delta.changed):
+            received.update(part)
         states.update(received)
         _check_size(states)
         if len(self._pieces) == delta.pieces:

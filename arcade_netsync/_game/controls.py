@@ -254,6 +254,9 @@ class ControlCodec:
     def has_press(self, record: bytes) -> bool:
         return not record.startswith(self._no_presses)
 
+    def holds_a_button(self, record: bytes) -> bool:
+        return any(record[self._aimed_bytes : self._aimed_bytes + self._held_bytes])
+
     def without_presses(self, record: bytes) -> bytes:
         return self._no_presses + record[self._once_bytes : self.size]
 

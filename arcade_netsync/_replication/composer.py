@@ -13,8 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._wire.columns import Integers
-from .._wire.packing import pack, pack_list
-from .._wire.snapshots import MAX_PIECE
+from .._wire.snapshots import MAX_PIECE, NO_RECORD, Record, pack_section
 from .table import Table
 
 # Bytes that a pose is taken to cost when choosing what fits in the budget.
@@ -23,8 +22,6 @@ _POSE_BYTES = 3.6
 _SECTION_BYTES = MAX_PIECE - 24
 
 EVERY_SLOT = slice(0, None)
-# Which of a section's three lists a record goes in.
-SPAWNS, EDITS, REMOVALS = range(3)
 
 
 class PackedSection(NamedTuple):
@@ -39,11 +36,12 @@ class PackedSection(NamedTuple):
 class Draft:
     """What one client lacks, or several that lack the same."""
 
-    # Rows: the slots in order, their two newest acknowledged snapshots, their last announcement.
+    # Rows: the slots in order, their two newest acknowledged snapshots, and the snapshots of their
+    # last announcement and of their last edit that this client may see.
     wanted: Integers
     allowance: float
-    # The list and the record for a slot and its baseline, which is 0 for an announcement.
-    record: Callable[[int, int], tuple[int, bytes]]
+    # The record for a slot and its baseline, which is 0 for an announcement.
+    record: Callable[[int, int], Record]
     # Orders slots, given their baselines, with the most urgent first.
     by_urgency: Callable[[Integers, Integers], Integers]
     # The newest snapshot up to which no record is missing, if these slots are left out.
@@ -87,25 +85,26 @@ class _Batch:
     """The drafts of one tick, end to end."""
 
     def __init__(self, table: Table, drafts: list[Draft]) -> None:
-        slots, base, older, announced = np.concatenate([each.wanted for each in drafts], axis=1)
+        wanted = np.concatenate([each.wanted for each in drafts], axis=1)
+        slots, base, older, announced, edited = wanted
         known = announced <= base
         usable = (older >= announced) & (older > table.index - table.ring.length)
         self._table, self._slots = table, slots
         self._base, self._older = base * known, np.where(usable, older, base) * known
         self._moving = known & (table.moved[slots] > base)
         self._chosen = np.ones(len(slots), bool)
-        noted = (~known | (table.edited[slots] > base)).nonzero()[0]
+        noted = (~known | (edited > base)).nonzero()[0]
         # The places that have a record; and for each, its slot, its baseline and the record.
         self._noted: list[int] = noted.tolist()
         self._noted_slots, self._noted_bases = slots[noted].tolist(), self._base[noted].tolist()
-        self._records: list[tuple[int, bytes]] = []
+        self._records: list[Record] = []
 
     def cut(self, draft: Draft, first: int, end: int) -> list[_Span]:
         """Leave out what is beyond the allowance, and share the rest among sections."""
         noted = slice(len(self._records), bisect_left(self._noted, end))
         records = list(map(draft.record, self._noted_slots[noted], self._noted_bases[noted]))
         self._records += records
-        sizes = [len(record) for _, record in records]
+        sizes = [record.size for record in records]
         if sum(sizes) + _POSE_BYTES * (end - first) <= min(draft.allowance, _SECTION_BYTES):
             return [_Span(draft, first, end, 0, None)]
         costs = self._moving[first:end] * _POSE_BYTES
@@ -118,7 +117,7 @@ class _Batch:
             self._chosen[first + skipped] = self._moving[first + skipped] = False
             for number in range(noted.start, noted.stop):
                 if not self._chosen[self._noted[number]]:
-                    self._records[number] = EDITS, b""
+                    self._records[number] = NO_RECORD
         pieces = int(costs.sum() // (_SECTION_BYTES * 0.95)) + 1
         cuts = first + costs.cumsum().searchsorted(np.arange(1, pieces) * costs.sum() / pieces)
         return self._split(_Span(draft, first, end, 0, None), sorted({*cuts.tolist()} - {first}))
@@ -130,11 +129,10 @@ class _Batch:
             draft, first, end, start, stop = span
             lists: tuple[list[bytes], ...] = [], [], []
             noted = slice(bisect_left(self._noted, first), bisect_left(self._noted, end))
-            for kind, record in self._records[noted]:
-                if record:
-                    lists[kind].append(record)
+            for kind, items, _ in self._records[noted]:
+                lists[kind].extend(items)
             backlog = None if draft.horizon is None else self._table.index - draft.horizon
-            data = pack_list([*map(pack, (start, stop, backlog, poses)), *map(pack_list, lists)])
+            data = pack_section(poses, lists, start, stop, backlog)
             if len(data) > _SECTION_BYTES and end - first > 1:
                 again += self._split(span, [(first + end) // 2])
                 continue

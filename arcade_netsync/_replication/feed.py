@@ -11,10 +11,12 @@ import numpy as np
 from .._game.peer import Peer
 from .._wire.columns import Integers
 from .._wire.packing import pack
+from .._wire.snapshots import REMOVALS, Record
 from .baselines import Baselines
-from .composer import EDITS, REMOVALS, SPAWNS, Draft
+from .composer import Draft
 from .interest import Visibility
 from .rings import Flags, widened
+from .rows import Row
 from .server_entity import ServerEntity
 from .stand_ins import describe_arguments
 from .table import Table
@@ -68,8 +70,9 @@ class Feed:
         if simple and level in shared:
             return shared[level]
         (acked, older), announced = self._baselines.arrays(), self._announced
-        slots = (np.maximum(self._table.touched * self._present, announced) > acked).nonzero()[0]
-        wanted = np.array([slots, acked[slots], older[slots], announced[slots]])
+        edited, touched = self._last_changes()
+        slots = (np.maximum(touched * self._present, announced) > acked).nonzero()[0]
+        wanted = np.array([slots, acked[slots], older[slots], announced[slots], edited[slots]])
         draft = Draft(wanted, allowance, self._record, self._by_urgency, self._horizon_without)
         if len(slots) * _SMALLEST_RECORD > allowance:
             order = self._by_urgency(slots, wanted[1] * (wanted[3] <= wanted[1]))
@@ -160,17 +163,33 @@ class Feed:
         """Whether it may have the entity's owner-only fields."""
         return self._visibility is None or entity.owner in self.peers
 
+    def _private_rows(self) -> list[Row]:
+        """Those whose owner-only fields this client gets."""
+        by_owner = self._table.private_rows
+        if self._visibility is None:
+            return [row for row in self._table.rows if row and row.entity.layout.private]
+        return [row for peer in self.peers for row in by_owner.get(peer.id, ())] if by_owner else []
+
+    def _last_changes(self) -> tuple[Integers, Integers]:
+        """The table's `edited` and `touched`, with this client's owner-only fields."""
+        edited, touched = self._table.edited, self._table.touched
+        if rows := self._private_rows():
+            edited = edited.copy()
+            for row in rows:
+                edited[row.entity.slot] = max(edited.item(row.entity.slot), row.private_changed)
+            touched = np.maximum(touched, edited)
+        return edited, touched
+
     def _shares(self) -> bool:
         """Whether another client with the same baselines would get the same bytes."""
         if self._visibility is None or self._visibility.restricted:
             return False
-        table, level = self._table, self._baselines.level
-        for peer in self.peers if table.private_rows else ():
-            for row in table.private_rows.get(peer.id, ()):
-                slot = row.entity.slot
-                acked = level[0] if level else self._baselines.arrays()[0][slot]
-                if self._announced[slot] > acked or row.private_changed > acked:
-                    return False
+        level = self._baselines.level
+        for row in self._private_rows():
+            slot = row.entity.slot
+            acked = level[0] if level else self._baselines.arrays()[0][slot]
+            if row.private_changed > acked or self._announced[slot] > acked:
+                return False
         return True
 
     def _by_urgency(self, slots: Integers, base: Integers) -> Integers:
@@ -186,20 +205,20 @@ class Feed:
     def _horizon_without(self, slots: Integers) -> int:
         table, acked = self._table, self._baselines.arrays()[0][slots]
         came_or_went = np.maximum(self.entered[slots], self.left[slots])
-        has_record = np.maximum(self._announced[slots], table.edited[slots]) > acked
+        has_record = np.maximum(self._announced[slots], self._last_changes()[0][slots]) > acked
         horizons = np.where(came_or_went > acked, came_or_went - 1, acked)
         return int(horizons[has_record].min(initial=table.index))
 
-    def _record(self, slot: int, since: int) -> tuple[int, bytes]:
+    def _record(self, slot: int, since: int) -> Record:
         table = self._table
         row = table.rows[slot]
         if row is None or not self._present[slot]:
-            return REMOVALS, pack(2 * slot + table.died_in(slot))
+            return Record.of(REMOVALS, [pack(2 * slot + table.died_in(slot))])
         for_owner = bool(row.entity.layout.private) and self.is_owner(row.entity)
         if since:
-            return EDITS, table.edit_record(slot, since, for_owner)
+            return table.edit_record(slot, since, for_owner)
         stand_ins = describe_arguments(row.entity, self._may_know) if row.entity.needs else None
-        return SPAWNS, table.spawn_record(slot, for_owner, stand_ins)
+        return table.spawn_record(slot, for_owner, stand_ins)
 
     def _may_know(self, entity: ServerEntity) -> bool:
         return self._visibility is None or self._visibility.rules_allow(entity, self.peers)

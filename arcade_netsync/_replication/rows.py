@@ -138,14 +138,14 @@ class Row:
         # The packed parts of its spawn record before and after the pose, by whether for its owner.
         self.described: dict[bool, tuple[list[bytes], bytes]] = {}
 
-    def flat(self, since: int, for_owner: bool) -> list[bytes]:
-        """Numbers and values, alternating and packed, of what has changed after `since`."""
+    def changed_since(self, since: int, for_owner: bool) -> list[tuple[int, bytes]]:
+        """The number and packed value of each field that has changed after that snapshot."""
         hidden = () if for_owner else self.entity.layout.private
-        parts: list[bytes] = []
-        for number, field in self.fields.items():
-            if field.changed > since and number not in hidden:
-                parts += pack(number), field.packed
-        return parts
+        return [
+            (number, field.packed)
+            for number, field in self.fields.items()
+            if field.changed > since and number not in hidden
+        ]
 
     def describe(self, for_owner: bool, stand_ins: list[Any] | None) -> tuple[list[bytes], bytes]:
         if stand_ins or for_owner not in self.described:
@@ -156,7 +156,9 @@ class Row:
             key = entity.key if entity.key != entity.id else 0
             names = entity.slot, entity.id, entity.source, origin
             head = *names, self.owner, self.predictor, key, entity.layout.checksum
-            halves = list(map(pack, head)), pack_list(self.flat(-1, for_owner))
+            values = self.changed_since(-1, for_owner)
+            flat = [item for number, value in values for item in (pack(number), value)]
+            halves = list(map(pack, head)), pack_list(flat)
             if stand_ins:
                 return halves
             self.described[for_owner] = halves

@@ -18,7 +18,7 @@ from .._simulation.channels import Channel
 from .._simulation.entity import Marker
 from .._wire.handshake import Terms
 from .._wire.packing import pack, pack_list
-from .._wire.snapshots import TELEPORT_STEPS
+from .._wire.snapshots import EDITS, NO_RECORD, SPAWNS, TELEPORT_STEPS, Record, flatten_edit
 from .jumps import JumpDetector
 from .rings import Floats, PoseRing, widened
 from .rows import Poller, Row, SentField
@@ -54,6 +54,7 @@ class Table:
         self.rows: list[Row | None] = []
         self.ids = np.zeros(0, np.int64)
         # The last snapshot at which a slot's pose, fields or either changed, or it was announced.
+        # Owner-only fields do not count: each `Row` knows when those changed.
         self.moved, self.edited, self.touched, self.renewed = (self.ids.copy() for _ in range(4))
         self.priorities: Floats = np.zeros(0)
         self.positions: Floats = np.zeros((0, 2))
@@ -64,7 +65,7 @@ class Table:
         self.on_slot: Callable[[int], None] = lambda slot: None
         # Hears of each field that has changed.
         self.on_edit: Callable[[SentField], None] = lambda field: None
-        self._edits: dict[tuple[int, int, bool], bytes] = {}
+        self._edits: dict[tuple[int, int, bool], Record] = {}
         self._teleports, self._died = self.ids.copy(), np.zeros(0, bool)
         # The snapshot that brought each slot's last teleport.
         self._teleported = self.ids.copy()
@@ -114,21 +115,20 @@ class Table:
         self._capture_fields()
         np.maximum(self.moved, self.edited, out=self.touched)
 
-    def spawn_record(self, slot: int, for_owner: bool, stand_ins: list[Any] | None) -> bytes:
+    def spawn_record(self, slot: int, for_owner: bool, stand_ins: list[Any] | None) -> Record:
         row = self.rows[slot]
         assert row is not None
         head, values = row.describe(for_owner, stand_ins)
         pose = pack(self.ring.poses[self.index % self.ring.length, slot].tolist())
-        return pack_list([*head, pose, values])
+        return Record.of(SPAWNS, [pack_list([*head, pose, values])])
 
-    def edit_record(self, slot: int, since: int, for_owner: bool) -> bytes:
-        """Empty if all that changed is for the owner's eyes."""
+    def edit_record(self, slot: int, since: int, for_owner: bool) -> Record:
         record = self._edits.get((slot, since, for_owner))
         if record is None:
             row = self.rows[slot]
             assert row is not None
-            values = row.flat(since, for_owner)
-            record = pack_list([pack(slot), *values]) if values else b""
+            values = row.changed_since(since, for_owner)
+            record = Record.of(EDITS, flatten_edit(slot, values)) if values else NO_RECORD
             self._edits[slot, since, for_owner] = record
         return record
 
@@ -170,6 +170,7 @@ class Table:
                     changes[field] = value
         self._channels.clear()
         rows: dict[Row, None] = {}
+        edited = []
         for field, value in changes.items():
             if field.update(value, self.index, self.values):
                 rows[field.row] = None
@@ -179,11 +180,13 @@ class Table:
                     self.large.pop(field, None)
                 if field.is_private:
                     field.row.private_changed = self.index
+                else:
+                    edited.append(field.row.entity.slot)
                 self.on_edit(field)
         for row in rows:
             row.described = {}
             row.check_size()
-        self.edited[[row.entity.slot for row in rows]] = self.index
+        self.edited[edited] = self.index
 
     def _settle(self) -> None:
         for entity, announce in self._pending.items():

@@ -19,8 +19,9 @@ class RewindingSimulation(Simulation[E]):
     def __init__(self, rules: Rules, tick_rate: int) -> None:
         super().__init__(rules, tick_rate)
         self.outlines = Outlines()
-        # Whether the game has used `check_for_collision`, so that inputs must carry their view.
-        self.checks_collisions = False
+        # Whether every input must be sent, with its view: the game has used `check_for_collision`,
+        # or has rewound for a player at a moment that no client could foresee.
+        self.needs_every_view = False
         self._scenery = Scenery(self, self.outlines)
         self._steered: tuple[object, dict[Any, tuple[Sight, float]]] = None, {}
 
@@ -29,7 +30,7 @@ class RewindingSimulation(Simulation[E]):
         """None for the present."""
 
     def sight_of(self, entity: E) -> Sight | None:
-        self.checks_collisions = True
+        self.needs_every_view = True
         for each in (entity, *self.ancestors(entity)) if entity.mount else (entity,):
             if each.traits.predicted and each.predictor is not None:
                 return self.sight_for(each.predictor)

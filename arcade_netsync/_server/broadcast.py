@@ -6,9 +6,9 @@ from .._replication.composer import Draft, compose
 from .._replication.server_entity import ServerEntity
 from .._simulation import state
 from .._simulation.state import Saved
-from .._wire.snapshots import States, checksum_of
 from .session import Session
 from .simulation import ServerSimulation
+from .verdicts import ExactState, PieceCache
 
 # Clients served at once when each needs a snapshot encoded for it alone. More are spread over the
 # ticks before the next snapshot, so that no one tick carries all the work.
@@ -28,7 +28,8 @@ class Broadcast:
         self._shared: list[ServerEntity] = []
         self._own: dict[Session, list[ServerEntity]] = {}
         self._shared_saved = self._own_saved = Saved({}, {})
-        self._shared_checksum = 0
+        self._for_all = ExactState({}, {}, 0, 0)
+        self._pieces = PieceCache()
 
     def capture(self, index: int) -> None:
         simulation = self._simulation
@@ -41,7 +42,8 @@ class Broadcast:
             self._version = simulation.index.predicted.version
             self._sort_predicted()
         self._shared_saved = state.save(simulation, self._shared, lambda entity: False)
-        self._shared_checksum = checksum_of(self._shared_saved.checksums.values())
+        self._for_all = ExactState.of_shared(*self._shared_saved)
+        self._pieces = PieceCache()
         own = [e for entities in self._own.values() for e in entities if not _is_alike_for_all(e)]
         self._own_saved = state.save(simulation, own, lambda entity: entity.owner is not None)
 
@@ -53,7 +55,7 @@ class Broadcast:
             if session.ending is None and session.connected:
                 session.feed.look()
                 allowances[session] = session.begin_snapshot(
-                    table.index, *self._states(session), now, self._fixed_delay
+                    table.index, self._state_for(session), self._pieces, now, self._fixed_delay
                 )
             self._dispatcher.send_events(session)
         shared: dict[object, Draft] = {}
@@ -88,23 +90,25 @@ class Broadcast:
         # The tick that takes the snapshot has done much work already.
         return -(-count // (ticks_left * (4 if table.terms.is_snapshot(tick) else 1)))
 
-    def _states(self, session: Session) -> tuple[States, int, set[int]]:
-        """All that the client predicts, its checksum, and the keys of its own."""
+    def _state_for(self, session: Session) -> ExactState:
+        """All that the client predicts."""
         shared, personal = self._shared_saved, self._own_saved
-        own = {entity.key for entity in self._own.get(session, ())}
-        states, checksum = shared.states, self._shared_checksum
-        if states and self._simulation.visibility.restricted:
+        entities, seen = self._own.get(session, ()), self._for_all
+        if seen.shared and self._simulation.visibility.restricted:
             sees = session.feed.sees
-            seen = [e.key for e in self._shared if sees(e.slot, e.id) or e.key in own]
-            states = {key: shared.states[key] for key in seen}
-            checksum = checksum_of(shared.checksums[key] for key in seen)
-        if own:
-            states = dict(states)
-            for key in sorted(own):
-                if key in personal.states:
-                    checksum += personal.checksums[key] - shared.checksums.get(key, 0)
-                    states[key] = personal.states[key]
-        return states, checksum & 0xFFFFFFFF, own
+            keys = [e.key for e in self._shared if sees(e.slot, e.id) or e in entities]
+            seen = ExactState.of_shared({k: shared.states[k] for k in keys}, shared.checksums)
+        if not entities:
+            return seen
+        own, checksum, size = {}, seen.checksum, seen.size
+        for key in [entity.key for entity in entities]:
+            if key in personal.states:
+                own[key] = personal.states[key]
+                checksum += personal.checksums[key] - shared.checksums.get(key, 0)
+                size += len(own[key])
+            elif key in shared.states:
+                own[key] = shared.states[key]
+        return ExactState(seen.shared, own, checksum & 0xFFFFFFFF, size)
 
 
 def _is_alike_for_all(entity: ServerEntity) -> bool:

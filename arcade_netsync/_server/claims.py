@@ -1,11 +1,10 @@
 """Deciding which frame a player had on screen, after checking that they could have had it."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from .._replication.table import Table
-from .._wire.inputs import NO_REWIND, VIEW_BYTES, Shift, View
-from .inputs import InputQueue
+from .._wire.inputs import NO_REWIND, VIEW_BYTES, View
+from .inputs import Entry, InputQueue
 from .session import Session
 
 # Seconds by which a claimed view may differ from the server's estimate, on a steady link.
@@ -18,7 +17,7 @@ class Claim(NamedTuple):
     view: View
     # The time in ticks at which the client drew what it predicts.
     predicted_time: float
-    shifts: Sequence[Shift]
+    shifts: bytes
     # Whether it is the client's own, and if not, whether that is for reaching too far back.
     accepted: bool
     capped: bool = False
@@ -41,11 +40,16 @@ class ClaimChecker:
         delay = 2 / terms.snapshot_rate if session.delay is None else session.delay
         behind = (connection.rtt + delay) * terms.tick_rate + 1
         estimate = (entry.arrived if entry else tick) - behind
-        shifts = last.shifts if (last := entry or inputs.previous) else ()
-        if entry is not None and len(entry.record) == self._control_bytes + VIEW_BYTES:
+        slack = (TOLERANCE + 4 * connection.jitter) * terms.tick_rate
+        last = entry or inputs.previous
+        shifts = last.shifts if last else b""
+        if entry is None and last is not None and self._has_view(last):
+            # The view has moved on with the ticks since the last input that came.
+            moved_on = self._time_of(self._decode(last.record)) + tick - last.tick
+            estimate = moved_on if abs(moved_on - estimate) <= slack else estimate
+        if entry is not None and self._has_view(entry):
             view = self._decode(entry.record)
-            claimed = terms.tick_of(view.before) + view.offset
-            slack = (TOLERANCE + 4 * connection.jitter) * terms.tick_rate
+            claimed = self._time_of(view)
             likely = abs(claimed - estimate) <= slack and claimed >= self._floor(inputs, entry.tick)
             if likely and self._is_possible(session, view):
                 inputs.last_view = entry.tick, claimed
@@ -63,6 +67,12 @@ class ClaimChecker:
         view = View(before, before + 1, max(newest, before + 1), offset, ahead, 1)
         return Claim(view, tick - 1, shifts, accepted=False, capped=time > estimate)
 
+    def _has_view(self, entry: Entry) -> bool:
+        return len(entry.record) == self._control_bytes + VIEW_BYTES
+
+    def _time_of(self, view: View) -> float:
+        return self._terms.tick_of(view.before) + view.offset
+
     def _decode(self, record: bytes) -> View:
         return View.decode(record[self._control_bytes :], self._table.index)
 
@@ -70,10 +80,8 @@ class ClaimChecker:
         """The time that earlier inputs have claimed, behind which this one cannot fall."""
         (used_tick, used_time), previous = inputs.last_view, inputs.previous
         floor = used_time if used_tick < input_tick else 0.0
-        has_view = previous is not None and len(previous.record) > self._control_bytes
-        if previous is not None and has_view and used_tick < previous.tick < input_tick:
-            view = self._decode(previous.record)
-            floor = max(floor, self._terms.tick_of(view.before) + view.offset)
+        if previous and self._has_view(previous) and used_tick < previous.tick < input_tick:
+            floor = max(floor, self._time_of(self._decode(previous.record)))
         return floor
 
     def _is_possible(self, session: Session, view: View) -> bool:

@@ -1,13 +1,15 @@
-"""One player's inputs on the server: exactly one is applied each tick, whatever arrives."""
+"""One player's inputs on the server: exactly one is applied each tick, whatever arrives.
+
+A tick with no input repeats what was held, so a client need not send those that change nothing.
+"""
 
 from collections import deque
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from .._errors import Malformed
 from .._game.controls import ControlCodec, Input
 from .._limits import MAX_PREDICTION
-from .._wire.inputs import DELAY_STEP, OLD_TICK, REPORT, Shift, hold_ticks, split_inputs
+from .._wire.inputs import DELAY_STEP, OLD_TICK, REPORT, hold_ticks, split_inputs
 from .._wire.packing import unwrap
 
 # Presses that wait for a tick of their own after arriving late.
@@ -22,7 +24,7 @@ class Entry:
     record: bytes
     # When it would have arrived had the first packet with it got through, in server ticks.
     arrived: float
-    shifts: Sequence[Shift]
+    shifts: bytes
 
 
 @dataclass
@@ -55,13 +57,18 @@ class InputQueue:
         self.horizon = 2 * int(MAX_PREDICTION * clock.rate) + 8
         self._hold = hold_ticks(clock.rate)
         self._queue: dict[int, Entry] = {}
-        self._shifts: Sequence[Shift] = ()
+        self._shifts = b""
         self._late: deque[Entry] = deque(maxlen=_MAX_LATE)
         # Bit n stands for the input n ticks before the newest.
         self._seen, self._window = 0, (1 << 3 * self.horizon) - 1
         self._held, self._held_tick, self._heard = codec.neutral, -1, tick
 
-    def receive(self, payload: bytes, second: float, shifts: Sequence[Shift] = ()) -> None:
+    @property
+    def is_quiet(self) -> bool:
+        """Whether this tick has no input, and the client may have passed it over."""
+        return self.current is None and not self._codec.holds_a_button(self.record)
+
+    def receive(self, payload: bytes, second: float, shifts: bytes = b"") -> None:
         self.flags, low_bits, count, delay, size, presses_at, reports_at = split_inputs(
             payload, self._codec.size
         )
@@ -94,11 +101,11 @@ class InputQueue:
         entry = self._queue.pop(tick, None)
         if entry is not None:
             record = entry.record[: codec.size]
-            self._held, self._held_tick, self._heard = record, tick, tick
+            self._hold_from(tick, record)
         elif tick - self._heard > self._hold:
             record = self._held = codec.released(self._held)
         else:
-            record = codec.without_presses(self._held)
+            record = self._held
         if self._late:
             if entry is not None and codec.has_press(entry.record):
                 self._late.append(entry)
@@ -120,4 +127,8 @@ class InputQueue:
         if self._codec.has_press(record):
             self._late.append(entry)
         if tick > self._held_tick:  # Late, but still the best news of what is being held.
-            self._held, self._held_tick, self._heard = record, tick, self._tick
+            self._hold_from(tick, record)
+
+    def _hold_from(self, tick: int, record: bytes) -> None:
+        self._held = self._codec.without_presses(record)
+        self._held_tick, self._heard = tick, self._tick

@@ -25,6 +25,8 @@ from .simulation import ServerSimulation
 FIRST_TICK = 0
 # Seconds between packets to a client that gets no snapshots.
 KEEP_ALIVE = 0.2
+# Seconds that a message waits to share the packet of the snapshot that it must follow anyway.
+LONGEST_WAIT = 0.06
 
 
 def terms_of(config: Config, seed: int | None) -> Terms:
@@ -104,7 +106,8 @@ class Server:
             self._tick()
         for session in self._open:
             connection = session.connection
-            if session.connected:
+            silence = self.now - connection.last_sent
+            if session.connected and (connection.is_pressed() or silence > LONGEST_WAIT):
                 connection.flush(self.now)
             if self.now - connection.last_sent >= KEEP_ALIVE:
                 connection.send(PING, b"", self.now)

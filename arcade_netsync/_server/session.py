@@ -2,7 +2,7 @@
 
 import math
 import secrets
-from collections.abc import Callable, Container
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -16,11 +16,11 @@ from .._wire.connection import EVENTS, MESSAGES, STATE, VALUES, Connection
 from .._wire.handshake import Terms
 from .._wire.inputs import HAS_EXTRAS, Extras
 from .._wire.packing import pack
-from .._wire.snapshots import MAX_PIECE, SLACK_STEPS, States, cut_piece, join_piece
+from .._wire.snapshots import MAX_PIECE, SLACK_STEPS, cut_piece, join_piece
 from .endpoint import Route
 from .inbox import MessageInbox
 from .inputs import InputQueue
-from .verdicts import NO_VERDICT, Verdicts
+from .verdicts import NO_VERDICT, ExactState, PieceCache, Verdicts
 
 # The share of the budget that snapshots leave to reliable messages while any are waiting.
 _MESSAGE_SHARE = 0.5
@@ -96,6 +96,14 @@ class Session:
         del self.players[player.number]
         self.peers.remove(player.peer)
 
+    def has_changed(self, heard_since: float) -> bool:
+        """Whether it has fallen silent or come back, or one of its players must go."""
+        if not self.connected or self.connection.last_heard <= heard_since:
+            return True
+        if len(self.players) > 1:
+            return any(each.ending is not None for each in (self, *self.players.values()))
+        return self.ending is not None or self.first.ending is not None
+
     def post(self, lane: int, data: bytes) -> None:
         outbox = self.connection.outboxes[lane]
         if self.ending is None and not outbox.has_room(data):
@@ -122,13 +130,7 @@ class Session:
         return True
 
     def begin_snapshot(
-        self,
-        index: int,
-        states: States,
-        checksum: int,
-        own: Container[int],
-        now: float,
-        fixed_delay: float | None,
+        self, index: int, state: ExactState, pieces: PieceCache, now: float, delay: float | None
     ) -> float:
         """Work out the personal half, and return the bytes that are left for sprites."""
         connection, inputs, terms = self.connection, self.first.inputs, self._terms
@@ -136,13 +138,13 @@ class Session:
         budget.adapt(now, connection.rtt, connection.loss)
         for peer in self.peers:
             peer.rtt = connection.rtt
-        self._follow_delay(fixed_delay)
-        was_right = inputs.reports.pop(index & 0xFF, None) == checksum
+        self._follow_delay(delay)
+        report = inputs.reports.pop(index & 0xFF, None)
         inputs.reports.pop(index + 128 & 0xFF, None)
         if self.feed.loaded:
             in_debt = budget.rate / terms.snapshot_rate * _STATES_SHARE
             for_states = math.inf if budget.tokens > 0 else in_debt
-            self._verdict = self._verdicts.judge(index, states, was_right, own, for_states)
+            self._verdict = self._verdicts.judge(index, state, report, for_states, pieces)
         tick = terms.tick_of(index)
         tightest, inputs.tightest = inputs.tightest, None
         self._personal = pack(
@@ -166,6 +168,17 @@ class Session:
     def send_snapshot(self, index: int, draft: Draft, now: float) -> None:
         personal, verdict = self._personal, self._verdict
         self.feed.sent(draft)
+        if len(draft.sections) == 1 and not verdict.pieces:
+            data, covers = draft.sections[0]
+            if len(personal) + len(data) < MAX_PIECE:  # The usual snapshot, in one packet.
+                [payload] = cut_piece(index, 0, join_piece(personal, data))
+                on_ack = partial(self._acknowledge_whole, index, covers, verdict.complete)
+                self.connection.add(STATE, payload, now, on_ack)
+                return
+        self._send_in_pieces(index, draft, now)
+
+    def _send_in_pieces(self, index: int, draft: Draft, now: float) -> None:
+        personal, verdict = self._personal, self._verdict
         # Each piece, the slots that it covers, and whether it is a part of the verdict.
         pieces: list[tuple[bytes, Any, bool]]
         final: tuple[bytes, Any, bool]
@@ -182,7 +195,12 @@ class Session:
             counts = [len(payloads)], verdict_missing if in_verdict else None
             on_ack = partial(self._acknowledge, index, covers, *counts)
             for payload in payloads:
-                self.connection.send(STATE, payload, now, on_ack)
+                self.connection.add(STATE, payload, now, on_ack)
+
+    def _acknowledge_whole(self, index: int, covers: Any, with_verdict: bool) -> None:
+        self.feed.acknowledge(index, covers)
+        if with_verdict:
+            self._verdicts.acknowledge(index)
 
     def _acknowledge(
         self, index: int, covers: Any, fragments: list[int], verdict_pieces: list[int] | None

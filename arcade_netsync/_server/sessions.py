@@ -80,7 +80,10 @@ class Sessions:
 
     def tend(self, now: float) -> None:
         patience = max(self._config.reconnect_grace, 2 * SILENCE)
-        for session in list(self._dispatcher.sessions):
+        heard_since = now - SILENCE
+        for session in [
+            each for each in self._dispatcher.sessions if each.has_changed(heard_since)
+        ]:
             silence = now - session.connection.last_heard
             session.connected = silence < SILENCE
             for player in list(session.players.values()):

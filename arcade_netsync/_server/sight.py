@@ -15,7 +15,7 @@ from .._rewind.queries import Moment
 from .._rewind.sight import Movers, Sight, reach_of
 from .._rewind.targets import Targets
 from .._simulation.poses import Pose, blend, offset_from
-from .._wire.inputs import SHIFT_STEPS
+from .._wire.inputs import SHIFT_STEPS, unpack_shifts
 from .claims import Claim
 from .history import History, recall
 
@@ -40,7 +40,7 @@ class ServerSight(Sight):
         # Shared sprites with how far into the past they were drawn, and riders with what they rode.
         self._lags: dict[ServerEntity, float] = {}
         self._rides: dict[ServerEntity, tuple[ServerEntity, float]] = {}
-        for slot, carrier_slot, steps in claim.shifts:
+        for slot, carrier_slot, steps in unpack_shifts(claim.shifts):
             entity, carrier = self._entity_in(slot), self._entity_in(carrier_slot)
             if entity is None or carrier is None or not self._is_simulated(carrier):
                 continue

@@ -125,7 +125,7 @@ class ServerSimulation(RewindingSimulation[ServerEntity]):
         self.table.capture(index)
         self.visibility.refresh()
         self.history.after_capture(len(self.players) > len(self.dispatcher.sessions))
-        if self.checks_collisions:
+        if self.needs_every_view:
             self.dispatcher.tell_everyone_once("views", [notices.SEND_VIEWS])
 
     def controls_for(self, entity: ServerEntity) -> Any:
@@ -354,6 +354,7 @@ class ServerSimulation(RewindingSimulation[ServerEntity]):
             player, session = self.players.get(peer), self.dispatcher.by_peer.get(peer)
             if player is None or session is None:
                 return None
+            self.needs_every_view |= player.inputs.is_quiet
             claim = self._claims.choose(session, player.inputs, self.tick + (not self.ticking))
             if claim and claim.capped and player.inputs.flags & WANTS_SHOTS:
                 session.report_cap(self.tick)

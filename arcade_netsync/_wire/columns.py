@@ -3,6 +3,9 @@
 Each column drops its minimum and splits the rest into `width` low bits, sent as they are, and a
 high part, sent in unary. Columns that hold one value cost no bits per row. All low bits come
 first, column by column, then all high parts; bytes fill from their lowest bit.
+
+A table is its number of rows, a *head* for each column, and the bytes. A head is -1 minus the one
+value, or else the minimum times 45, plus the width.
 """
 
 from itertools import pairwise
@@ -19,7 +22,7 @@ Integers = NDArray[np.int64]
 
 # With a shift of up to 7 bits, a value of this width is still exact as a float.
 MAX_WIDTH = 44
-_CONSTANT = 255
+_WIDTHS = MAX_WIDTH + 1
 # The type is spelled out, since the default of NumPy 1 on Windows has only 32 bits.
 _BIT_VALUES = 1 << np.arange(MAX_WIDTH, dtype=np.int64)
 
@@ -56,11 +59,9 @@ def encode_columns(columns: Integers, starts: Integers, counts: Integers) -> lis
     places = np.concatenate([low_ends - shifts, high_ends - sent]).ravel()
     values = np.concatenate([columns - (high << shifts), sent.astype(np.int64)]).ravel()
     data = _bytes_with(values, places, int(edges[-1]), int(widths.max()))
-    widths[~varying] = _CONSTANT
-    heads = zip(counts.tolist(), floors.T.tolist(), map(bytes, widths.T.tolist()), strict=True)
-    return [
-        [*head, data[a:b]] for head, (a, b) in zip(heads, pairwise(edges.tolist()), strict=True)
-    ]
+    heads = np.where(varying, floors * _WIDTHS + widths, -1 - floors).T.tolist()
+    tables = zip(counts.tolist(), heads, pairwise(edges.tolist()), strict=True)
+    return [[count, *head, data[start:end]] for count, head, (start, end) in tables]
 
 
 def _bytes_with(values: Integers, places: Integers, size: int, widest: int) -> bytes:
@@ -74,15 +75,14 @@ def _bytes_with(values: Integers, places: Integers, size: int, widest: int) -> b
 
 
 def decode_columns(encoded: Any, column_count: int) -> Integers:
-    count, floors, widths, data = shaped(encoded, int, list, bytes, bytes)
+    count, *heads, data = shaped(encoded, int, *[int] * column_count, bytes)
     within(count, 1, MAX_SLOTS)
-    if len(floors) != column_count or len(widths) != column_count:
-        raise Malformed("wrong number of columns")
+    floors = [head // _WIDTHS if head >= 0 else -1 - head for head in heads]
     columns = np.empty((column_count, count), np.int64)
     columns[:] = [[within(floor, 0, 1 << MAX_WIDTH)] for floor in floors]
-    varying = [(number, width) for number, width in enumerate(widths) if width != _CONSTANT]
+    varying = [(number, head % _WIDTHS) for number, head in enumerate(heads) if head >= 0]
     bits = np.unpackbits(np.frombuffer(data, np.uint8), bitorder="little")
-    low_bits = count * sum(within(width, 0, MAX_WIDTH) for _, width in varying)
+    low_bits = count * sum(width for _, width in varying)
     ends = bits[low_bits:].nonzero()[0]
     if len(ends) != count * len(varying):
         raise Malformed("wrong number of rows")

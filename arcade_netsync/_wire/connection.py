@@ -6,7 +6,7 @@ Counters are unbounded here; only their low bits cross the wire.
 
 import struct
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 
 from .._errors import Malformed
@@ -16,7 +16,7 @@ from .rate import SendBudget
 from .reliable import Inbox, Outbox
 
 # The first byte of a packet. The first three come before or after a connection.
-JOIN, WELCOME, BYE, STATE, CHUNK, PING, ACKS = range(1, 8)
+JOIN, WELCOME, BYE, STATE, CHUNK, PING, ACKS, BUNDLE = range(1, 9)
 # Each lane is in order by itself, so that an event never waits behind a large message or field.
 MESSAGES, EVENTS, VALUES = range(3)
 
@@ -26,6 +26,8 @@ SILENCE = 1.0
 # Kind, sequence, newest sequence received, 32 bits of earlier ones, milliseconds since then.
 _HEADER = struct.Struct("<BHHIB")
 _CHUNK = struct.Struct("<BH")
+# The kind and length of each part of a BUNDLE.
+_PART = struct.Struct("<BH")
 _NO_TIMING = 255
 MAX_PAYLOAD = MAX_DATAGRAM - DTLS_OVERHEAD - _HEADER.size
 PACKET_OVERHEAD = MAX_DATAGRAM - MAX_PAYLOAD
@@ -43,6 +45,8 @@ _BURST = 16
 _REORDERING = 0.05
 
 OnAck = Callable[[], None]
+# Is given a STATE payload and its time of arrival, and returns False to leave it unacknowledged.
+Take = Callable[[bytes, float], bool]
 
 
 class Connection:
@@ -71,20 +75,32 @@ class Connection:
         self._since_sent = self._wide_acks_owed = 0
         # Packets that came too late to be used. They are no sign of a full link.
         self._unused: deque[int] = deque(maxlen=128)
+        # The packet under way: its parts, and the bytes that they take in a BUNDLE.
+        self._parts: list[tuple[int, bytes, OnAck]] = []
+        self._parts_size = 0
 
-    def send(self, kind: int, payload: bytes, now: float, on_ack: OnAck | None = None) -> None:
-        self._sequence = sequence = self._sequence + 1
-        self._awaited[sequence] = now, on_ack
-        self._awaited.pop(sequence - _REMEMBERED, None)
-        held = int((now - self._received_at) * 1000 + 0.5)
-        held = 0 if held < 0 else held if held < _NO_TIMING else _NO_TIMING
-        acks = self._received & 0xFFFF, self._received_mask >> 1 & 0xFFFFFFFF
-        self._transmit(_HEADER.pack(kind, sequence & 0xFFFF, *acks, held) + payload)
-        self.budget.spend(len(payload) + PACKET_OVERHEAD)
-        self.last_sent, self.owes_ack, self._since_sent = now, False, 0
+    def send(self, kind: int, payload: bytes, now: float) -> None:
+        """A packet of its own, at once."""
+        self.budget.spend(len(payload))
+        self._send_packet(kind, payload, now, None)
 
-    def receive(self, packet: bytes, arrived: float, take: Callable[[bytes, float], bool]) -> None:
-        """`take` gets a STATE payload, and returns False to leave it unacknowledged."""
+    def add(self, kind: int, payload: bytes, now: float, on_ack: OnAck) -> None:
+        """A part that shares a packet where it fits. It has left after the next `flush`."""
+        size = _PART.size + len(payload)
+        if self._parts_size + size > MAX_PAYLOAD:
+            self._send_parts(now)
+        self._parts.append((kind, payload, on_ack))
+        self._parts_size += size
+        self.budget.spend(len(payload))
+
+    def is_pressed(self) -> bool:
+        """Whether a `flush` is needed now, and not merely soon."""
+        if self._parts or self._wide_acks_owed:
+            return True
+        messages, events, values = self.outboxes
+        return messages.fills_a_chunk or events.fills_a_chunk or values.fills_a_chunk
+
+    def receive(self, packet: bytes, arrived: float, take: Take) -> None:
         if len(packet) < _HEADER.size:
             raise Malformed("short packet")
         kind, low_bits, ack, earlier, held = _HEADER.unpack_from(packet)
@@ -94,17 +110,21 @@ class Connection:
         mask = earlier << 1 | 1
         if mask != self._acked_mask or ack != self._acked & 0xFFFF:
             self._take_acks(unwrap(ack, self._sequence, 16), mask, held, arrived)
+        payload, used = packet[_HEADER.size :], True
         if kind == STATE:
-            if not take(packet[_HEADER.size :], arrived):
-                self._unused.append(low_bits)
-                self._wide_acks_owed = 2
-                return
+            used = take(payload, arrived)
         elif kind == CHUNK:
-            self._take_chunk(packet[_HEADER.size :])
+            self._take_chunk(payload)
+        elif kind == BUNDLE:
+            used = self._take_bundle(payload, arrived, take)
         elif kind == ACKS:
-            self._take_wide_acks(unwrap(ack, self._sequence, 16), packet[_HEADER.size :])
+            self._take_wide_acks(unwrap(ack, self._sequence, 16), payload)
         elif kind != PING:
             raise Malformed("unknown packet kind")
+        if not used:
+            self._unused.append(low_bits)
+            self._wide_acks_owed = 2
+            return
         if ahead > 0:
             self._received += ahead
             self._received_mask = (self._received_mask << ahead | 1) & _WIDE_ACKS
@@ -117,12 +137,35 @@ class Connection:
             self._wide_acks_owed = 2
 
     def flush(self, now: float, timeout: float | None = None) -> None:
-        """Send the reliable chunks that are due, as far as the budget goes."""
+        """Send what has been added, and the chunks that are due as far as the budget goes."""
+        messages, events, values = self.outboxes
+        if messages.queued or events.queued or values.queued:
+            self._add_chunks(now, timeout)
+        self._send_parts(now)
         if self._wide_acks_owed:
             self._send_wide_acks(now)
-        messages, events, values = self.outboxes
-        if not (messages.queued or events.queued or values.queued):
-            return
+
+    def _send_packet(self, kind: int, payload: bytes, now: float, on_ack: OnAck | None) -> None:
+        self._sequence = sequence = self._sequence + 1
+        self._awaited[sequence] = now, on_ack
+        self._awaited.pop(sequence - _REMEMBERED, None)
+        held = int((now - self._received_at) * 1000 + 0.5)
+        held = 0 if held < 0 else held if held < _NO_TIMING else _NO_TIMING
+        newest, earlier = self._received & 0xFFFF, self._received_mask >> 1 & 0xFFFFFFFF
+        self._transmit(_HEADER.pack(kind, sequence & 0xFFFF, newest, earlier, held) + payload)
+        self.budget.spend(PACKET_OVERHEAD)
+        self.last_sent, self.owes_ack, self._since_sent = now, False, 0
+
+    def _send_parts(self, now: float) -> None:
+        parts, self._parts, self._parts_size = self._parts, [], 0
+        if len(parts) == 1:
+            kind, payload, on_ack = parts[0]
+            self._send_packet(kind, payload, now, on_ack)
+        elif parts:
+            payload = b"".join([_PART.pack(kind, len(data)) + data for kind, data, _ in parts])
+            self._send_packet(BUNDLE, payload, now, partial(_call, [part[2] for part in parts]))
+
+    def _add_chunks(self, now: float, timeout: float | None) -> None:
         if timeout is None:
             timeout = (self.rtt or 0.2) + 4 * self.jitter + 0.08
         budget, reserve = self.budget, self.budget.reserve
@@ -137,7 +180,16 @@ class Connection:
                 number, chunk = found
                 payload = _CHUNK.pack(lane, number & 0xFFFF) + chunk
                 reserve.tokens = max(reserve.tokens - len(payload) - PACKET_OVERHEAD, -MAX_DATAGRAM)
-                self.send(CHUNK, payload, now, partial(outbox.delivered, number))
+                self.add(CHUNK, payload, now, partial(outbox.delivered, number))
+
+    def _take_bundle(self, payload: bytes, arrived: float, take: Take) -> bool:
+        used = True
+        for kind, part in list(_parts_of(payload)):
+            if kind == STATE:
+                used &= take(part, arrived)
+            else:
+                self._take_chunk(part)
+        return used
 
     def _take_chunk(self, payload: bytes) -> None:
         if len(payload) <= _CHUNK.size or payload[0] > VALUES:
@@ -206,3 +258,19 @@ class Connection:
             sample = min(sample, self.rtt + _STALL)
             self.jitter += (abs(sample - self.rtt) - self.jitter) * weight
         self.rtt += (sample - self.rtt) * weight
+
+
+def _parts_of(bundle: bytes) -> Iterator[tuple[int, bytes]]:
+    end = 0
+    while end < len(bundle):
+        start = end + _PART.size
+        kind, size = _PART.unpack_from(bundle, end) if start <= len(bundle) else (0, 0)
+        end = start + size
+        if kind not in (STATE, CHUNK) or end > len(bundle):
+            raise Malformed("bad bundle")
+        yield kind, bundle[start:end]
+
+
+def _call(callbacks: list[OnAck]) -> None:
+    for callback in callbacks:
+        callback()

@@ -1,6 +1,7 @@
 """The input packet: the newest inputs, older presses not yet acknowledged, and checksums."""
 
 import struct
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from .._errors import Malformed
@@ -65,17 +66,26 @@ class Shift(NamedTuple):
     steps: int
 
 
+def pack_shifts(shifts: list[Shift]) -> bytes:
+    return b"".join([_SHIFT.pack(*shift) for shift in shifts])
+
+
+def unpack_shifts(data: bytes) -> Iterator[tuple[int, int, int]]:
+    return _SHIFT.iter_unpack(data)
+
+
 class Extras(NamedTuple):
     """What only some clients add to their first player's packet."""
 
     # Each further local player's number, with an input packet of its own.
     players: list[tuple[int, bytes]]
-    shifts: list[Shift]
+    # Packed, since the server needs them only in the ticks that rewind.
+    shifts: bytes
 
     def appended_to(self, payload: bytes) -> bytes:
         if not (self.players or self.shifts):
             return payload
-        data = pack([self.players, b"".join(_SHIFT.pack(*shift) for shift in self.shifts)])
+        data = pack(self)
         flags = bytes([payload[0] | HAS_EXTRAS])
         return flags + payload[1:] + data + _EXTRAS_LENGTH.pack(len(data))
 
@@ -89,7 +99,7 @@ class Extras(NamedTuple):
         if len(shifts) % _SHIFT.size or len(shifts) > MAX_SHIFTS * _SHIFT.size:
             raise Malformed("bad shifts")
         pairs = [tuple(shaped(each, int, bytes)) for each in players]
-        return payload[:start], cls(pairs, [Shift(*each) for each in _SHIFT.iter_unpack(shifts)])
+        return payload[:start], cls(pairs, shifts)
 
 
 def encode_inputs(

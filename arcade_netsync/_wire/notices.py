@@ -7,7 +7,7 @@ EVENT = 0
 LAYOUT = 1
 # [kind, shot]: what a ray was tested against, for the overlay.
 SHOT = 2
-# [kind]: the game checks collisions as players saw them, so inputs must say what was seen.
+# [kind]: the game may ask in any tick what a player saw, so every input must be sent, and say it.
 SEND_VIEWS = 3
 # [kind, local player's number, its peer's id]
 PLAYER_ADDED = 4

@@ -21,6 +21,7 @@ class Outbox:
 
     def __init__(self) -> None:
         self.queued = 0
+        self.fills_a_chunk = False
         self._unsent = bytearray()
         self._next = 0
         # Chunk number to its bytes and when they were last sent, oldest number first.
@@ -32,6 +33,7 @@ class Outbox:
     def push(self, message: bytes) -> None:
         self._unsent += len(message).to_bytes(_LENGTH_BYTES, "little") + message
         self.queued += _LENGTH_BYTES + len(message)
+        self.fills_a_chunk = len(self._unsent) >= CHUNK_BYTES
 
     def due(self, now: float, timeout: float) -> Iterator[tuple[int, bytes]]:
         """Overdue chunks, then new ones. Each counts as sent once it has been yielded."""
@@ -43,6 +45,7 @@ class Outbox:
         while self._unsent and self._next - next(iter(flying), self._next) < WINDOW:
             chunk = bytes(self._unsent[:CHUNK_BYTES])
             del self._unsent[:CHUNK_BYTES]
+            self.fills_a_chunk = len(self._unsent) >= CHUNK_BYTES
             flying[self._next] = chunk, now
             self._next += 1
             yield self._next - 1, chunk

@@ -7,32 +7,58 @@ in fragments that count only all together.
 
 import struct
 import zlib
+from collections.abc import Sequence
 from types import NoneType
 from typing import Any, NamedTuple
 
 from .._errors import Malformed
 from .._limits import MAX_PREDICTED_BYTES, MAX_SLOTS
 from .connection import MAX_PAYLOAD
-from .packing import array_header, pack, shaped, unpack, unwrap, within
+from .packing import array_header, pack, pack_list, shaped, unpack, unwrap, within
 
-# Snapshot number, piece number, fragment number, number of fragments.
-_HEADER = struct.Struct("<IBBB")
-MAX_PIECE = MAX_PAYLOAD - _HEADER.size
+# The low bits of the snapshot's number, and above them the number of further fragments.
+_HEADER, _INDEX_BITS = struct.Struct("<I"), 24
+# Follows that in a fragment: the piece's number and the fragment's.
+_FRAGMENT = struct.Struct("<BB")
+MAX_PIECE = MAX_PAYLOAD - _HEADER.size - _FRAGMENT.size
 MAX_PIECES = 255
 # Fractions of a tick in which an input's slack is reported.
 SLACK_STEPS = 8
 # Bytes of exact state below which compressing it gains nothing.
 _COMPRESS_FROM = 64
+# zlib's level, method, window and memory. Setting up its usual ones costs more than a state does.
+_SMALL_AND_QUICK = 1, zlib.DEFLATED, 11, 4
 
-# The lowest of the numbers that the library's own fields have.
-_FIRST_CHANNEL = -32
-_NOTHING = pack(None)
+# The lowest of the numbers that the library's own fields have, and the highest of a game's.
+_FIRST_CHANNEL, _LAST_FIELD = -32, 1023
+_NOTHING, _PAIR = pack(None), array_header(2)
+# A section's poses, edits, spawns, removals, start, stop and backlog, where its array ends early.
+_USUAL_SECTION: list[Any] = [None, [], [], [], 0, None, None]
+_USUAL_PACKED = list(map(pack, _USUAL_SECTION))
+
+# Which of a section's three lists a record goes in.
+EDITS, SPAWNS, REMOVALS = range(3)
 
 # x, y and angle in steps of their precision, and a count of teleports.
 PoseSteps = tuple[int, int, int, int]
 TELEPORT_STEPS = 64
 # A sprite's key, and its exact state.
 States = dict[int, bytes]
+
+
+class Record(NamedTuple):
+    """A spawn, edit or removal, as packed items for one of a section's lists."""
+
+    kind: int
+    items: list[bytes]
+    size: int
+
+    @classmethod
+    def of(cls, kind: int, items: list[bytes]) -> "Record":
+        return cls(kind, items, sum(map(len, items)))
+
+
+NO_RECORD = Record.of(EDITS, [])
 
 
 class Spawn(NamedTuple):
@@ -70,8 +96,31 @@ def parse_values(flat: list[Any]) -> dict[int, Any]:
     """Field numbers and values, alternating."""
     if len(flat) % 2:
         raise Malformed("a field with no value")
-    numbers = (within(number, _FIRST_CHANNEL, 1023) for number in flat[::2])
+    numbers = (within(number, _FIRST_CHANNEL, _LAST_FIELD) for number in flat[::2])
     return dict(zip(numbers, flat[1::2], strict=True))
+
+
+def flatten_edit(slot: int, values: list[tuple[int, bytes]]) -> list[bytes]:
+    """The slot, then each packed value after twice its field's number, plus 1 if more follow."""
+    items = [pack(slot)]
+    for place, (number, value) in enumerate(values, 1):
+        items += pack(2 * number + (place < len(values))), value
+    return items
+
+
+def _parse_edits(flat: list[Any], start: int, stop: int) -> list[tuple[int, dict[int, Any]]]:
+    edits, at = [], 0
+    while at < len(flat):
+        slot, values, more = within(flat[at], start, stop - 1), {}, 1
+        while more:
+            if at + 2 >= len(flat):
+                raise Malformed("bad edit")
+            number, more = divmod(within(flat[at + 1], 2 * _FIRST_CHANNEL, 2 * _LAST_FIELD + 1), 2)
+            values[number] = flat[at + 2]
+            at += 2
+        edits.append((slot, values))
+        at += 1
+    return edits
 
 
 class Section(NamedTuple):
@@ -90,25 +139,35 @@ class Section(NamedTuple):
 
     @classmethod
     def parse(cls, parts: Any) -> "Section":
-        start, stop, backlog, poses, spawns, edits, removals = shaped(
-            parts, int, (int, NoneType), (int, NoneType), (list, NoneType), list, list, list
+        if type(parts) is list:
+            parts = parts + _USUAL_SECTION[len(parts) :]
+        poses, edits, spawns, removals, start, stop, backlog = shaped(
+            parts, (list, NoneType), list, list, list, int, (int, NoneType), (int, NoneType)
         )
         stop = MAX_SLOTS if stop is None else stop
         within(stop, within(start, 0, MAX_SLOTS), MAX_SLOTS)
-        if not all(type(edit) is list and edit for edit in edits):
-            raise Malformed("bad edit")
         section = cls(
             start,
             stop,
             backlog and within(backlog, 0, 1 << 44),
             poses,
             [Spawn.parse(record) for record in spawns],
-            [(within(edit[0], start, stop - 1), parse_values(edit[1:])) for edit in edits],
+            _parse_edits(edits, start, stop),
             [(within(code, 2 * start, 2 * stop - 1) >> 1, bool(code & 1)) for code in removals],
         )
         for spawn in section.spawns:
             within(spawn.slot, start, stop - 1)
         return section
+
+
+def pack_section(
+    poses: Any, records: Sequence[list[bytes]], start: int, stop: int | None, backlog: int | None
+) -> bytes:
+    """`records` are the items of its edits, spawns and removals, packed already."""
+    parts = [pack(poses), *map(pack_list, records), pack(start), pack(stop), pack(backlog)]
+    while parts and parts[-1] == _USUAL_PACKED[len(parts) - 1]:
+        parts.pop()
+    return pack_list(parts)
 
 
 class Personal(NamedTuple):
@@ -118,7 +177,8 @@ class Personal(NamedTuple):
     # The input that arrived with the least time to spare, and that time.
     tightest_input: int | None
     slack: int
-    # None: no verdict. True: the client's checksum was right. Else a `StateDelta`.
+    # None: no verdict. True: the client's checksum was right. An int: the right one, since the
+    # client's has not come. Else a `StateDelta`.
     verdict: Any
 
     @classmethod
@@ -149,8 +209,10 @@ class StateDelta(NamedTuple):
 
 def encode_states(changed: States, removed: list[int]) -> list[Any]:
     data = pack([list(changed.items()), removed])
-    compressed = len(data) >= _COMPRESS_FROM
-    return [compressed, zlib.compress(data, 1) if compressed else data]
+    if len(data) < _COMPRESS_FROM:
+        return [False, data]
+    compressor = zlib.compressobj(*_SMALL_AND_QUICK)
+    return [True, compressor.compress(data) + compressor.flush()]
 
 
 def decode_states(parts: Any) -> tuple[States, list[int]]:
@@ -171,16 +233,17 @@ def checksum_of(checksums: Any) -> int:
 
 def join_piece(personal: bytes | None, section: bytes | None) -> bytes:
     """From halves that are packed already."""
-    return array_header(2) + (personal or _NOTHING) + (section or _NOTHING)
+    return _PAIR + (personal or _NOTHING) + (section or _NOTHING)
 
 
 def cut_piece(index: int, number: int, piece: bytes) -> list[bytes]:
     """The payloads for one piece."""
-    index, number = index & 0xFFFFFFFF, number % MAX_PIECES
+    index &= (1 << _INDEX_BITS) - 1
     if len(piece) <= MAX_PIECE:
-        return [_HEADER.pack(index, number, 0, 1) + piece]
+        return [_HEADER.pack(index) + piece]
     parts = [piece[at : at + MAX_PIECE] for at in range(0, len(piece), MAX_PIECE)]
-    return [_HEADER.pack(index, number, at, len(parts)) + part for at, part in enumerate(parts)]
+    header = _HEADER.pack(index | len(parts) - 1 << _INDEX_BITS)
+    return [header + _FRAGMENT.pack(number % MAX_PIECES, at) + p for at, p in enumerate(parts)]
 
 
 class Piece(NamedTuple):
@@ -202,16 +265,17 @@ class Assembler:
     def number_of(self, payload: bytes) -> int:
         if len(payload) <= _HEADER.size:
             raise Malformed("short snapshot")
-        return unwrap(_HEADER.unpack_from(payload)[0], self.index, 32)
+        return unwrap(_HEADER.unpack_from(payload)[0], self.index, _INDEX_BITS)
 
     def take(self, index: int, payload: bytes) -> Piece:
-        _, number, fragment, count = _HEADER.unpack_from(payload)
+        count = (_HEADER.unpack_from(payload)[0] >> _INDEX_BITS) + 1
         data = payload[_HEADER.size :]
-        if fragment >= count:
+        if count > 1 and (len(data) <= _FRAGMENT.size or data[1] >= count):
             raise Malformed("bad fragment")
         if index != self.index:
             self.index, self._fragments, self._held = index, {}, 0
         if count > 1:
+            (number, fragment), data = _FRAGMENT.unpack_from(data), data[_FRAGMENT.size :]
             self._held += len(data)
             if self._held > 4 * MAX_PREDICTED_BYTES:
                 raise Malformed("too many fragments")

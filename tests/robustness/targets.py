@@ -17,7 +17,7 @@ from arcade_netsync._errors import Malformed
 from arcade_netsync._server.inbox import MessageInbox
 from arcade_netsync._transport.dtls import Channel
 from arcade_netsync._wire import handshake
-from arcade_netsync._wire.connection import CHUNK, MESSAGES, STATE
+from arcade_netsync._wire.connection import BUNDLE, CHUNK, MESSAGES, STATE, _parts_of
 from arcade_netsync._wire.packing import pack, unpack
 from arcade_netsync._wire.reliable import Inbox
 from arcade_netsync.testing import Match
@@ -160,15 +160,21 @@ def samples(direction):
     for channel, packet in packets:
         if (channel is own) == (direction == "server"):
             found.append(bytes([PACKET]) + packet)
-            body = packet[_HEADER.size :]
-            if packet[0] == STATE:
-                found.append(bytes([PAYLOAD]) + (body if direction == "server" else body[4:]))
-            elif packet[0] == CHUNK:
-                length = int.from_bytes(body[3:7], "little")
-                found.append(bytes([MESSAGE if body[0] == MESSAGES else OTHER]) + body[7:][:length])
-            elif packet[0] < STATE and direction == "server":
+            found += _behind_doors(packet[0], packet[_HEADER.size :], direction)
+            if packet[0] < STATE and direction == "server":
                 found.append(bytes([OTHER]) + packet)
     return found
+
+
+def _behind_doors(kind, body, direction):
+    if kind == STATE:
+        yield bytes([PAYLOAD]) + (body if direction == "server" else body[4:])
+    elif kind == CHUNK:
+        length = int.from_bytes(body[3:7], "little")
+        yield bytes([MESSAGE if body[0] == MESSAGES else OTHER]) + body[7:][:length]
+    elif kind == BUNDLE:
+        for part in _parts_of(body):
+            yield from _behind_doors(*part, direction)
 
 
 def mutated(data, dice):
@@ -261,7 +267,7 @@ class ClientTarget(Target):
             elif door == PACKET and data[0] < STATE:
                 (handshake.Welcome if data[0] % 2 == 0 else handshake.Bye).decode(data)
         if door == PAYLOAD:
-            index = (client.session._assembler.index + 1) & 0xFFFFFFFF
+            index = (client.session._assembler.index + 1) & 0xFFFFFF
             data = header(client.connection) + index.to_bytes(4, "little") + data
         if door in (PACKET, PAYLOAD):
             client.dialer.receive = client.connection._transmit = lambda _: None

@@ -26,7 +26,7 @@ def tamper(direction, seed):
 
     def damage(channel, packet):
         if (channel is own) == (direction == "server") and dice.random() < len(packet) / 500:
-            keep = 13 if packet[0] == STATE and direction == "client" else 10
+            keep = 14 if packet[0] == STATE and direction == "client" else 10
             packet = packet[:keep] + (packet[keep:] and mutated(packet[keep:], dice))
         return encrypt(channel, packet)
 
