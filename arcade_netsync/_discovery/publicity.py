@@ -88,7 +88,8 @@ class Publicity:
         self._now += delta_time
         if self._beacon is not None:
             self._beacon.update(self._now)
-        self._log_news()
+        if self._registration or self._mapping or self._lan_problem:
+            self._log_news()
 
     def close(self) -> None:
         """The room closes with `socket`, after the server's goodbyes."""

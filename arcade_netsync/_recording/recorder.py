@@ -9,6 +9,7 @@ from .._errors import RecordingError
 from .._game.rules import Rules
 from .._replication.composer import compose
 from .._replication.feed import Feed
+from .._replication.records import Records
 from .._replication.replica import News, Replica
 from .._replication.table import Table
 from .._server.dispatcher import large_value_notices
@@ -96,7 +97,7 @@ class Observer:
         index = self._table.index
         self._feed.look()
         draft = self._feed.draft(float("inf"), {})
-        compose(self._table, [draft])
+        compose(self._table, [draft], Records(self._table))
         self._feed.sent(draft)
         for section in draft.sections:
             news = self._replica.read(index, Section.parse(unpack(section.data)))

@@ -14,6 +14,7 @@ import numpy as np
 
 from .._wire.columns import Integers
 from .._wire.snapshots import MAX_PIECE, NO_RECORD, Record, pack_section
+from .records import LEAVING, Records, keys_for
 from .table import Table
 
 # Bytes that a pose is taken to cost when choosing what fits in the budget.
@@ -37,11 +38,12 @@ class Draft:
     """What one client lacks, or several that lack the same."""
 
     # Rows: the slots in order, their two newest acknowledged snapshots, and the snapshots of their
-    # last announcement and of their last edit that this client may see.
+    # last announcement and of their last edit that this client may see, which is LEAVING for those
+    # that it should not have.
     wanted: Integers
     allowance: float
-    # The record for a slot and its baseline, which is 0 for an announcement.
-    record: Callable[[int, int], Record]
+    # Given slots, their baselines and the usual records, it puts in those for this client alone.
+    personalise: Callable[[list[int], list[int], list[Record], Records], None]
     # Orders slots, given their baselines, with the most urgent first.
     by_urgency: Callable[[Integers, Integers], Integers]
     # The newest snapshot up to which no record is missing, if these slots are left out.
@@ -70,11 +72,11 @@ class _Span(NamedTuple):
     stop_slot: int | None
 
 
-def compose(table: Table, drafts: list[Draft]) -> None:
+def compose(table: Table, drafts: list[Draft], records: Records) -> None:
     """Fill in each draft's sections."""
     if not drafts:
         return
-    batch = _Batch(table, drafts)
+    batch = _Batch(table, drafts, records)
     edges = pairwise(accumulate((draft.wanted.shape[1] for draft in drafts), initial=0))
     spans = [s for draft, edge in zip(drafts, edges, strict=True) for s in batch.cut(draft, *edge)]
     while spans:
@@ -84,7 +86,7 @@ def compose(table: Table, drafts: list[Draft]) -> None:
 class _Batch:
     """The drafts of one tick, end to end."""
 
-    def __init__(self, table: Table, drafts: list[Draft]) -> None:
+    def __init__(self, table: Table, drafts: list[Draft], records: Records) -> None:
         wanted = np.concatenate([each.wanted for each in drafts], axis=1)
         slots, base, older, announced, edited = wanted
         known = announced <= base
@@ -94,17 +96,21 @@ class _Batch:
         self._moving = known & (table.moved[slots] > base)
         self._chosen = np.ones(len(slots), bool)
         noted = (~known | (edited > base)).nonzero()[0]
+        noted_slots = slots[noted]
+        noted_bases = np.where(edited[noted] == LEAVING, LEAVING, self._base[noted])
         # The places that have a record; and for each, its slot, its baseline and the record.
         self._noted: list[int] = noted.tolist()
-        self._noted_slots, self._noted_bases = slots[noted].tolist(), self._base[noted].tolist()
-        self._records: list[Record] = []
+        self._noted_slots, self._noted_bases = noted_slots.tolist(), noted_bases.tolist()
+        self._records = list(map(records.__getitem__, keys_for(noted_slots, noted_bases)))
+        self._usual = records
 
     def cut(self, draft: Draft, first: int, end: int) -> list[_Span]:
         """Leave out what is beyond the allowance, and share the rest among sections."""
-        noted = slice(len(self._records), bisect_left(self._noted, end))
-        records = list(map(draft.record, self._noted_slots[noted], self._noted_bases[noted]))
-        self._records += records
-        sizes = [record.size for record in records]
+        noted = self._noted_among(first, end)
+        records = self._records[noted]
+        draft.personalise(self._noted_slots[noted], self._noted_bases[noted], records, self._usual)
+        self._records[noted] = records
+        sizes = [len(record[1]) for record in records]
         if sum(sizes) + _POSE_BYTES * (end - first) <= min(draft.allowance, _SECTION_BYTES):
             return [_Span(draft, first, end, 0, None)]
         costs = self._moving[first:end] * _POSE_BYTES
@@ -127,23 +133,24 @@ class _Batch:
         again = []
         for span, poses in zip(spans, self._poses(spans), strict=True):
             draft, first, end, start, stop = span
-            lists: tuple[list[bytes], ...] = [], [], []
-            noted = slice(bisect_left(self._noted, first), bisect_left(self._noted, end))
-            for kind, items, _ in self._records[noted]:
-                lists[kind].extend(items)
+            records = self._records[self._noted_among(first, end)]
             backlog = None if draft.horizon is None else self._table.index - draft.horizon
-            data = pack_section(poses, lists, start, stop, backlog)
+            data = pack_section(poses, records, start, stop, backlog)
             if len(data) > _SECTION_BYTES and end - first > 1:
                 again += self._split(span, [(first + end) // 2])
                 continue
             draft.size += len(data)
             if draft.whole:
-                draft.sections.append(PackedSection(data, slice(start, stop)))
+                covers = slice(start, stop) if start or stop is not None else EVERY_SLOT
+                draft.sections.append(PackedSection(data, covers))
             else:
                 draft.sections.append(
                     PackedSection(data, self._slots[first:end][self._chosen[first:end]])
                 )
         return again
+
+    def _noted_among(self, first: int, end: int) -> slice:
+        return slice(bisect_left(self._noted, first), bisect_left(self._noted, end))
 
     def _split(self, span: _Span, cuts: list[int]) -> list[_Span]:
         places, slots = [span.first, *cuts, span.end], self._slots[cuts].tolist()

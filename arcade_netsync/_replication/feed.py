@@ -4,17 +4,18 @@ Each slot has its own baseline: the newest snapshot whose news of that slot was 
 A slot is mentioned for as long as its last change is newer than that.
 """
 
+from bisect import bisect_left
 from typing import Any
 
 import numpy as np
 
 from .._game.peer import Peer
 from .._wire.columns import Integers
-from .._wire.packing import pack
-from .._wire.snapshots import REMOVALS, Record
+from .._wire.snapshots import Record
 from .baselines import Baselines
 from .composer import Draft
 from .interest import Visibility
+from .records import ARRIVING, LEAVING, Records
 from .rings import Flags, widened
 from .rows import Row
 from .server_entity import ServerEntity
@@ -56,7 +57,7 @@ class Feed:
     def loaded(self) -> bool:
         """Whether the client has had all that was in view when it joined."""
         if not self._loaded and self._first >= 0:
-            acked = self._baselines.arrays()[0]
+            acked = self._baselines.newest()
             self._loaded = not ((self._announced == self._first) & (acked < self._first)).any()
         return self._loaded
 
@@ -69,11 +70,9 @@ class Feed:
         simple = sharing and level is not None and level[1] >= self._unfiltered[0]
         if simple and level in shared:
             return shared[level]
-        (acked, older), announced = self._baselines.arrays(), self._announced
-        edited, touched = self._last_changes()
-        slots = (np.maximum(touched * self._present, announced) > acked).nonzero()[0]
-        wanted = np.array([slots, acked[slots], older[slots], announced[slots], edited[slots]])
-        draft = Draft(wanted, allowance, self._record, self._by_urgency, self._horizon_without)
+        wanted = self._lacking()
+        slots = wanted[0]
+        draft = Draft(wanted, allowance, self._personalise, self._by_urgency, self._horizon_without)
         if len(slots) * _SMALLEST_RECORD > allowance:
             order = self._by_urgency(slots, wanted[1] * (wanted[3] <= wanted[1]))
             count = max(int(allowance / _SMALLEST_RECORD), 1)
@@ -86,7 +85,7 @@ class Feed:
 
     def suits(self, draft: Draft, allowance: float) -> bool:
         """Whether a composed draft will do. Another client's must be whole, and must fit."""
-        return draft.record == self._record or (draft.whole and draft.size <= allowance)
+        return (draft.whole and draft.size <= allowance) or draft.personalise == self._personalise
 
     def sent(self, draft: Draft) -> None:
         index = self._table.index
@@ -141,23 +140,27 @@ class Feed:
         table, visibility, index = self._table, self._visibility, self._table.index
         if self._first < 0:
             self._first = index
+        is_stale = self._version != table.version
         if visibility is not None and visibility.restricted:
             self.make_room()
-            wanted = table.ids * visibility.visible(self.peers, self.shown == table.ids)
+            stayed = self.shown == table.ids if is_stale else self._present
+            wanted = visibility.visible(self.peers, stayed)
         else:
             first, last = self._unfiltered
             self._unfiltered = first if last == index - 1 else index, index
-            if self._version == table.version:
+            if not is_stale:
                 return
             self.make_room()
-            wanted = table.ids.copy()
-        for slot in (wanted != self.shown).nonzero()[0].tolist():
-            self._present[slot] = arriving = bool(wanted[slot])
+            wanted = table.ids != 0
+        changed = table.ids * wanted != self.shown if is_stale else wanted != self._present
+        self._present = wanted
+        for slot in changed.nonzero()[0].tolist():
+            arriving = wanted.item(slot)
+            self.shown[slot] = arriving and table.ids.item(slot)
             self._announced[slot] = (self.entered if arriving else self.left)[slot] = index
-        self.shown = wanted
-        if self._version != table.version:
+        if is_stale:
             self._version = table.version
-            np.maximum(self._announced, table.renewed * self._present, out=self._announced)
+            np.maximum(self._announced, table.renewed * wanted, out=self._announced)
 
     def is_owner(self, entity: ServerEntity) -> bool:
         """Whether it may have the entity's owner-only fields."""
@@ -176,19 +179,28 @@ class Feed:
         if rows := self._private_rows():
             edited = edited.copy()
             for row in rows:
-                edited[row.entity.slot] = max(edited.item(row.entity.slot), row.private_changed)
+                edited[row.slot] = max(edited.item(row.slot), row.private_changed)
             touched = np.maximum(touched, edited)
         return edited, touched
+
+    def _lacking(self) -> Integers:
+        """A draft's `wanted`."""
+        acked = self._baselines.newest()
+        edited, touched = self._last_changes()
+        slots = ((touched > acked) & self._present | (self._announced > acked)).nonzero()[0]
+        wanted = np.empty((5, len(slots)), np.int64)
+        wanted[0], wanted[3] = slots, self._announced[slots]
+        wanted[1], wanted[2] = self._baselines.of(slots)
+        wanted[4] = np.where(self._present[slots], edited[slots], LEAVING)
+        return wanted
 
     def _shares(self) -> bool:
         """Whether another client with the same baselines would get the same bytes."""
         if self._visibility is None or self._visibility.restricted:
             return False
-        level = self._baselines.level
         for row in self._private_rows():
-            slot = row.entity.slot
-            acked = level[0] if level else self._baselines.arrays()[0][slot]
-            if row.private_changed > acked or self._announced[slot] > acked:
+            acked, _ = self._baselines.of(row.slot)
+            if row.private_changed > acked or self._announced[row.slot] > acked:
                 return False
         return True
 
@@ -203,22 +215,28 @@ class Feed:
         return order
 
     def _horizon_without(self, slots: Integers) -> int:
-        table, acked = self._table, self._baselines.arrays()[0][slots]
+        table, (acked, _) = self._table, self._baselines.of(slots)
         came_or_went = np.maximum(self.entered[slots], self.left[slots])
         has_record = np.maximum(self._announced[slots], self._last_changes()[0][slots]) > acked
         horizons = np.where(came_or_went > acked, came_or_went - 1, acked)
         return int(horizons[has_record].min(initial=table.index))
 
-    def _record(self, slot: int, since: int) -> Record:
+    def _personalise(
+        self, slots: list[int], bases: list[int], records: list[Record], usual: Records
+    ) -> None:
+        """Owners get more fields, and a prefab's arguments are described as far as one may know."""
         table = self._table
-        row = table.rows[slot]
-        if row is None or not self._present[slot]:
-            return Record.of(REMOVALS, [pack(2 * slot + table.died_in(slot))])
-        for_owner = bool(row.entity.layout.private) and self.is_owner(row.entity)
-        if since:
-            return table.edit_record(slot, since, for_owner)
-        stand_ins = describe_arguments(row.entity, self._may_know) if row.entity.needs else None
-        return table.spawn_record(slot, for_owner, stand_ins)
+        unusual = table.with_needs.intersection(slots) if table.with_needs else set()
+        unusual.update(row.slot for row in self._private_rows())
+        for slot in unusual:
+            place, row = bisect_left(slots, slot), table.rows[slot]
+            if row is None or slots[place : place + 1] != [slot] or bases[place] == LEAVING:
+                continue
+            entity, stand_ins = row.entity, None
+            if bases[place] == ARRIVING and entity.needs:
+                stand_ins = describe_arguments(entity, self._may_know)
+            for_owner = bool(entity.layout.private) and self.is_owner(entity)
+            records[place] = usual.of_row(row, bases[place], for_owner, stand_ins)
 
     def _may_know(self, entity: ServerEntity) -> bool:
         return self._visibility is None or self._visibility.rules_allow(entity, self.peers)

@@ -37,7 +37,8 @@ class Visibility:
         self._predictors: Integers = np.zeros(0, np.int64)
         self._rules: dict[int, tuple[Callable[[Any, Peer], object], Any]] = {}
         self._xs, self._ys = np.zeros((2, 0))
-        self._unlimited, self._parts = self._ruled, self._roots
+        self._filled = self._unlimited = self._ruled
+        self._parts = self._roots
         self._viewpoints: WeakKeyDictionary[Peer, list[Point]] = WeakKeyDictionary()
         table.on_slot = self._on_slot
 
@@ -48,6 +49,7 @@ class Visibility:
             points = np.zeros((2, table.capacity))
             points[:, : len(table.positions)] = table.positions.T
             self._xs, self._ys = points
+            self._filled = table.ids != 0
             self._unlimited = self._near == np.inf
             self._parts = (self._roots >= 0).nonzero()[0]
 
@@ -57,6 +59,7 @@ class Visibility:
         seen = self._visible_to(peers[0], reach)
         for peer in peers[1:]:
             seen |= self._visible_to(peer, reach)
+        seen &= self._filled
         return seen
 
     def would_see(self, entity: ServerEntity, peers: list[Peer]) -> bool:
@@ -83,7 +86,11 @@ class Visibility:
     def _visible_to(self, peer: Peer, reach: Floats) -> Flags:
         seen = self._unlimited.copy()
         for x, y in self._eyes_of(peer):
-            seen |= np.square(self._xs - x) + np.square(self._ys - y) <= reach
+            across, up = self._xs - x, self._ys - y
+            across *= across
+            up *= up
+            across += up
+            seen |= across <= reach
         if self._rules:
             for slot in (seen & self._ruled).nonzero()[0].tolist():
                 rule, sprite = self._rules[slot]

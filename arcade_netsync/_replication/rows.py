@@ -17,7 +17,8 @@ from .._game.values import LARGE, Unsendable, Values
 from .._limits import LARGE_VALUE_BYTES, MAX_LARGE_VALUE_BYTES, MAX_VALUE_BYTES
 from .._simulation.building import unsendable
 from .._simulation.channels import LOOKS, Channel
-from .._wire.packing import pack, pack_list
+from .._wire.packing import array_header, pack, pack_list
+from .._wire.snapshots import Spawn
 from .server_entity import ServerEntity
 
 _NOTHING = object()
@@ -124,8 +125,9 @@ class SentField:
 class Row:
     """All of one sprite that snapshots carry, but for its pose."""
 
-    def __init__(self, entity: ServerEntity) -> None:
+    def __init__(self, entity: ServerEntity, slot: int) -> None:
         self.entity = entity
+        self.slot = slot
         self.fields = {n: SentField(self, n, name) for n, name in enumerate(entity.layout.names)}
         for number, options in enumerate(entity.layout.fields):
             if options.precision:
@@ -136,7 +138,7 @@ class Row:
         # The last snapshot at which an owner-only field changed.
         self.private_changed = 0
         # The packed parts of its spawn record before and after the pose, by whether for its owner.
-        self.described: dict[bool, tuple[list[bytes], bytes]] = {}
+        self.described: dict[bool, tuple[bytes, bytes]] = {}
 
     def changed_since(self, since: int, for_owner: bool) -> list[tuple[int, bytes]]:
         """The number and packed value of each field that has changed after that snapshot."""
@@ -147,7 +149,7 @@ class Row:
             if field.changed > since and number not in hidden
         ]
 
-    def describe(self, for_owner: bool, stand_ins: list[Any] | None) -> tuple[list[bytes], bytes]:
+    def describe(self, for_owner: bool, stand_ins: list[Any] | None) -> tuple[bytes, bytes]:
         if stand_ins or for_owner not in self.described:
             entity = self.entity
             origin: Any = entity.root.id if entity.root else entity.origin
@@ -158,7 +160,8 @@ class Row:
             head = *names, self.owner, self.predictor, key, entity.layout.checksum
             values = self.changed_since(-1, for_owner)
             flat = [item for number, value in values for item in (pack(number), value)]
-            halves = list(map(pack, head)), pack_list(flat)
+            before_pose = array_header(len(Spawn._fields)) + b"".join(map(pack, head))
+            halves = before_pose, pack_list(flat)
             if stand_ins:
                 return halves
             self.described[for_owner] = halves

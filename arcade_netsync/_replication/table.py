@@ -17,8 +17,7 @@ from .._limits import MAX_SLOTS
 from .._simulation.channels import Channel
 from .._simulation.entity import Marker
 from .._wire.handshake import Terms
-from .._wire.packing import pack, pack_list
-from .._wire.snapshots import EDITS, NO_RECORD, SPAWNS, TELEPORT_STEPS, Record, flatten_edit
+from .._wire.snapshots import TELEPORT_STEPS
 from .jumps import JumpDetector
 from .rings import Floats, PoseRing, widened
 from .rows import Poller, Row, SentField
@@ -60,15 +59,18 @@ class Table:
         self.positions: Floats = np.zeros((0, 2))
         # The rows with owner-only fields, by their owner's id.
         self.private_rows: dict[int, dict[Row, None]] = {}
+        # The slots whose prefab had sprites or peers among its arguments.
+        self.with_needs: set[int] = set()
         self.large: dict[SentField, None] = {}
         # Hears of each slot that is filled, emptied or changes hands.
         self.on_slot: Callable[[int], None] = lambda slot: None
         # Hears of each field that has changed.
         self.on_edit: Callable[[SentField], None] = lambda field: None
-        self._edits: dict[tuple[int, int, bool], Record] = {}
         self._teleports, self._died = self.ids.copy(), np.zeros(0, bool)
         # The snapshot that brought each slot's last teleport.
         self._teleported = self.ids.copy()
+        # The steps from the origin, along either axis, of the farthest sprite.
+        self._farthest = 0.0
         self._sprites: list[Any] = []
         self._turning: list[Any] = []
         self._poller = Poller()
@@ -84,7 +86,8 @@ class Table:
         return self.rows[entity.slot] if entity.slot >= 0 else None
 
     def died_in(self, slot: int) -> bool:
-        return self.rows[slot] is None and bool(self._died[slot])
+        """Whether an empty slot's last sprite died, and was not merely retired."""
+        return bool(self._died[slot])
 
     def note(self, entity: ServerEntity, announce: bool = False) -> None:
         """The entity is new, gone, has teleported or has changed hands."""
@@ -102,35 +105,18 @@ class Table:
     def strays(self) -> list[ServerEntity]:
         """Sprites that have drifted or fallen to the end of what a snapshot can hold."""
         reach = _LARGEST_STEP * self.terms.position_precision
-        if not len(self.positions) or np.abs(self.positions).max() < reach / 2:
+        if self._farthest < _LARGEST_STEP / 2:
             return []
         far = (np.abs(self.positions).max(axis=1) >= reach / 2).nonzero()[0].tolist()
         entities = (row.entity for slot in far if (row := self.rows[slot]) and row.entity.present)
         return [e for e in entities if reach < max(map(abs, e.sprite.position)) < math.inf]
 
     def capture(self, index: int) -> None:
-        previous, self.index, self._edits = self.index, index, {}
+        previous, self.index = self.index, index
         self._settle()
         self._capture_poses(previous)
         self._capture_fields()
         np.maximum(self.moved, self.edited, out=self.touched)
-
-    def spawn_record(self, slot: int, for_owner: bool, stand_ins: list[Any] | None) -> Record:
-        row = self.rows[slot]
-        assert row is not None
-        head, values = row.describe(for_owner, stand_ins)
-        pose = pack(self.ring.poses[self.index % self.ring.length, slot].tolist())
-        return Record.of(SPAWNS, [pack_list([*head, pose, values])])
-
-    def edit_record(self, slot: int, since: int, for_owner: bool) -> Record:
-        record = self._edits.get((slot, since, for_owner))
-        if record is None:
-            row = self.rows[slot]
-            assert row is not None
-            values = row.changed_since(since, for_owner)
-            record = Record.of(EDITS, flatten_edit(slot, values)) if values else NO_RECORD
-            self._edits[slot, since, for_owner] = record
-        return record
 
     def _capture_poses(self, previous: int) -> None:
         count, ring, index = len(self._sprites), self.ring, self.index
@@ -141,7 +127,8 @@ class Table:
             raise self._misfit() from None
         self.positions = flat.reshape(count, 2)
         steps = np.rint(self.positions / self.terms.position_precision)
-        if not (np.abs(steps).max() <= _LARGEST_STEP and np.isfinite(angles).all()):
+        self._farthest = np.abs(steps).max()
+        if not (self._farthest <= _LARGEST_STEP and np.isfinite(angles).all()):
             raise self._misfit()
         self.jumps.update(self.positions)
         poses = ring.poses[index % ring.length]
@@ -186,7 +173,8 @@ class Table:
         for row in rows:
             row.described = {}
             row.check_size()
-        self.edited[edited] = self.index
+        for slot in edited:
+            self.edited[slot] = self.index
 
     def _settle(self) -> None:
         for entity, announce in self._pending.items():
@@ -227,13 +215,15 @@ class Table:
                 column.append(None)
             if slot == self.capacity:
                 self._grow(min(slot + slot // 4 + 32, MAX_SLOTS))
-        row = self.rows[slot] = Row(entity)
+        row = self.rows[slot] = Row(entity, slot)
         entity.slot, self.ids[slot] = slot, entity.id
         interest = entity.component(Interest)
         self.priorities[slot] = interest._priority if interest else 1.0
         self._sprites[slot] = entity.sprite
         self._turning[slot] = entity.sprite if entity.turns else _NOBODY
         self.jumps.restart(slot)
+        if entity.needs:
+            self.with_needs.add(slot)
         self._teleported[slot] = 0
         for field in row.fields.values():
             self._poller.watch(field)
@@ -250,6 +240,7 @@ class Table:
         self._file_private(row, False)
         self.rows[slot], self.ids[slot], entity.slot = None, 0, -1
         self._died[slot] = not entity.retired
+        self.with_needs.discard(slot)
         self._sprites[slot] = self._turning[slot] = _NOBODY
         # Clients go on drawing the dead sprite for a moment, from this slot.
         self._resting.append((self.index + self.ring.length // 2, slot))

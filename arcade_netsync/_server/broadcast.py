@@ -3,6 +3,7 @@
 from collections import deque
 
 from .._replication.composer import Draft, compose
+from .._replication.records import Records
 from .._replication.server_entity import ServerEntity
 from .._simulation import state
 from .._simulation.state import Saved
@@ -22,36 +23,35 @@ class Broadcast:
         self._simulation = simulation
         self._dispatcher = simulation.dispatcher
         self._fixed_delay = fixed_delay
-        self._waiting: deque[Session] = deque()
+        # The clients that have yet to be sent the last snapshot.
+        self.waiting: deque[Session] = deque()
         self._version = -1
         # What every client predicts, and what each client predicts as its own.
         self._shared: list[ServerEntity] = []
         self._own: dict[Session, list[ServerEntity]] = {}
         self._shared_saved = self._own_saved = Saved({}, {})
         self._for_all = ExactState({}, {}, 0, 0)
-        self._pieces = PieceCache()
+        self._pieces, self._records = PieceCache(), Records(simulation.table)
 
     def capture(self, index: int) -> None:
         simulation = self._simulation
         simulation.capture(index)
         self._dispatcher.after_capture()
-        self._waiting = deque(self._dispatcher.sessions)
-        if not self._waiting:
+        self.waiting = deque(self._dispatcher.sessions)
+        if not self.waiting:
             return
         if self._version != simulation.index.predicted.version:
             self._version = simulation.index.predicted.version
             self._sort_predicted()
         self._shared_saved = state.save(simulation, self._shared, lambda entity: False)
         self._for_all = ExactState.of_shared(*self._shared_saved)
-        self._pieces = PieceCache()
+        self._pieces, self._records = PieceCache(), Records(simulation.table)
         own = [e for entities in self._own.values() for e in entities if not _is_alike_for_all(e)]
         self._own_saved = state.save(simulation, own, lambda entity: entity.owner is not None)
 
     def send(self, now: float) -> None:
-        if not self._waiting:
-            return
         table, allowances = self._simulation.table, {}
-        for session in [self._waiting.popleft() for _ in range(self._turns())]:
+        for session in [self.waiting.popleft() for _ in range(self._turns())]:
             if session.ending is None and session.connected:
                 session.feed.look()
                 allowances[session] = session.begin_snapshot(
@@ -60,13 +60,13 @@ class Broadcast:
             self._dispatcher.send_events(session)
         shared: dict[object, Draft] = {}
         drafts = {each: each.feed.draft(room, shared) for each, room in allowances.items()}
-        compose(table, list(dict.fromkeys(drafts.values())))
+        compose(table, list(dict.fromkeys(drafts.values())), self._records)
         own = {
             each: each.feed.draft(room, {})
             for each, room in allowances.items()
             if not each.feed.suits(drafts[each], room)
         }
-        compose(table, list(own.values()))
+        compose(table, list(own.values()), self._records)
         for session, draft in (drafts | own).items():
             session.send_snapshot(table.index, draft, now)
         if table.terms.is_snapshot(self._simulation.tick):
@@ -82,7 +82,7 @@ class Broadcast:
 
     def _turns(self) -> int:
         """How many of the waiting clients are served in this tick."""
-        simulation, count = self._simulation, len(self._waiting)
+        simulation, count = self._simulation, len(self.waiting)
         table, tick = simulation.table, simulation.tick
         ticks_left = table.terms.tick_of(table.index + 1) - tick
         if not simulation.visibility.restricted or ticks_left == 1 or count <= _ALONE_PER_TICK:

@@ -62,6 +62,8 @@ class Server:
         self._malformed = 0
         # Ticks of time that have passed and not yet been simulated.
         self._backlog = 0.0
+        self._flush_at = 0.0
+        self._with_messages: dict[Session, None] = {}
 
     @property
     def sessions(self) -> dict[Peer, Session]:
@@ -104,13 +106,8 @@ class Server:
         while self._backlog >= 1 - 1e-6:
             self._backlog -= 1
             self._tick()
-        for session in self._open:
-            connection = session.connection
-            silence = self.now - connection.last_sent
-            if session.connected and (connection.is_pressed() or silence > LONGEST_WAIT):
-                connection.flush(self.now)
-            if self.now - connection.last_sent >= KEEP_ALIVE:
-                connection.send(PING, b"", self.now)
+        if self.now >= self._flush_at:
+            self._flush()
         self.endpoint.flush()
 
     def close(self) -> None:
@@ -148,12 +145,27 @@ class Server:
         if self.terms.is_snapshot(simulation.tick):
             self._broadcast.capture(self.terms.index_at(simulation.tick))
             self.after_snapshot()
-        self._broadcast.send(self.now)
-        for session in [each for each in self._open if each.inbox.waiting]:
+        if self._broadcast.waiting:
+            self._broadcast.send(self.now)
+            self._flush_at = self.now
+        for session in list(self._with_messages):
             self._deliver(session)
+            if session.ending is not None or not session.inbox.waiting:
+                del self._with_messages[session]
+
+    def _flush(self) -> None:
+        now = self.now
+        self._flush_at = now + LONGEST_WAIT
+        for session in self._open:
+            connection = session.connection
+            if session.connected and connection.flush(now):
+                self._flush_at = now
+            if now - connection.last_sent >= KEEP_ALIVE:
+                connection.send(PING, b"", now)
 
     def _read_lanes(self, session: Session) -> None:
         messages = session.connection.messages
+        self._with_messages[session] = None
         while messages:
             lane, data = messages.popleft()
             session.inbox.count(self.now)

@@ -8,7 +8,7 @@ A table is its number of rows, a *head* for each column, and the bytes. A head i
 value, or else the minimum times 45, plus the width.
 """
 
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -47,31 +47,43 @@ def encode_columns(columns: Integers, starts: Integers, counts: Integers) -> lis
     totals = np.add.reduceat(columns, starts, axis=1)
     widths = np.maximum(np.frexp(totals // counts)[1] - 1, 0).astype(np.int64)
     varying = totals > 0
+    heads = np.where(varying, floors * _WIDTHS + widths, -1 - floors).T.tolist()
+    used = varying.any(axis=1)
+    data, edges = _rice_code(columns[used], widths[used], varying[used], starts, counts)
+    tables = zip(counts.tolist(), heads, pairwise(edges), strict=True)
+    return [[count, *head, data[start:end]] for count, head, (start, end) in tables]
+
+
+def _rice_code(
+    columns: Integers, widths: Integers, varying: Any, starts: Integers, counts: Integers
+) -> tuple[bytes, list[int]]:
+    """The bytes of all tables, and the edges between them."""
     shifts, sent = widths.repeat(counts, axis=1), varying.repeat(counts, axis=1)
     high = columns >> shifts
     lengths = np.concatenate([shifts, high + sent])
     # Bits in each column of each table, and from those, where each value ends.
     sizes = np.add.reduceat(lengths, starts, axis=1)
-    edges = np.concatenate([[0], ((sizes.sum(axis=0) + 7) >> 3).cumsum()])
-    origins = 8 * edges[:-1] + sizes.cumsum(axis=0) - sizes.cumsum(axis=1)
-    ends = lengths.cumsum(axis=1) + origins.repeat(counts, axis=1)
+    edges = [0, *accumulate(bits + 7 >> 3 for bits in sizes.sum(axis=0).tolist())]
+    origins = sizes.cumsum(axis=0) - sizes.cumsum(axis=1) + [8 * edge for edge in edges[:-1]]
+    ends = lengths.cumsum(axis=1)
+    ends += origins.repeat(counts, axis=1)
     low_ends, high_ends = ends[: len(columns)], ends[len(columns) :]
-    places = np.concatenate([low_ends - shifts, high_ends - sent]).ravel()
-    values = np.concatenate([columns - (high << shifts), sent.astype(np.int64)]).ravel()
-    data = _bytes_with(values, places, int(edges[-1]), int(widths.max()))
-    heads = np.where(varying, floors * _WIDTHS + widths, -1 - floors).T.tolist()
-    tables = zip(counts.tolist(), heads, pairwise(edges.tolist()), strict=True)
-    return [[count, *head, data[start:end]] for count, head, (start, end) in tables]
+    low, places = columns - (high << shifts), low_ends - shifts
+    data = _bytes_with(low.ravel(), places.ravel(), edges[-1], int(widths.max(initial=0)))
+    stops = np.zeros(8 * len(data), bool)
+    stops[high_ends[sent] - 1] = True
+    data |= np.packbits(stops, bitorder="little")
+    return data.tobytes(), edges
 
 
-def _bytes_with(values: Integers, places: Integers, size: int, widest: int) -> bytes:
+def _bytes_with(values: Integers, places: Integers, size: int, widest: int) -> NDArray[np.uint8]:
     """Each value at its bit's place. No two overlap, so adding them up sets their bits."""
     sums = np.bincount(places >> 3, values << (places & 7), size + 1)
     spread = sums.astype("<u8").view(np.uint8).reshape(-1, 8)
     data = spread[:, 0].copy()
     for byte in range(1, (widest + 14) // 8):
         data[byte:] |= spread[:-byte, byte]
-    return data.tobytes()
+    return data
 
 
 def decode_columns(encoded: Any, column_count: int) -> Integers:

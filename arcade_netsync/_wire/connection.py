@@ -93,13 +93,6 @@ class Connection:
         self._parts_size += size
         self.budget.spend(len(payload))
 
-    def is_pressed(self) -> bool:
-        """Whether a `flush` is needed now, and not merely soon."""
-        if self._parts or self._wide_acks_owed:
-            return True
-        messages, events, values = self.outboxes
-        return messages.fills_a_chunk or events.fills_a_chunk or values.fills_a_chunk
-
     def receive(self, packet: bytes, arrived: float, take: Take) -> None:
         if len(packet) < _HEADER.size:
             raise Malformed("short packet")
@@ -136,14 +129,17 @@ class Connection:
         if self._since_sent > _BURST or ahead < -_BURST:
             self._wide_acks_owed = 2
 
-    def flush(self, now: float, timeout: float | None = None) -> None:
-        """Send what has been added, and the chunks that are due as far as the budget goes."""
+    def flush(self, now: float, timeout: float | None = None) -> bool:
+        """Send what has been added, and the chunks that are due. True if some have to wait."""
         messages, events, values = self.outboxes
+        has_backlog = False
         if messages.queued or events.queued or values.queued:
             self._add_chunks(now, timeout)
+            has_backlog = messages.has_unsent or events.has_unsent or values.has_unsent
         self._send_parts(now)
         if self._wide_acks_owed:
             self._send_wide_acks(now)
+        return has_backlog
 
     def _send_packet(self, kind: int, payload: bytes, now: float, on_ack: OnAck | None) -> None:
         self._sequence = sequence = self._sequence + 1

@@ -21,11 +21,14 @@ class Outbox:
 
     def __init__(self) -> None:
         self.queued = 0
-        self.fills_a_chunk = False
         self._unsent = bytearray()
         self._next = 0
         # Chunk number to its bytes and when they were last sent, oldest number first.
         self._in_flight: dict[int, tuple[bytes, float]] = {}
+
+    @property
+    def has_unsent(self) -> bool:
+        return bool(self._unsent)
 
     def has_room(self, message: bytes) -> bool:
         return self.queued + len(message) <= MAX_QUEUED_BYTES
@@ -33,7 +36,6 @@ class Outbox:
     def push(self, message: bytes) -> None:
         self._unsent += len(message).to_bytes(_LENGTH_BYTES, "little") + message
         self.queued += _LENGTH_BYTES + len(message)
-        self.fills_a_chunk = len(self._unsent) >= CHUNK_BYTES
 
     def due(self, now: float, timeout: float) -> Iterator[tuple[int, bytes]]:
         """Overdue chunks, then new ones. Each counts as sent once it has been yielded."""
@@ -45,7 +47,6 @@ class Outbox:
         while self._unsent and self._next - next(iter(flying), self._next) < WINDOW:
             chunk = bytes(self._unsent[:CHUNK_BYTES])
             del self._unsent[:CHUNK_BYTES]
-            self.fills_a_chunk = len(self._unsent) >= CHUNK_BYTES
             flying[self._next] = chunk, now
             self._next += 1
             yield self._next - 1, chunk

@@ -7,7 +7,6 @@ in fragments that count only all together.
 
 import struct
 import zlib
-from collections.abc import Sequence
 from types import NoneType
 from typing import Any, NamedTuple
 
@@ -38,27 +37,15 @@ _USUAL_PACKED = list(map(pack, _USUAL_SECTION))
 
 # Which of a section's three lists a record goes in.
 EDITS, SPAWNS, REMOVALS = range(3)
+# A spawn, edit or removal: its list, its packed items there, and their number.
+Record = tuple[int, bytes, int]
+NO_RECORD: Record = EDITS, b"", 0
 
 # x, y and angle in steps of their precision, and a count of teleports.
 PoseSteps = tuple[int, int, int, int]
 TELEPORT_STEPS = 64
 # A sprite's key, and its exact state.
 States = dict[int, bytes]
-
-
-class Record(NamedTuple):
-    """A spawn, edit or removal, as packed items for one of a section's lists."""
-
-    kind: int
-    items: list[bytes]
-    size: int
-
-    @classmethod
-    def of(cls, kind: int, items: list[bytes]) -> "Record":
-        return cls(kind, items, sum(map(len, items)))
-
-
-NO_RECORD = Record.of(EDITS, [])
 
 
 class Spawn(NamedTuple):
@@ -100,12 +87,12 @@ def parse_values(flat: list[Any]) -> dict[int, Any]:
     return dict(zip(numbers, flat[1::2], strict=True))
 
 
-def flatten_edit(slot: int, values: list[tuple[int, bytes]]) -> list[bytes]:
+def edit_record(slot: int, values: list[tuple[int, bytes]]) -> Record:
     """The slot, then each packed value after twice its field's number, plus 1 if more follow."""
     items = [pack(slot)]
     for place, (number, value) in enumerate(values, 1):
         items += pack(2 * number + (place < len(values))), value
-    return items
+    return EDITS, b"".join(items), len(items)
 
 
 def _parse_edits(flat: list[Any], start: int, stop: int) -> list[tuple[int, dict[int, Any]]]:
@@ -161,10 +148,15 @@ class Section(NamedTuple):
 
 
 def pack_section(
-    poses: Any, records: Sequence[list[bytes]], start: int, stop: int | None, backlog: int | None
+    poses: Any, records: list[Record], start: int, stop: int | None, backlog: int | None
 ) -> bytes:
-    """`records` are the items of its edits, spawns and removals, packed already."""
-    parts = [pack(poses), *map(pack_list, records), pack(start), pack(stop), pack(backlog)]
+    lists: tuple[list[bytes], ...] = [], [], []
+    counts = [0, 0, 0]
+    for kind, data, count in records:
+        lists[kind].append(data)
+        counts[kind] += count
+    arrays = [array_header(n) + b"".join(each) for n, each in zip(counts, lists, strict=True)]
+    parts = [pack(poses), *arrays, pack(start), pack(stop), pack(backlog)]
     while parts and parts[-1] == _USUAL_PACKED[len(parts) - 1]:
         parts.pop()
     return pack_list(parts)

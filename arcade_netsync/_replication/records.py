@@ -1,0 +1,50 @@
+"""The spawns, edits and removals of one snapshot, each packed once for all who are sent it."""
+
+from typing import Any
+
+from .._limits import MAX_SLOTS
+from .._wire.columns import Integers
+from .._wire.packing import pack
+from .._wire.snapshots import NO_RECORD, REMOVALS, SPAWNS, Record, edit_record
+from .rows import Row
+from .table import Table
+
+# In place of a baseline: the client lacks the sprite, or has it and should not.
+ARRIVING, LEAVING = 0, -1
+
+
+def keys_for(slots: Integers, baselines: Integers) -> list[int]:
+    """Plain numbers, since thousands of tuples would keep the garbage collector busy."""
+    keys: list[int] = (baselines * MAX_SLOTS + slots).tolist()
+    return keys
+
+
+class Records(dict[int, Record]):
+    """By `keys_for`: what any client but the owner is sent, if it needs no stand-ins."""
+
+    def __init__(self, table: Table) -> None:
+        self._table = table
+        self._poses = table.ring.poses[table.index % table.ring.length]
+
+    def __missing__(self, key: int) -> Record:
+        since, slot = divmod(key, MAX_SLOTS)
+        row = self._table.rows[slot]
+        if row is None or since == LEAVING:
+            record = REMOVALS, pack(2 * slot + (row is None and self._table.died_in(slot))), 1
+        else:
+            record = self.of_row(row, since)
+        self[key] = record
+        return record
+
+    def of_row(
+        self,
+        row: Row,
+        since: int,
+        for_owner: bool = False,
+        stand_ins: list[Any] | None = None,
+    ) -> Record:
+        if since == ARRIVING:
+            before_pose, after_pose = row.describe(for_owner, stand_ins)
+            return SPAWNS, before_pose + pack(self._poses[row.slot].tolist()) + after_pose, 1
+        values = row.changed_since(since, for_owner)
+        return edit_record(row.slot, values) if values else NO_RECORD
