@@ -8,7 +8,7 @@ import numpy as np
 from .._game.components import Drawing
 from .._replication.replica import Replica
 from .._replication.rings import Floats, widened
-from .._replication.sampling import Curves, Sampler
+from .._replication.sampling import Curves, KnownCurves, Sampler
 from .._simulation.poses import Pose
 from .._wire.columns import Integers
 from .._wire.inputs import MAX_VIEW_TICKS, VIEW_STEPS, View
@@ -40,6 +40,9 @@ class Interpolator:
         self._moving: tuple[list[Any], Floats, Floats] = [], self._start, self._slope
         self._turning = self._moving
         self._curves: Curves | None = None
+        # For the extrapolated sprites. None after those have changed.
+        self._reckoned_slots: Integers | None = None
+        self._known_curves: KnownCurves = {}
         self._limits: Floats = np.zeros(0)
         self._reckoned: dict[int, Pose] = {}
 
@@ -56,6 +59,7 @@ class Interpolator:
             self._interpolated[slot], self._made_for = True, ()
         elif entity.drawing == Drawing.EXTRAPOLATED and not entity.simulated:
             self._extrapolated[slot], self._made_for = entity, ()
+            self._reckoned_slots = None
 
     def release(self, entity: ClientEntity) -> None:
         if self.by_slot.get(entity.slot) is entity:
@@ -63,7 +67,7 @@ class Interpolator:
             del self.by_slot[entity.slot]
 
     def start_over(self) -> None:
-        self._made_for, self._drawn_from = (), 0
+        self._made_for, self._drawn_from, self._reckoned_slots = (), 0, None
         self._placed[:] = np.nan
 
     def view_at(self, time: float, present: float) -> View:
@@ -123,8 +127,10 @@ class Interpolator:
         return reckoned or self._replica.newest_pose(entity.slot)
 
     def _clear(self, slot: int) -> None:
-        if self._interpolated[slot] or self._extrapolated.pop(slot, None):
+        if self._interpolated[slot]:
             self._made_for = ()
+        elif self._extrapolated.pop(slot, None):
+            self._made_for, self._reckoned_slots = (), None
         self._interpolated[slot], self._placed[slot] = False, np.nan
 
     def _plan(self, view: View) -> None:
@@ -154,9 +160,16 @@ class Interpolator:
 
     def _plan_curves(self, view: View) -> None:
         self._curves, self._reckoned = None, {}
-        if self._extrapolated:
-            self._curves = self._sampler.curves(view, np.array(list(self._extrapolated), np.int64))
-            self._limits = np.array([each.traits.limit for each in self._extrapolated.values()])
+        if not self._extrapolated:
+            return
+        if self._reckoned_slots is None:
+            self._reckoned_slots, self._known_curves = (
+                np.array(list(self._extrapolated), np.int64),
+                {},
+            )
+            limits = [[each.traits.limit] for each in self._extrapolated.values()]
+            self._limits = np.array(limits) * self._sampler.tick_rate
+        self._curves = self._sampler.curves(view, self._reckoned_slots, self._known_curves)
 
     def _sprites_in(self, slots: Integers) -> list[Any]:
         return [self.by_slot[slot].sprite for slot in slots.tolist()]

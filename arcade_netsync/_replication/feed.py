@@ -4,6 +4,7 @@ Each slot has its own baseline: the newest snapshot whose news of that slot was 
 A slot is mentioned for as long as its last change is newer than that.
 """
 
+import math
 from bisect import bisect_left
 from typing import Any
 
@@ -52,6 +53,9 @@ class Feed:
         self._baselines = Baselines()
         # For each recent snapshot: how many sections are unacknowledged, and the others' covers.
         self._log: dict[int, list[Any]] = {}
+        self._forgotten = table.index - 1
+        # The slots that `in_view` was last given, and the snapshot since which all have been.
+        self._asked: tuple[Integers | None, float] = None, 0
 
     @property
     def loaded(self) -> bool:
@@ -95,8 +99,9 @@ class Feed:
             for section in draft.sections:
                 self._served[section.covers] = index
         self._log[index] = [len(draft.sections) if draft.whole else -1]
-        while (oldest := next(iter(self._log))) <= index - self._table.ring.length:
-            del self._log[oldest]
+        while self._forgotten < index - self._table.ring.length:
+            self._forgotten += 1
+            self._log.pop(self._forgotten, None)
 
     def acknowledge(self, index: int, covers: slice | Integers) -> None:
         self._baselines.acknowledge(index, covers)
@@ -122,12 +127,19 @@ class Feed:
     def saw(self, index: int, slot: int) -> bool:
         return bool(_within(index, self.entered.item(slot), self.left.item(slot)))
 
-    def in_view(self, index: int, slots: Integers) -> Any:
-        return _within(index, self.entered[slots], self.left[slots])
-
-    def delivered(self, index: int, slots: Integers) -> Flags:
-        found: Flags = self.in_view(index, slots) & self.covered(index, slots)
+    def in_view(self, index: int, slots: Integers) -> bool | Flags:
+        # A rewind asks about the same slots many times, and mostly they have long been in view.
+        if self._asked[0] is not slots:
+            since = self.entered[slots].max() if self._present[slots].all() else math.inf
+            self._asked = slots, float(since)
+        if index >= self._asked[1]:
+            return True
+        found: Flags = _within(index, self.entered[slots], self.left[slots])
         return found
+
+    def delivered(self, index: int, slots: Integers) -> bool | Flags:
+        covered = self.covered(index, slots)
+        return covered is not False and self.in_view(index, slots) & covered
 
     def make_room(self) -> None:
         if len(self.shown) < self._table.capacity:
@@ -153,7 +165,7 @@ class Feed:
             self.make_room()
             wanted = table.ids != 0
         changed = table.ids * wanted != self.shown if is_stale else wanted != self._present
-        self._present = wanted
+        self._present, self._asked = wanted, (None, 0)
         for slot in changed.nonzero()[0].tolist():
             arriving = wanted.item(slot)
             self.shown[slot] = arriving and table.ids.item(slot)

@@ -5,7 +5,7 @@ received. Running the same code on the same numbers is what makes a rewind exact
 """
 
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,6 +23,26 @@ _SPACING = 2
 _REACH = 8
 # How many times its former size an acceleration is believed to be.
 _GROWTH = 2.0
+_CURVES_KEPT = 32
+
+
+class Curve(NamedTuple):
+    """Some sprites' motion at one sample of each."""
+
+    time: Integers
+    pose: Floats
+    velocity: Floats
+    half_acceleration: Floats
+    teleports: Integers
+
+    def at(self, time: float, limits: Floats) -> Floats:
+        elapsed = np.minimum(time - self.time, limits)
+        poses: Floats = self.pose + (self.velocity + self.half_acceleration * elapsed) * elapsed
+        return poses
+
+
+# By the snapshots that each was made from. Most views, and most clients, need the same few.
+KnownCurves = dict[tuple[int, ...], Curve]
 
 
 class Sampler:
@@ -31,6 +51,7 @@ class Sampler:
     def __init__(self, ring: PoseRing, delivered: Delivered) -> None:
         self._ring, self._delivered = ring, delivered
         self._terms = ring.terms
+        self.tick_rate = ring.terms.tick_rate
         self.precision = ring.terms.position_precision
 
     def line(self, view: View, slots: Integers) -> tuple[Floats, Floats]:
@@ -65,23 +86,28 @@ class Sampler:
         result: Floats = poses[:, :3] * self._ring.scale
         return result
 
-    def curves(self, view: View, slots: Integers) -> "Curves":
+    def curves(self, view: View, slots: Integers, known: KnownCurves) -> "Curves":
+        """`known` is for these very slots."""
         before = self._last(view.before, view, slots)
         after = self._search(range(view.after, view.newest + 1), slots, before)
-        ends = np.concatenate([np.broadcast_to(end, slots.shape) for end in (before, after)])
-        twice = np.concatenate([slots, slots])
-        jumps = self._ring.at(ends, twice)[:, 3].reshape(2, -1)
-        halves: list[Floats] = [
-            part.reshape(2, len(slots), -1) for part in self._curve(ends, twice)
-        ]
-        return Curves(halves, jumps[0] != jumps[1], self._ring)
+        ends = []
+        for latest in (before, after):
+            samples = [latest]
+            for _ in range(4):
+                samples.append(self._earlier(samples[-1], slots))
+            if set(map(type, samples)) != {int}:
+                ends.append(self._curve(np.array(np.broadcast_arrays(*samples, slots)[:-1]), slots))
+                continue
+            if (name := tuple(samples)) not in known:
+                if len(known) >= _CURVES_KEPT:
+                    del known[next(iter(known))]
+                known[name] = self._curve(np.array(samples)[:, None], slots)
+            ends.append(known[name])
+        return Curves(*ends, ring=self._ring)
 
-    def _curve(self, latest: Integers, slots: Integers) -> tuple[Floats, Floats, Floats, Floats]:
-        """The time, pose, velocity and acceleration at a sample, from it and four before it."""
-        ring, samples = self._ring, [latest]
-        for _ in range(4):
-            samples.append(self._earlier(samples[-1], slots))
-        indexes = np.array(samples)
+    def _curve(self, indexes: Integers, slots: Integers) -> Curve:
+        """`indexes` has a row for the latest sample, and for each of four before it."""
+        ring = self._ring
         poses, times = ring.at(indexes, slots), self._terms.tick_of(indexes)[..., None]
         spans = times[:-1] - times[1:]
         moves = ring.difference(poses[:-1].reshape(-1, 4), poses[1:].reshape(-1, 4))
@@ -96,14 +122,18 @@ class Sampler:
         trust *= velocities[0, :, :2].any(axis=1)  # What has stopped does not start backwards.
         acceleration = accelerations[0] * _column(trust)
         velocity = velocities[0] + acceleration * spans[0] / 2
-        return times[0], poses[0, :, :3] * ring.scale, velocity, acceleration
+        return Curve(
+            times[0], poses[0, :, :3] * ring.scale, velocity, acceleration / 2, poses[0, :, 3]
+        )
 
-    def _earlier(self, samples: Integers, slots: Integers) -> Integers:
+    def _earlier(self, samples: int | Integers, slots: Integers) -> Any:
+        if isinstance(samples, int):
+            order = [*range(samples - _SPACING, samples - _REACH, -1), samples - 1]
+            return self._search(order, slots, samples)
         found = samples.copy()
         for sample in set(samples.tolist()):
             chosen = samples == sample
-            order = [*range(sample - _SPACING, sample - _REACH, -1), sample - 1]
-            found[chosen] = self._search(order, slots[chosen], sample)
+            found[chosen] = self._earlier(sample, slots[chosen])
         return found
 
     def _last(self, index: int, view: View, slots: Integers) -> Any:
@@ -130,20 +160,19 @@ class Sampler:
 class Curves:
     """Dead reckoning from two samples. The later one takes over gradually, so nothing pops."""
 
-    def __init__(self, ends: list[Floats], jumped: Flags, ring: PoseRing) -> None:
-        """`ends` are the time, pose, velocity and acceleration, each for both samples."""
-        self._ends, self._terms = ends, ring.terms
-        self._pace = _column(~jumped) / np.maximum(ends[0][1] - ends[0][0], 1)
+    def __init__(self, earlier: Curve, later: Curve, ring: PoseRing) -> None:
+        self._earlier, self._later, self._terms = earlier, later, ring.terms
+        unbroken = earlier.teleports == later.teleports
+        self._pace = _column(unbroken) / np.maximum(later.time - earlier.time, 1)
 
     def at(self, view: View, limits: Floats) -> Floats:
+        """`limits` are the ticks for which each is reckoned at most, as a column."""
         drawn = self._terms.tick_of(view.before) + view.offset
-        time, pose, velocity, acceleration = self._ends
-        elapsed = np.minimum(drawn + view.ahead - time, _column(limits) * self._terms.tick_rate)
-        poses = pose + (velocity + acceleration * elapsed / 2) * elapsed
-        share = np.minimum(np.maximum((drawn - time[0]) * self._pace, 0), 1)
-        change = poses[1] - poses[0]
+        start = self._earlier.at(drawn + view.ahead, limits)
+        change = self._later.at(drawn + view.ahead, limits) - start
         change[:, 2] = (change[:, 2] + 180) % 360 - 180
-        result: Floats = poses[0] + change * share
+        share = np.minimum(np.maximum((drawn - self._earlier.time) * self._pace, 0), 1)
+        result: Floats = start + change * share
         return result
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from .._game.components import Drawing
 from .._replication.rings import Floats
-from .._replication.sampling import Sampler
+from .._replication.sampling import KnownCurves, Sampler
 from .._wire.inputs import View
 
 _LINES_KEPT = 16
@@ -23,7 +23,8 @@ class Targets:
         self._arriving, self._gliding, self._reckoned = (
             np.array([entity.slot for entity in group], np.int64) for group in groups
         )
-        self._limits = np.array([entity.traits.limit for entity in groups[Drawing.EXTRAPOLATED]])
+        self._limits = np.array([[entity.traits.limit] for entity in groups[Drawing.EXTRAPOLATED]])
+        self._curves: KnownCurves = {}
         # Lines between two snapshots that came whole, which most shooters have in common.
         self._lines: dict[tuple[int, int], tuple[Floats, Floats]] = {}
 
@@ -35,7 +36,8 @@ class Targets:
         if len(self._gliding):
             parts.append(self._interpolated(view, sampler))
         if len(self._reckoned):
-            parts.append(thorough.curves(view, self._reckoned).at(view, self._limits))
+            curves = thorough.curves(view, self._reckoned, self._curves)
+            parts.append(curves.at(view, self._limits * thorough.tick_rate))
         return parts[0] if len(parts) == 1 else np.concatenate([np.zeros((0, 3)), *parts])
 
     def _interpolated(self, view: View, sampler: Sampler) -> Floats:

@@ -29,16 +29,17 @@ class Entry:
 
 @dataclass
 class TickClock:
-    """Relates the server's seconds to its ticks. `origin` is the second at which tick 0 was due."""
+    """The server's last tick, and its seconds as ticks. `origin` is when tick 0 was due."""
 
     rate: int
+    tick: int = 0
     origin: float = 0.0
 
 
 class InputQueue:
     """One player's inputs, from their arrival to their tick."""
 
-    def __init__(self, codec: ControlCodec, tick: int, clock: TickClock) -> None:
+    def __init__(self, codec: ControlCodec, clock: TickClock) -> None:
         self.flags = 0
         self.reported_delay = 0.0
         # A snapshot number's low bits, to the checksum of the client's prediction for it.
@@ -53,7 +54,9 @@ class InputQueue:
         self.last_view = -1, 0.0
         self.controls: Input = codec.decode(codec.neutral)
         self.record = codec.neutral
-        self._codec, self._tick, self._clock = codec, tick, clock
+        # The next tick for which `advance` has anything to do.
+        self.wakes_at = 0
+        self._codec, self._clock = codec, clock
         self.horizon = 2 * int(MAX_PREDICTION * clock.rate) + 8
         self._hold = hold_ticks(clock.rate)
         self._queue: dict[int, Entry] = {}
@@ -61,7 +64,7 @@ class InputQueue:
         self._late: deque[Entry] = deque(maxlen=_MAX_LATE)
         # Bit n stands for the input n ticks before the newest.
         self._seen, self._window = 0, (1 << 3 * self.horizon) - 1
-        self._held, self._held_tick, self._heard = codec.neutral, -1, tick
+        self._held, self._held_tick, self._heard = codec.neutral, -1, clock.tick
 
     @property
     def is_quiet(self) -> bool:
@@ -72,33 +75,36 @@ class InputQueue:
         self.flags, low_bits, count, delay, size, presses_at, reports_at = split_inputs(
             payload, self._codec.size
         )
-        tick, horizon = unwrap(low_bits, self._tick, 16), self.horizon
-        if tick > self._tick + horizon:
+        clock, horizon, newest = self._clock, self.horizon, self.newest
+        tick = unwrap(low_bits, clock.tick, 16)
+        if tick > clock.tick + horizon:
             raise Malformed("an input from too far in the future")
-        if tick < self._tick - horizon:
+        if tick < clock.tick - horizon:
             return
         self._shifts = shifts
-        arrived = (second - self._clock.origin) * self._clock.rate
-        if self.newest is None or tick > self.newest:
-            ahead = min(tick - (self.newest or 0), 3 * horizon)
-            self._seen = self._seen << ahead & self._window
-            self.newest, self.reported_delay = tick, delay * DELAY_STEP
+        arrived = (second - clock.origin) * clock.rate
+        if newest is None or tick > newest:
+            ahead = tick - (newest or 0)
+            self._seen = self._seen << ahead & self._window if ahead < 3 * horizon else 0
+            self.newest = newest = tick
+            self.reported_delay = delay * DELAY_STEP
         for at in range(presses_at, reports_at, OLD_TICK.size + size):
             age = (tick - OLD_TICK.unpack_from(payload, at)[0]) & 0xFFFF
-            if age <= horizon and not self._seen >> self.newest - tick + age & 1:
+            if age <= horizon and not self._seen >> newest - tick + age & 1:
                 self._accept(tick, age, payload[at + OLD_TICK.size :][:size], arrived)
-        unseen = ~(self._seen >> self.newest - tick) & (1 << min(count, horizon)) - 1
+        unseen = ~(self._seen >> newest - tick) & (1 << min(count, horizon)) - 1
         while unseen:
             age = unseen.bit_length() - 1
             unseen ^= 1 << age
             end = presses_at - age * size
             self._accept(tick, age, payload[end - size : end], arrived)
-        if reports_at < len(payload):
-            self.reports.update(REPORT.iter_unpack(payload[reports_at:]))
+        for at in range(reports_at, len(payload), REPORT.size):
+            index, checksum = REPORT.unpack_from(payload, at)
+            self.reports[index] = checksum
 
     def advance(self, tick: int) -> None:
-        codec, self._tick = self._codec, tick
-        entry = self._queue.pop(tick, None)
+        """Call it in each tick from `wakes_at` on."""
+        codec, entry = self._codec, self._queue.pop(tick, None)
         if entry is not None:
             record = entry.record[: codec.size]
             self._hold_from(tick, record)
@@ -114,14 +120,19 @@ class InputQueue:
         self.previous, self.current = self.current or self.previous, entry
         if record != self.record:
             self.record, self.controls = record, codec.decode(record)
+        is_busy = entry is not None or self._queue or self._late
+        self.wakes_at = tick + 1 if is_busy else self._heard + self._hold + 1
 
     def _accept(self, packet_tick: int, age: int, record: bytes, arrived: float) -> None:
         tick = packet_tick - age
         self._seen |= 1 << (self.newest or 0) - tick
         if self.tightest is None or tick - arrived < self.tightest[1]:
             self.tightest = tick, tick - arrived
-        entry = Entry(tick, record, arrived - age, self._shifts)
-        if tick > self._tick:
+        if record == self._held and not self._queue and tick > self._clock.tick:
+            self._heard = max(tick, self._heard)  # It changes nothing, and needs no turn.
+            return
+        entry, self.wakes_at = Entry(tick, record, arrived - age, self._shifts), 0
+        if tick > self._clock.tick:
             self._queue[tick] = entry
             return
         if self._codec.has_press(record):
@@ -131,4 +142,4 @@ class InputQueue:
 
     def _hold_from(self, tick: int, record: bytes) -> None:
         self._held = self._codec.without_presses(record)
-        self._held_tick, self._heard = tick, self._tick
+        self._held_tick, self._heard = tick, self._clock.tick

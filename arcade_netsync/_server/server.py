@@ -55,7 +55,7 @@ class Server:
         self.simulation = ServerSimulation(rules, config, self.terms, FIRST_TICK)
         self.after_snapshot: Callable[[], None] = lambda: None
         self._broadcast = Broadcast(self.simulation, config.interpolation_delay)
-        self._clock = TickClock(config.tick_rate)
+        self._clock = TickClock(config.tick_rate, FIRST_TICK)
         self._sessions = Sessions(self.endpoint, self.simulation, config, self.terms, self._clock)
         self._open = self.simulation.dispatcher.sessions
         self.host_token = self._sessions.host_token
@@ -141,6 +141,7 @@ class Server:
 
     def _tick(self) -> None:
         simulation = self.simulation
+        self._clock.tick = simulation.tick + 1
         simulation.advance()
         if self.terms.is_snapshot(simulation.tick):
             self._broadcast.capture(self.terms.index_at(simulation.tick))

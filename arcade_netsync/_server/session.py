@@ -133,20 +133,20 @@ class Session:
         self, index: int, state: ExactState, pieces: PieceCache, now: float, delay: float | None
     ) -> float:
         """Work out the personal half, and return the bytes that are left for sprites."""
-        connection, inputs, terms = self.connection, self.first.inputs, self._terms
+        connection, inputs = self.connection, self.first.inputs
         budget = connection.budget
         budget.adapt(now, connection.rtt, connection.loss)
-        for peer in self.peers:
+        for peer in self.feed.peers:
             peer.rtt = connection.rtt
-        self._follow_delay(delay)
+        if self.delay != inputs.reported_delay:
+            self._follow_delay(delay)
         report = inputs.reports.pop(index & 0xFF, None)
         inputs.reports.pop(index + 128 & 0xFF, None)
+        share = budget.rate / self._terms.snapshot_rate
         if self.feed.loaded:
-            in_debt = budget.rate / terms.snapshot_rate * _STATES_SHARE
-            for_states = math.inf if budget.tokens > 0 else in_debt
+            for_states = math.inf if budget.tokens > 0 else share * _STATES_SHARE
             self._verdict = self._verdicts.judge(index, state, report, for_states, pieces)
-        tick = terms.tick_of(index)
-        tightest, inputs.tightest = inputs.tightest, None
+        tick, tightest, inputs.tightest = self._terms.tick_of(index), inputs.tightest, None
         self._personal = pack(
             (
                 None if inputs.newest is None else max(inputs.newest - tick, -0xFFFF),
@@ -157,13 +157,12 @@ class Session:
         )
         allowance = budget.tokens
         if connection.outboxes[MESSAGES].queued or connection.outboxes[VALUES].queued:
-            allowance = max(allowance, budget.rate / terms.snapshot_rate) * (1 - _MESSAGE_SHARE)
-        allowance = min(allowance * MAX_PIECE / MAX_DATAGRAM, _MOST_ALLOWANCE)
+            allowance = max(allowance, share) * (1 - _MESSAGE_SHARE)
+        allowance *= MAX_PIECE / MAX_DATAGRAM
         if self._verdict.pieces or budget.tokens <= 0:
             # A debt for exact state is paid by withholding that, so other sprites keep a share.
-            share = min(budget.rate / terms.snapshot_rate * _SPRITES_SHARE, _MOST_ALLOWANCE)
-            allowance = max(allowance - sum(map(len, self._verdict.pieces)), share)
-        return max(allowance - len(self._personal), _LEAST_ALLOWANCE)
+            allowance = max(allowance - sum(map(len, self._verdict.pieces)), share * _SPRITES_SHARE)
+        return max(min(allowance, _MOST_ALLOWANCE) - len(self._personal), _LEAST_ALLOWANCE)
 
     def send_snapshot(self, index: int, draft: Draft, now: float) -> None:
         personal, verdict = self._personal, self._verdict
@@ -219,7 +218,7 @@ class Session:
     def _follow_delay(self, fixed: float | None) -> None:
         """A cheat could pick a delay for each shot, so the report is followed only slowly."""
         inputs = self.first.inputs
-        if inputs.newest is None or self.delay == inputs.reported_delay:
+        if inputs.newest is None:
             return
         longest = max(MAX_ADAPTIVE_DELAY, 2 / self._terms.snapshot_rate, fixed or 0)
         wanted = min(inputs.reported_delay, longest)

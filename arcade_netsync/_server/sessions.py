@@ -176,7 +176,7 @@ class Sessions:
     def _new_player(self, number: int, name: str, token: str) -> Player:
         simulation = self._simulation
         peer = simulation.add_peer(name)
-        inputs = InputQueue(simulation.rules.controls, simulation.tick, self._clock)
+        inputs = InputQueue(simulation.rules.controls, self._clock)
         peer.token, peer.controls = token, inputs.controls
         player = simulation.players[peer] = Player(peer, number, inputs)
         return player

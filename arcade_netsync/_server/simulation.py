@@ -81,8 +81,10 @@ class ServerSimulation(RewindingSimulation[ServerEntity]):
     def advance(self) -> None:
         tick, codec = self.tick + 1, self.rules.controls
         for peer, player in self.players.items():
-            player.inputs.advance(tick)
-            peer.controls = player.inputs.controls
+            inputs = player.inputs
+            if inputs.wakes_at <= tick:
+                inputs.advance(tick)
+            peer.controls = inputs.controls
         for peer, (known, controls) in self._bots.items():
             record = codec.take(peer.controls)
             self._bots[peer] = record, controls if record == known else codec.decode(record)

@@ -81,7 +81,6 @@ class Connection:
 
     def send(self, kind: int, payload: bytes, now: float) -> None:
         """A packet of its own, at once."""
-        self.budget.spend(len(payload))
         self._send_packet(kind, payload, now, None)
 
     def add(self, kind: int, payload: bytes, now: float, on_ack: OnAck) -> None:
@@ -91,7 +90,6 @@ class Connection:
             self._send_parts(now)
         self._parts.append((kind, payload, on_ack))
         self._parts_size += size
-        self.budget.spend(len(payload))
 
     def receive(self, packet: bytes, arrived: float, take: Take) -> None:
         if len(packet) < _HEADER.size:
@@ -149,7 +147,7 @@ class Connection:
         held = 0 if held < 0 else held if held < _NO_TIMING else _NO_TIMING
         newest, earlier = self._received & 0xFFFF, self._received_mask >> 1 & 0xFFFFFFFF
         self._transmit(_HEADER.pack(kind, sequence & 0xFFFF, newest, earlier, held) + payload)
-        self.budget.spend(PACKET_OVERHEAD)
+        self.budget.spend(len(payload) + PACKET_OVERHEAD)
         self.last_sent, self.owes_ack, self._since_sent = now, False, 0
 
     def _send_parts(self, now: float) -> None:
@@ -164,19 +162,22 @@ class Connection:
     def _add_chunks(self, now: float, timeout: float | None) -> None:
         if timeout is None:
             timeout = (self.rtt or 0.2) + 4 * self.jitter + 0.08
-        budget, reserve = self.budget, self.budget.reserve
-        budget.refill(now)
+        reserve = self.budget.reserve
+        self.budget.refill(now)
         reserve.refill(now)
         for lane in (EVENTS, VALUES, MESSAGES):
             outbox = self.outboxes[lane]
             if not outbox.queued:
                 continue
             due = outbox.due(now, timeout)
-            while max(budget.tokens, reserve.tokens) > 0 and (found := next(due, None)):
+            while self._can_afford_a_chunk() and (found := next(due, None)):
                 number, chunk = found
                 payload = _CHUNK.pack(lane, number & 0xFFFF) + chunk
                 reserve.tokens = max(reserve.tokens - len(payload) - PACKET_OVERHEAD, -MAX_DATAGRAM)
                 self.add(CHUNK, payload, now, partial(outbox.delivered, number))
+
+    def _can_afford_a_chunk(self) -> bool:
+        return self.budget.tokens > self._parts_size or self.budget.reserve.tokens > 0
 
     def _take_bundle(self, payload: bytes, arrived: float, take: Take) -> bool:
         used = True
@@ -238,14 +239,14 @@ class Connection:
 
     def _count_losses(self, newest: int, overdue: float) -> None:
         """A packet is lost once one that was sent well after it has arrived."""
-        judged = max(self._judged, newest - _REMEMBERED)
+        judged, loss = max(self._judged, newest - _REMEMBERED), self.loss
         while judged < newest:
             awaited = self._awaited.get(judged + 1)
             if awaited is not None and awaited[0] > overdue:
                 break
-            self.loss += ((awaited is not None) - self.loss) / 48
+            loss += ((awaited is not None) - loss) / 48
             judged += 1
-        self._judged = judged
+        self._judged, self.loss = judged, loss
 
     def _time(self, sample: float) -> None:
         self._timings += 1

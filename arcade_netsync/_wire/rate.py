@@ -25,7 +25,8 @@ class Bucket:
         self._filled = now
 
     def refill(self, now: float) -> None:
-        self.tokens = min(self.tokens + (now - self._filled) * self.rate, self.burst)
+        tokens = self.tokens + (now - self._filled) * self.rate
+        self.tokens = tokens if tokens < self.burst else self.burst
         self._filled = now
 
     def take(self, now: float) -> bool:

@@ -6,15 +6,14 @@ The working tree and the first release take turns, and both run the release's de
 from collections import defaultdict
 from statistics import median
 
-import arcade_netsync as net
 from arcade_netsync.testing import Match
 from demo.bots import Brain
 from demo.rules import Shooter
-from tests.benchmarks.release import with_released
-from tests.benchmarks.tables import cpu_time, percentile, print_table, print_versions
+from tests.benchmarks.release import now_and_then
+from tests.benchmarks.tables import cpu_time, ms, percentile, print_table, print_versions
+from tests.benchmarks.tape import LOSSY
 
 SECONDS, ROUNDS = 60, 3
-LOSSY = net.Link(rtt=0.15, jitter=0.02, loss=0.05)
 
 
 def measure(seed):
@@ -32,18 +31,17 @@ def measure(seed):
 
 def main():
     rounds = defaultdict(list)
-    with with_released("demo") as now, with_released("demo", "arcade_netsync") as release:
+    with now_and_then("tests.benchmarks.demo_frame") as workers:
         for seed in range(ROUNDS):
-            code = f"from tests.benchmarks.demo_frame import measure\nresult = measure({seed})"
-            rounds["arcade_netsync"].append(now(code))
-            rounds["the first release"].append(release(code))
+            for name, call in workers.items():
+                rounds[name].append(call("measure", seed))
     figures = {name: list(map(median, zip(*each, strict=True))) for name, each in rounds.items()}
     print_versions()
     print_table(
         "A client's update in the demo, with 8 bots on a lossy link",
         ["", "Median", "90th percentile", "99th percentile", "Corrections a second"],
         [
-            (name, *(f"{each * 1000:.2f} ms" for each in frames), f"{corrections:.1f}")
+            (name, *map(ms, frames), f"{corrections:.1f}")
             for name, (*frames, corrections) in figures.items()
         ],
     )

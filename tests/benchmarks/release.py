@@ -12,24 +12,46 @@ from pathlib import Path
 RELEASE = "a69646a"
 ROOT = Path(__file__).parents[2]
 
-_PRINT_RESULT = "\nimport json\nprint(json.dumps(result))"
+_WORKER = """
+import importlib, json, sys
+module = importlib.import_module(sys.argv[1])
+for line in sys.stdin:
+    function, arguments = json.loads(line)
+    print(json.dumps(getattr(module, function)(*arguments)), flush=True)
+"""
 
 
 @contextlib.contextmanager
-def with_released(*folders):
-    """Yields `run(code)`, which gives the `result` that the code leaves in a new process.
+def worker(module, released):
+    """Yields `call(function, *arguments)` for a module of ours, in a new process.
 
-    There these top-level folders are the release's, and all others are the working tree's.
+    There the top-level folders in `released` are the release's, and the rest are ours.
     """
     with tempfile.TemporaryDirectory() as home:
         archive = Path(home, "release.zip")
-        subprocess.run(["git", "archive", "-o", archive, RELEASE, *folders], cwd=ROOT, check=True)
+        subprocess.run(["git", "archive", "-o", archive, RELEASE, *released], cwd=ROOT, check=True)
         shutil.unpack_archive(archive, home)
+        with subprocess.Popen(
+            [sys.executable, "-c", _WORKER, module],
+            cwd=home,
+            env={**os.environ, "PYTHONPATH": str(ROOT)},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+        ) as process:
 
-        def run(code):
-            command = [sys.executable, "-c", code + _PRINT_RESULT]
-            environment = {**os.environ, "PYTHONPATH": str(ROOT)}
-            output = subprocess.check_output(command, cwd=home, env=environment)
-            return json.loads(output.splitlines()[-1])
+            def call(function, *arguments):
+                print(json.dumps([function, arguments]), file=process.stdin, flush=True)
+                return json.loads(process.stdout.readline())
 
-        yield run
+            yield call
+
+
+@contextlib.contextmanager
+def now_and_then(module):
+    """A worker with the working tree's library and one with the release's, by name.
+
+    Both have the release's demo.
+    """
+    with worker(module, ["demo"]) as now, worker(module, ["demo", "arcade_netsync"]) as then:
+        yield {"arcade_netsync": now, "the first release": then}

@@ -17,6 +17,10 @@ def print_versions():
     print(f"Python {platform.python_version()}, {packages}, {platform.machine()}")
 
 
+def ms(seconds):
+    return f"{seconds * 1000:.2f} ms"
+
+
 def percentile(values, share):
     return sorted(values)[min(int(len(values) * share), len(values) - 1)]
 

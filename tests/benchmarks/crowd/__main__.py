@@ -1,53 +1,55 @@
-"""python -m tests.benchmarks.crowd [peers] [players] [client] [scaling]"""
+"""python -m tests.benchmarks.crowd [rivals] [peers] [players] [client] [scaling]"""
 
+import contextlib
 import importlib.util
 import sys
-from collections import defaultdict
+from functools import partial
 from statistics import fmean, median
 
 from tests.benchmarks.crowd import colyseus, live, peers, virtual
 from tests.benchmarks.crowd.games import Crowd, Players
-from tests.benchmarks.release import with_released
-from tests.benchmarks.tables import percentile, print_table, print_versions
+from tests.benchmarks.release import now_and_then
+from tests.benchmarks.tables import ms, percentile, print_table, print_versions
 
-SECONDS, ROUNDS = 10, 3
-# The release's own copy of this benchmark knows its private names.
-_RELEASED_CROWD = f"""
-from statistics import fmean
-from tests.benchmarks.crowd import games, live
-found = live.measure(games.Crowd, 200, 32, {SECONDS})
-result = found.bytes_per_snapshot, 3 * fmean(found.library)
-"""
+SECONDS = 10
+# Turns that each rival takes, and the seconds of one.
+TURNS, TURN = 15, 2
+_HEADS = ["", "Bytes per snapshot per client", "Server CPU per 50 ms", "Ours / theirs"]
 
 
-def ms(seconds):
-    return f"{seconds * 1000:.2f} ms"
+def against_rivals():
+    """They take short turns, since the machine's speed drifts by more than they differ."""
+    with contextlib.ExitStack() as stack:
+        workers = stack.enter_context(now_and_then("tests.benchmarks.crowd.taped"))
+        sizes = {name: call("record", 32, TURN) for name, call in workers.items()}
+        rivals = {name: partial(call, "replay") for name, call in workers.items()}
+        if colyseus.is_installed():
+            room = stack.enter_context(colyseus.Room(200, 32))
+            rivals["Colyseus with TLS"] = partial(room.measure, TURN)
+        turns = [{name: measure() for name, measure in rivals.items()} for _ in range(TURNS)]
+    rows = []
+    for name in rivals:
+        size = sizes.get(name) or room.bytes_per_patch
+        ratio = median(turn["arcade_netsync"] / turn[name] for turn in turns)
+        rows.append((name, f"{size:,.0f}", ms(median(t[name] for t in turns)), f"{ratio:.2f}"))
+    print_table("200 sprites and 32 clients, in turns", _HEADS, rows)
 
 
 def against_peers():
-    """The contestants take turns, so that a slow minute of the machine's hits them alike."""
-    rounds = defaultdict(list)
-    with with_released("arcade_netsync", "tests") as in_release:
-        for _ in range(ROUNDS):
-            ours = live.measure(Crowd, 200, 32, SECONDS)
-            size = ours.bytes_per_snapshot
-            rounds["arcade_netsync"].append((size, 3 * fmean(ours.library)))
-            rounds["the floor: the same datagrams through DTLS"].append(
-                (size, 3 * fmean(ours.floor))
-            )
-            rounds["the first release"].append(in_release(_RELEASED_CROWD))
-            if colyseus.is_installed():
-                rounds["Colyseus with TLS"].append(colyseus.measure(200, 32, SECONDS))
+    ours = live.measure(Crowd, 200, 32, SECONDS)
+    cpu, size = 3 * fmean(ours.library), ours.bytes_per_snapshot
+    rows = [
+        ("arcade_netsync", size, cpu),
+        ("the floor: the same datagrams through DTLS", size, 3 * fmean(ours.floor)),
+        ("msgpack dict of everything, encoding once", *peers.measure_msgpack(200, 32, 3)),
+    ]
     if importlib.util.find_spec("mpgameserver"):
         for name, plain_sleep in (("as shipped", False), ("with a plain sleep", True)):
             figures = peers.measure_mpgameserver(200, 32, SECONDS, plain_sleep)
-            rounds[f"mpgameserver, {name}"].append(figures)
-    rounds["msgpack dict of everything, encoding once"].append(peers.measure_msgpack(200, 32, 3))
-    rows = [(name, *map(median, zip(*each, strict=True))) for name, each in rounds.items()]
-    cpu = rows[0][2]
+            rows.append((f"mpgameserver, {name}", *figures))
     print_table(
         "200 sprites, 32 clients, 150 ms, 20 ms jitter, 5% loss",
-        ["", "Bytes per snapshot per client", "Server CPU per 50 ms", "Ours / theirs"],
+        _HEADS,
         [(name, f"{size:,.0f}", ms(time), f"{cpu / time:.2f}") for name, size, time in rows],
     )
     print("\nAt rest, drawn within {:.4f} px and {:.2f} degrees.".format(*ours.errors))
@@ -92,7 +94,13 @@ def scaling():
     print(f"\nBytes in a snapshot: {empty:.0f} with no sprite, {idle:.0f} with 10,000 idle ones.")
 
 
-PARTS = {"peers": against_peers, "players": many_players, "client": one_client, "scaling": scaling}
+PARTS = {
+    "rivals": against_rivals,
+    "peers": against_peers,
+    "players": many_players,
+    "client": one_client,
+    "scaling": scaling,
+}
 
 if __name__ == "__main__":
     if not PARTS.keys() >= set(sys.argv[1:]):

@@ -87,3 +87,9 @@ class Players(Crowd):
 
 def sized(world, count):
     return type(world.__name__, (world,), {"count": count})
+
+
+def wander(controls, dice):
+    """A frame of a player who picks a new direction about every 25 frames."""
+    if dice.random() < 1 / 25:
+        controls.x, controls.y = (dice.choice([-1, 1]) for _ in "xy")

@@ -14,7 +14,7 @@ import numpy as np
 
 import arcade_netsync as net
 from arcade_netsync._replication.replica import News
-from tests.benchmarks.crowd.games import sized
+from tests.benchmarks.crowd.games import sized, wander
 from tests.benchmarks.processes import TICK, in_another_process, paced
 from tests.benchmarks.tables import cpu_time
 from tests.games import BAD_WIFI
@@ -27,8 +27,7 @@ class Clients:
 
     def frame(self):
         for client in self.all:
-            if self.dice.random() < 1 / 25:
-                client.controls.x, client.controls.y = (self.dice.choice([-1, 1]) for _ in "xy")
+            wander(client.controls, self.dice)
             client.update(TICK)
             assert client.error is None, client.error
             if client.connected and client is not self.all[0]:

@@ -3,7 +3,6 @@ import { Client } from '@colyseus/sdk';
 
 const [port, clients] = process.argv.slice(2).map(Number);
 const inputs = [];
-setTimeout(() => process.exit(1), 90_000);
 
 for (let n = 0; n < clients; n++) {
   const room = await new Client(`wss://127.0.0.1:${port}`).joinOrCreate('crowd');

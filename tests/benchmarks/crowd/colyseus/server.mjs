@@ -1,14 +1,14 @@
-// The crowd in a Colyseus room, over TLS: node server.mjs FOLDER CLIENTS SECONDS
-// FOLDER holds frames.json and key.pem. It prints its port, and later its figures, as JSON lines.
+// The crowd in a Colyseus room, over TLS: node server.mjs FOLDER
+// FOLDER holds frames.json and key.pem. It prints its port. Then it reads a number of seconds from
+// each line of its input, and answers with its figures for that long.
 import fs from 'node:fs';
 import https from 'node:https';
+import readline from 'node:readline';
 import { Room, Server } from '@colyseus/core';
 import { schema, t } from '@colyseus/schema';
 import { WebSocketTransport } from '@colyseus/ws-transport';
 
-const [folder, clients, seconds] = process.argv.slice(2);
-// Milliseconds for the JIT, once all clients are in.
-const WARMING = 10_000;
+const folder = process.argv[2];
 const sleep = (ms) => new Promise((done) => setTimeout(done, ms));
 
 // As precise as ours for positions, and less so for angles.
@@ -48,24 +48,23 @@ class Crowd extends Room {
       totals.bytes += data.length;
       raw(data, ...rest);
     };
-    if (this.clients.length === +clients) this.measure();
-  }
-
-  async measure() {
-    await sleep(WARMING);
-    Object.assign(totals, { inputs: 0, patches: 0, bytes: 0 });
-    const before = process.cpuUsage();
-    await sleep(1000 * seconds);
-    const { user, system } = process.cpuUsage(before);
-    console.log(JSON.stringify({ ...totals, cpu: (user + system) / 1e6 }));
-    process.exit(0);
   }
 }
 
 const pem = fs.readFileSync(`${folder}/key.pem`);
 const tls = https.createServer({ key: pem, cert: pem });
-const server = new Server({ greet: false, transport: new WebSocketTransport({ server: tls }) });
+// No pings, since the benchmark stops both processes between their turns.
+const transport = new WebSocketTransport({ server: tls, pingInterval: 0 });
+const server = new Server({ greet: false, transport });
 server.define('crowd', Crowd);
 await server.listen(0, '127.0.0.1');
 console.log(JSON.stringify(tls.address().port));
-setTimeout(() => process.exit(1), 90_000);
+
+for await (const seconds of readline.createInterface({ input: process.stdin })) {
+  Object.assign(totals, { inputs: 0, patches: 0, bytes: 0 });
+  const before = process.cpuUsage();
+  await sleep(1000 * seconds);
+  const { user, system } = process.cpuUsage(before);
+  console.log(JSON.stringify({ ...totals, cpu: (user + system) / 1e6 }));
+}
+process.exit(0);
