@@ -19,8 +19,9 @@ LARGE_VALUE_BYTES = 600
 MAX_LARGE_VALUE_BYTES = 4_000_000
 # Generations of dead sprites that are rebuilt for a late joiner, to be a prefab's arguments.
 MAX_STAND_IN_DEPTH = 16
-# Bytes in all that one client predicts, once unpacked. It bounds a compression bomb.
-MAX_PREDICTED_BYTES = 256 * 1024
+# Bytes in all that one client predicts, once unpacked, and in what it steers, which travels in one
+# piece. They bound a compression bomb.
+MAX_PREDICTED_BYTES, MAX_STEERED_BYTES = 1024 * 1024, 256 * 1024
 # Containers within containers, so that no value exhausts the stack.
 MAX_NESTING = 16
 # Items in one message. A one-byte empty list costs 56 bytes once unpacked.

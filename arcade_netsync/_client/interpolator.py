@@ -139,6 +139,8 @@ class Interpolator:
         self._made_for, self._revision, self._rows = view[:2], replica.revision, None
         self._plan_curves(view)
         lately = replica.moved[: len(self._placed)] >= min(self._drawn_from, view.before) - 1
+        # One that is not born yet has nothing to be sampled, and the search for it would be long.
+        lately &= replica.arrived[: len(self._placed)] <= view.before
         self.sampled, self._drawn_from = lately.nonzero()[0], view.before
         self._final = view.after > view.before and not self._extrapolated
         self._moving = self._turning = [], self._start, self._slope

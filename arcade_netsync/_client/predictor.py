@@ -22,7 +22,8 @@ from .smoothing import FADE
 from .verdicts import Truth
 
 # Seconds between replays for differences that are neither drawn nor near this client's players.
-_DISTANT_REPLAYS = 0.5
+# The wait doubles up to the second figure while they go on differing, as when others push them.
+_DISTANT_REPLAYS = 0.5, 2.0
 # After a pause, the ticks that were missed are made up over this many times as long.
 _CATCHING_UP = 3
 
@@ -47,11 +48,13 @@ class Predictor:
         self.run_new_tick: Callable[[int], None] = self.simulate
         self._simulation = simulation
         self._players = players
+        self._shared = receiver.screen.shared
         self._spawner = receiver.spawner
         self._updater = receiver.updater
         self._terms = receiver.replica.terms
         self._history: dict[int, States] = {}
         self._replayed_at = 0
+        self._patience = _DISTANT_REPLAYS[0]
 
     def save(self) -> Saved:
         simulation = self._simulation
@@ -85,6 +88,13 @@ class Predictor:
         self.tick = tick
         self._correct(replay=True)
 
+    def can_wait_for_replay(self, truth: Truth) -> bool:
+        """Whether it differs from what was predicted, and only in the state of the same sprites."""
+        ours = self._history.get(truth.snapshot)
+        if ours is None or self._updater.channels.must_replay:
+            return False
+        return ours != truth.states and ours.keys() == truth.states.keys()
+
     def reconcile(self, truth: Truth, replay: bool) -> None:
         index, channels = truth.snapshot, self._updater.channels
         tick, ours = self._terms.tick_of(index), self._history.get(index)
@@ -97,15 +107,9 @@ class Predictor:
         ruling = Ruling.REPLAY
         if ours is not None:
             ruling = self.judge.compare(tick, ours, truth.states, excused=channels.pause_changed)
-        waited = (self.tick - self._replayed_at) / self._terms.tick_rate >= _DISTANT_REPLAYS
         if tick > self.tick:
             self.jump_to(tick)
-        elif (
-            ruling is Ruling.REPLAY
-            or (ruling is Ruling.LATER and waited)
-            or channels.must_replay
-            or not replay
-        ):
+        elif self._is_replay_due(ruling) or channels.must_replay or not replay:
             self._correct(replay)
         for entity in self._simulation.index.predicted:
             entity.synced = entity.synced or (entity.key in truth.states and speaks_for(entity))
@@ -127,6 +131,17 @@ class Predictor:
 
     def end_replay(self) -> None:
         self._simulation.lifecycle.end_replay()
+
+    def _is_replay_due(self, ruling: Ruling) -> bool:
+        shortest, longest = _DISTANT_REPLAYS
+        if ruling is Ruling.AGREED:
+            self._patience = shortest
+        elif ruling is Ruling.LATER:
+            waited = (self.tick - self._replayed_at) / self._terms.tick_rate
+            if waited >= self._patience:
+                self._patience = min(2 * self._patience, longest)
+                return True
+        return ruling is Ruling.REPLAY
 
     def _speaks_for(self, truth: Truth, entity: ClientEntity) -> bool:
         if truth.received is None or entity.key in truth.received:
@@ -173,7 +188,7 @@ class Predictor:
         ]
         resumed = channels.pause_changed and not simulation.paused
         channels.must_replay = channels.pause_changed = False
-        self._replayed_at = self.tick
+        self._replayed_at, self._shared.busy_frame = self.tick, True
         self.smoother.before_correction()
         simulation.replaying = True
         try:

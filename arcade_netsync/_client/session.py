@@ -26,7 +26,7 @@ from .receiver import Receiver
 from .reports import Features
 from .simulation import SHOTS_KEPT, ClientSimulation
 from .spawner import NEVER
-from .verdicts import VerdictReader
+from .verdicts import Truth, VerdictReader
 
 # Layout descriptions kept, which only serve to word an error.
 _MAX_LAYOUTS = 1024
@@ -70,6 +70,7 @@ class ClientSession:
         self._tap = tap
         self._assembler = Assembler(terms.index_at(welcome.tick))
         self._verdicts = VerdictReader(terms.history)
+        self._put_off: Truth | None = None
         self._news: deque[News] = deque()
         # The snapshot of the first verdict, which comes once all that was in view has been sent.
         self._loaded_at = 0
@@ -154,7 +155,7 @@ class ClientSession:
             self._players.forget_presses()
             return
         self.clocks.advance(now, delta_time, connection.rtt, connection.jitter, connection.loss)
-        self._simulate(features)
+        self._simulate(self._take_truth(delta_time), features)
         self._send_inputs(features)
         self._draw(delta_time, features)
 
@@ -202,18 +203,30 @@ class ClientSession:
             if entity.predictor is peer:
                 self.receiver.updater.retake(entity)
 
-    def _simulate(self, features: Features) -> None:
+    def _take_truth(self, delta_time: float) -> Truth | None:
+        """Reading a snapshot and replaying are the costliest things, so each gets its own frame."""
+        waiting, self._put_off = self._put_off, None
+        truth = self._verdicts.take()
+        if waiting is not None or truth is None:
+            return truth or waiting
+        has_spare_frame = delta_time * self.terms.snapshot_rate < 0.5
+        if has_spare_frame and self.predictor.can_wait_for_replay(truth):
+            self._put_off, truth = truth, None
+        return truth
+
+    def _simulate(self, truth: Truth | None, features: Features) -> None:
         predictor, terms, spawner = self.predictor, self.terms, self.receiver.spawner
-        due, truth = math.ceil(self.clocks.input_tick), self._verdicts.take()
+        due = math.ceil(self.clocks.input_tick)
         reach = max(
             int(MAX_PREDICTION * terms.tick_rate), 2 * terms.tick_rate // terms.snapshot_rate
         )
-        limit = terms.tick_of((truth or predictor.truth).snapshot) + reach
+        limit = terms.tick_of((truth or self._put_off or predictor.truth).snapshot) + reach
         self.ticking = predictor.tick < limit and due >= predictor.tick
         due = min(due, limit)
         if due > predictor.tick or truth or self._news:
             predictor.smoother.to_simulated()
             while self._news:
+                self.receiver.screen.shared.busy_frame |= bool(self._news[0].spawns)
                 spawner.take(self._news.popleft())
             spawner.settle()
         if truth is not None:

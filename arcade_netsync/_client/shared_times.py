@@ -22,8 +22,9 @@ from .smoothing import Smoother
 # Pixels between two sprites' edges. Another player has a say within the first, and keeps it to the
 # second. Within the third a player is as good as touching, and the fourth keeps a choice steady.
 _NEAR, _STILL_NEAR, _TOUCHING, _MARGIN = 500.0, 700.0, 12.0, 24.0
-# Pixels within which this client's player could soon be touched, so that a wrong prediction counts.
-_WITHIN_REACH = 200.0
+# A wrong prediction counts once this client's player could soon be touched: within these pixels,
+# plus the way that the sprite goes in these seconds.
+_WITHIN_REACH, _SOON = 60.0, 0.5
 # Seconds of a player's motion that are allowed for.
 _FORESIGHT = 0.3
 # How much faster or slower a sprite runs while it passes. It may hurry to meet our own player.
@@ -62,6 +63,7 @@ class SharedTimes:
     ) -> None:
         # Those that are drawn away from their predicted pose in this frame, with their lags.
         self.lags: dict[ClientEntity, float] = {}
+        self.busy_frame = False
         self._index = index
         self._replica = replica
         self._interpolator = interpolator
@@ -75,11 +77,17 @@ class SharedTimes:
         return time is not None and time.lag == time.wanted == 1
 
     def is_out_of_reach(self, entity: ClientEntity) -> bool:
-        return self.is_in_the_past(entity) and self._times[entity].distance > _WITHIN_REACH
+        if not self.is_in_the_past(entity):
+            return False
+        replica, slot = self._replica, entity.slot
+        earlier = replica.last_before(replica.index, slot)
+        moved = math.dist(replica.newest_pose(slot)[:2], replica.ring.pose_at(earlier, slot)[:2])
+        speed = moved * replica.terms.snapshot_rate / (replica.index - earlier)
+        return self._times[entity].distance > _WITHIN_REACH + speed * _SOON
 
     def draw(self, delta_time: float, lags_by_drawing: tuple[float, float, float]) -> None:
         """`lags_by_drawing` is the lag of another player who is drawn in each of those ways."""
-        if self._chosen_at != self._replica.index:
+        if self._is_time_to_choose():
             self._chosen_at = self._replica.index
             self._choose(lags_by_drawing)
         self.lags = {}
@@ -99,6 +107,12 @@ class SharedTimes:
                 )
             elif not time.wanted:
                 del self._times[entity]
+
+    def _is_time_to_choose(self) -> bool:
+        """Once a snapshot, in a frame that has not had to build sprites or replay, if one comes."""
+        was_busy, self.busy_frame = self.busy_frame, False
+        behind = self._replica.index - self._chosen_at
+        return bool(behind) and not (was_busy and behind == 1)
 
     def _pass(self, time: _Time, future: Pose, past: Pose, delta_time: float) -> None:
         scale, apart = self._replica.ring.scale, math.dist(future[:2], past[:2])

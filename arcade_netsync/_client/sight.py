@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._replication.replica import Replica
+from .._replication.rings import Floats
 from .._replication.sampling import Sampler
 from .._rewind.outline import Outlines
 from .._rewind.queries import Moment
@@ -15,6 +16,8 @@ from .._simulation.poses import Pose
 from .._simulation.simulation import Simulation
 from .._wire.inputs import Shift, View
 from .entity import ClientEntity, Life
+
+_SIGHTS_KEPT = 64
 
 
 class Frame(NamedTuple):
@@ -42,12 +45,15 @@ class Sights:
         self._by_slot = by_slot
         self._movers: tuple[object, Movers] = None, Movers([])
         self._targets: tuple[object, Targets, list[ClientEntity]] = None, Targets([]), []
-        self._last: ClientSight | None = None
+        # By their frame's id. A replay asks about the same frames again.
+        self._recent: dict[int, ClientSight] = {}
 
     def of(self, frame: Frame) -> "ClientSight":
-        if self._last is None or self._last.frame is not frame:
-            self._last = ClientSight(self, frame)
-        return self._last
+        if id(frame) not in self._recent:
+            if len(self._recent) >= _SIGHTS_KEPT:
+                del self._recent[next(iter(self._recent))]
+            self._recent[id(frame)] = ClientSight(self, frame)
+        return self._recent[id(frame)]
 
     def movers(self) -> Movers:
         replica = self._replica
@@ -76,6 +82,7 @@ class ClientSight(Sight):
         super().__init__(frame.view, sights.sampler, sights.sampler)
         self.frame = frame
         self._sights = sights
+        self._rewound: tuple[Targets, Floats, Floats] | None = None
 
     def movers(self) -> Movers:
         return self._sights.movers()
@@ -94,12 +101,14 @@ class ClientSight(Sight):
 
     def moment(self, peer: Any, outlines: Outlines) -> Moment:
         targets, foreseen = self._sights.targets()
-        poses = self.poses(targets)
+        if self._rewound is None or self._rewound[0] is not targets:
+            radii = np.array([outlines.of(entity).radius for entity in targets.entities])
+            self._rewound = targets, self.poses(targets), radii
+        _, poses, radii = self._rewound
         for place, entity in enumerate(targets.entities):
             if entity.simulated and entity not in self.frame.poses:
                 poses[place] = entity.pose
         own = [entity for entity in targets.entities if entity.owner is peer]
-        radii = np.array([outlines.of(entity).radius for entity in targets.entities])
 
         def outline(entity: ClientEntity) -> Any:
             return None if entity.owner is peer or not entity.present else outlines.of(entity)

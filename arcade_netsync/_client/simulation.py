@@ -327,10 +327,9 @@ class ClientSimulation(RewindingSimulation[ClientEntity]):
     def announce(self, call: Call, entity: ClientEntity | None) -> None:
         if not self.ticking:
             raise server_only("Outside a step function or a collision handler, emit()")
-        # It takes the same way as the server's copy would, so that it arrives in the same form.
-        handler = self.calls.handler(call)
         if self.effects.is_new((call.which, entity.key if entity else 0), self.tick, self.dt):
-            self.deferred.append(handler)
+            # It takes the same way as the server's copy would, to arrive in the same form.
+            self.deferred.append(self.calls.handler(call))
 
     def once(self, site: object, effect: Callable[[], object]) -> None:
         key = site, self.stepping.key if self.stepping else 0

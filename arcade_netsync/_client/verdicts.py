@@ -87,6 +87,6 @@ class VerdictReader:
 def _check_size(*parts: States) -> None:
     if (
         sum(sum(map(len, part.values())) + len(part) + 1 for part in parts)
-        > 4 * MAX_PREDICTED_BYTES
+        > 2 * MAX_PREDICTED_BYTES
     ):
         raise Malformed("too much predicted state")

@@ -2,6 +2,7 @@
 
 import dataclasses
 import enum
+import functools
 import math
 import typing
 from collections.abc import Callable, Iterator
@@ -99,6 +100,8 @@ class MessageType:
         )
 
     def _conform(self, value: Any, kind: Any, where: str, build: bool) -> Any:
+        if type(value) is kind and kind in SCALARS and (kind is not float or math.isfinite(value)):
+            return value
         origin, parts = typing.get_origin(kind), typing.get_args(kind)
         if origin in _UNIONS:
             for part in sorted(parts, key=lambda part: part is not type(value)):
@@ -168,12 +171,17 @@ def _is_named_tuple(kind: Any) -> bool:
     return type(kind) is type and kind is not tuple and issubclass(kind, tuple)
 
 
+@functools.lru_cache(maxsize=256)
+def _hints_of(named_tuple: type) -> dict[str, Any]:
+    try:
+        return typing.get_type_hints(named_tuple)
+    except NameError:
+        return {}
+
+
 def _as_named_tuple(items: tuple[Any, ...], kind: Any) -> Any:
     """A Vec2, a Color or the like, or None if these items do not make one."""
-    try:
-        hints = typing.get_type_hints(kind)
-    except NameError:
-        hints = {}
+    hints = _hints_of(kind)
     for name, item in zip(getattr(kind, "_fields", ()), items, strict=False):
         if hints.get(name, float) in (int, float, float | int):
             if name in hints and not (type(item) in (int, float) and math.isfinite(item)):
@@ -195,6 +203,8 @@ def _are_all(items: Any, kind: Any) -> bool:
 
 def _flatten(value: Any, depth: int) -> Any:
     """Dataclasses as tuples that start with their name, and NumPy's scalars as Python's."""
+    if type(value) in SCALARS:
+        return value
     if isinstance(value, np.generic):
         return value.item()
     if depth > MAX_NESTING:

@@ -4,7 +4,7 @@ import math
 import struct
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import pymunk
 
@@ -20,6 +20,14 @@ MOTION_NAMES = [
 LARGEST = 1e30
 
 
+class Resting(NamedTuple):
+    """A sleeper's motion and solid touches, read once, and its state if it has no other links."""
+
+    motion: bytes
+    records: list[bytes]
+    state: bytes
+
+
 @dataclass(eq=False)
 class Tracked:
     """A body that belongs to a sprite."""
@@ -31,8 +39,7 @@ class Tracked:
     entity: Any
     raw: Any = None
     shapes: list[pymunk.Shape] = field(default_factory=list)
-    # A sleeper's motion and contacts, read once.
-    resting: tuple[bytes, list[bytes]] | None = None
+    resting: Resting | None = None
 
 
 def require_sane(numbers: Sequence[float]) -> None:

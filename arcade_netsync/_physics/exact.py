@@ -18,7 +18,7 @@ from typing import Any
 
 import pymunk
 
-from .approximate import Tracked
+from .approximate import Resting, Tracked
 from .body_state import Links, Touches, is_asleep, joint_record, pack_state, touch_record
 from .chipmunk import ANGLE, FIRST_JOINT, GROUP, RawBody, X, Y, handlers_muted
 from .keys import JointKeys, ShapeKeys, is_stray
@@ -81,10 +81,10 @@ class ExactSolver:
         before = self._raw.bodies.as_list()
         repeatable = repeatable and bool(before)
         if repeatable:
-            self._order_joints()
+            if len(self._raw.joints):
+                self._order_joints()
             on_moved = partial(self._rounding.round_and_place, before)
-            with self._raw.intercepted(on_moved, self._collide_in_order):
-                self.space.step(dt)
+            self._raw.intercept(self.space.step, on_moved, self._collide_in_order, search=True)
         else:
             self.space.step(dt)
         after = self._raw.bodies.as_list()
@@ -94,8 +94,9 @@ class ExactSolver:
         moved, new_groups = [], set()
         for tracked in filter(None, map(self._bodies.get, stirred)):
             tracked.resting = None
-            numbers = tracked.raw.numbers
-            moved.append((tracked.entity, numbers[X], numbers[Y], numbers[ANGLE]))
+            if tracked.entity.simulated:
+                numbers = tracked.raw.numbers
+                moved.append((tracked.entity, numbers[X], numbers[Y], numbers[ANGLE]))
             if group := tracked.raw.words[GROUP]:
                 new_groups.add(group)
         if repeatable:
@@ -113,13 +114,17 @@ class ExactSolver:
         states = []
         for tracked in bodies:
             raw = tracked.raw
-            motion, asleep = raw.motion(), bool(raw.words[GROUP])
+            motion, asleep, has_joints = raw.motion(), raw.words[GROUP], raw.words[FIRST_JOINT]
             records = touches.get(raw.address, [])
             if asleep:
-                records = records + self._resting_records(tracked, motion)
-            if raw.words[FIRST_JOINT]:
+                resting = self._resting(tracked, motion)
+                if not (records or has_joints):
+                    states.append(resting.state)
+                    continue
+                records = records + resting.records
+            if has_joints:
                 records = records + self._joint_records(raw)
-            states.append(pack_state(motion, asleep, records))
+            states.append(pack_state(motion, bool(asleep), records))
         return states
 
     def load(self, states: dict[Tracked, bytes], dt: float) -> None:
@@ -192,17 +197,17 @@ class ExactSolver:
         record = touch_record(first, second, flags, impulses)
         return [(body, record) for body in self._holders(body_a, body_b)]
 
-    def _resting_records(self, sleeper: Tracked, motion: bytes) -> list[bytes]:
+    def _resting(self, sleeper: Tracked, motion: bytes) -> Resting:
         """A sleeper's solid touches, which have left the space's cache but stay linked to it."""
-        if sleeper.resting is None or sleeper.resting[0] != motion:
+        if sleeper.resting is None or sleeper.resting.motion != motion:
             records = [
                 record
                 for arbiter in sleeper.raw.arbiters()
                 for body, record in self._touch_records(arbiter, None)
                 if body == sleeper.raw.address
             ]
-            sleeper.resting = motion, records
-        return sleeper.resting[1]
+            sleeper.resting = Resting(motion, records, pack_state(motion, True, records))
+        return sleeper.resting
 
     def _joint_records(self, body: RawBody) -> list[bytes]:
         return [

@@ -48,7 +48,8 @@ def place_of(address: int, offset: int) -> int:
 def places(addresses: Sequence[int], *offsets: int) -> Places:
     """Where some fields of some structures are: the first field of each, then the second."""
     first_words = (np.asarray(addresses, np.int64) >> 3) - 1
-    return np.concatenate([first_words + offset for offset in offsets])
+    found: Places = np.add.outer(offsets, first_words).ravel()
+    return found
 
 
 def strided_pairs(address: int, offset: int, count: int, stride: int) -> Pairs:

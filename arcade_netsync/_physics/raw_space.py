@@ -9,6 +9,7 @@ import contextlib
 import ctypes
 import math
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import pymunk
@@ -66,6 +67,9 @@ class RawSpace:
 
         self._note_pair = _PairFunction(note_pair)
         self._note_item = _Visitor(lambda item, data: found.append(item))
+        # Callbacks live only as long as their objects, so those are kept beside their addresses.
+        self._note_pair_at = _pointer_to(self._note_pair)
+        self._visit = function_at(_pointer_to(self._note_item), "void(*)(cpArbiter *, void *)")
         self._hooks = {
             _EACH: _IndexFunction(self._place_shapes),
             _FIND_PAIRS: _IndexFunction(self._find_pairs),
@@ -102,15 +106,13 @@ class RawSpace:
     def cached_arbiters(self) -> list[Any]:
         """Every touch, solid or not, but for the solid ones of sleeping bodies."""
         self._found.clear()
-        visit = function_at(_pointer_to(self._note_item), "void(*)(cpArbiter *, void *)")
-        lib.cpSpaceEachCachedArbiter(self._space._space, visit, ffi.NULL)
+        lib.cpSpaceEachCachedArbiter(self._space._space, self._visit, ffi.NULL)
         return [arbiter_at(address) for address in self._found]
 
-    @contextlib.contextmanager
-    def intercepted(
-        self, on_moved: OnMoved, on_pairs: OnPairs, search: bool = True
-    ) -> Iterator[None]:
-        """Have one step call these. Without `search`, `on_pairs` is given no pairs."""
+    def intercept(
+        self, step: Callable[[float], None], on_moved: OnMoved, on_pairs: OnPairs, search: bool
+    ) -> None:
+        """Run `step(dt)`, and have it call these. Without `search`, `on_pairs` gets no pairs."""
         table, ours = word(self._words[INDEX], _TABLE), ctypes.addressof(self._table)
         if table != self._real_table:
             self._real_table = table
@@ -120,7 +122,7 @@ class RawSpace:
         self._callbacks, self._search = (on_moved, on_pairs), search
         set_word(self._words[INDEX], _TABLE, ours)
         try:
-            yield
+            step(self._numbers[DT])
         finally:
             self._callbacks = None
             if word(self._words[INDEX], _TABLE) == ours:
@@ -163,8 +165,7 @@ class RawSpace:
             space.iterations, self._numbers[SLEEP_TIME] = iterations, sleep_time
 
     def _bare_step(self, on_moved: OnMoved, on_pairs: OnPairs) -> None:
-        with self.intercepted(on_moved, on_pairs, search=False):
-            lib.cpSpaceStep(self._space._space, self._numbers[DT])
+        self.intercept(partial(lib.cpSpaceStep, self._space._space), on_moved, on_pairs, False)
 
     def _place_shapes(self, index: int, place_shape: int, data: int) -> None:
         assert self._callbacks is not None
@@ -180,5 +181,5 @@ class RawSpace:
         self._found.clear()
         if self._search:
             find = function_at(word(self._real_table, _FIND_PAIRS), _INDEX_SIGNATURE)
-            find(index, _pointer_to(self._note_pair), 0)
+            find(index, self._note_pair_at, 0)
         on_pairs(self._found, function_at(collide, _PAIR_SIGNATURE))

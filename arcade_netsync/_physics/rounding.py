@@ -165,6 +165,8 @@ class Rounding:
         self._space = space
         self._bodies = _AwakeBodies([])
         self._joints = _AwakeJoints([])
+        # A replay wakes the same bodies again. Only addresses are kept, so no entry goes stale.
+        self._recent = functools.lru_cache(maxsize=8)(lambda bodies: _AwakeBodies(list(bodies)))
 
     def round_and_place(self, bodies: list[int], place: Callable[[], None]) -> None:
         """Round the poses of bodies that have just moved, before `place` places their shapes."""
@@ -188,5 +190,5 @@ class Rounding:
 
     def _awake(self, bodies: list[int]) -> _AwakeBodies:
         if bodies != self._bodies.addresses:
-            self._bodies = _AwakeBodies(bodies)
+            self._bodies = self._recent(tuple(bodies))
         return self._bodies

@@ -29,8 +29,11 @@ class Sleep:
         self._watched: list[int] = []
         self._masses = array.array("q")
         self._index_of: dict[int, int] = {}
+        # The masses when they were last looked through.
+        self._checked = b""
 
     def watch(self, body: int) -> None:
+        self._checked = b""
         if body not in self._index_of:
             self._index_of[body] = len(self._watched)
             self._watched.append(body)
@@ -49,8 +52,13 @@ class Sleep:
         Chipmunk leaves them in their groups, and then aborts or hangs when it meets one.
         """
         if not len(self._space.sleeping_groups):
+            self._checked = b""
             return
-        [indexes] = np.isinf(read_numbers(np.frombuffer(self._masses, np.int64))).nonzero()
+        masses = read_numbers(np.frombuffer(self._masses, np.int64))
+        checked, self._checked = self._checked, masses.tobytes()
+        if self._checked == checked:
+            return
+        [indexes] = np.isinf(masses).nonzero()
         kinematic = [self._watched[index] for index in indexes.tolist()]
         stuck = [body for body in kinematic if word(body, GROUP)]
         for body in stuck:

@@ -44,6 +44,8 @@ class Replica:
         self._has: Flags = np.zeros((terms.history, 0), bool)
         # The last snapshot at which each slot's pose was news.
         self.moved: Integers = np.zeros(0, np.int64)
+        # The snapshot that brought each slot's sprite.
+        self.arrived: Integers = self.moved.copy()
         self.settled = 0
         # For each slot, and last for all higher ones: the snapshot up to which it is known.
         self._known: Integers = np.zeros(1, np.int64)
@@ -105,6 +107,7 @@ class Replica:
             known = self.records.get(spawn.slot)
             if known is None or known.id != spawn.id:
                 poses[:, spawn.slot], self._has[:, spawn.slot] = spawn.pose, False
+                self.arrived[spawn.slot] = news.index
             self.records[spawn.slot] = spawn._replace(values=dict(spawn.values))
             poses[row, spawn.slot], self._present[spawn.slot] = spawn.pose, True
             self.moved[spawn.slot] = news.index
@@ -129,8 +132,9 @@ class Replica:
     def delivered(self, index: int, slots: Integers) -> bool | Flags:
         if not self.index - self.ring.length < index <= self.index:
             return False
-        found: Flags = self._has[index % self.ring.length, slots]
-        return found
+        found: Flags = self._has[index % self.ring.length].take(slots)
+        count = np.count_nonzero(found)
+        return found if 0 < count < len(found) else bool(count)
 
     def is_whole(self, index: int) -> bool:
         """Whether that snapshot has brought news of every sprite."""
@@ -150,4 +154,5 @@ class Replica:
             self.ring.grow(capacity)
             self._present = widened(self._present, capacity)
             self.moved = widened(self.moved, capacity)
+            self.arrived = widened(self.arrived, capacity)
             self._has = widened(self._has, capacity, axis=1)

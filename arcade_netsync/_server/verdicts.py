@@ -8,7 +8,7 @@ import functools
 from typing import Any, NamedTuple
 
 from .._errors import UsageError
-from .._limits import MAX_PREDICTED_BYTES
+from .._limits import MAX_PREDICTED_BYTES, MAX_STEERED_BYTES
 from .._wire.packing import pack
 from .._wire.snapshots import StateDelta, States, checksum_of, encode_states
 
@@ -153,6 +153,11 @@ def _shares(states: States) -> list[States]:
 
 
 def _check_size(state: ExactState) -> None:
+    if sum(map(len, state.own.values())) + _KEY_BYTES * len(state.own) > MAX_STEERED_BYTES:
+        raise UsageError(
+            f"One client steers {len(state.own):,} predicted sprites, whose state is larger than "
+            f"{MAX_STEERED_BYTES:,} bytes. Make fewer of them Predicted, or give them no owner."
+        )
     count = len(state.shared) + len(state.own)
     if state.size + _KEY_BYTES * count > MAX_PREDICTED_BYTES:
         raise UsageError(

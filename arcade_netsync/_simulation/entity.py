@@ -136,6 +136,9 @@ class Entity:
         self.teleports = self.spawned = 0
         # The owner's last input, kept only where others predict with it.
         self.last_input: bytes | None = None
+        # What `state.py` last made of it, and last read for it, each after what it came from.
+        self.last_saved: tuple[object, bytes, int] = None, b"", 0
+        self.last_restored: tuple[bytes | None, Any] = None, None
 
     def set_components(self, components: dict[type, Component]) -> None:
         self.components = components

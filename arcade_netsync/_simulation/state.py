@@ -78,19 +78,16 @@ def save(
     tracked = [e.follower.tracked for e in entities if e.follower and not e.mount]
     physics = simulation.physics
     bodies = iter(physics.solver.save(tracked) if tracked and physics else ())
-    saved = Saved({}, {})
+    states, checksums = {}, {}
     for entity in entities:
-        head, rounded = _heads(entity)
-        values = _values(simulation, entity, for_owner(entity)) if entity.layout.names else []
         body = next(bodies) if entity.follower and not entity.mount else None
-        rest = entity.last_input, body, entity.mount
-        saved.states[entity.key] = data = pack((head, values, *rest))
-        if _EXACT.issuperset(map(type, values)):
-            rounded += data[len(head) + 3 :]
-        else:
-            rounded += pack((_rounded(values), *rest))
-        saved.checksums[entity.key] = zlib.crc32(rounded, entity.key & 0xFFFFFFFF)
-    return saved
+        parts = _head_of(entity), entity.last_input, body, entity.mount, entity.key
+        values = _values(simulation, entity, for_owner(entity)) if entity.layout.names else []
+        # Most sprites are at rest. Fields are not compared, since 1 == True but their bytes differ.
+        if values or entity.last_saved[0] != parts:
+            entity.last_saved = parts, *_packed(entity, values, *parts[:3])
+        _, states[entity.key], checksums[entity.key] = entity.last_saved
+    return Saved(states, checksums)
 
 
 def restore(
@@ -100,8 +97,10 @@ def restore(
 ) -> None:
     bodies, carried = {}, {}
     for entity, data in states.items():
-        state = State.parse(data)
-        head, sprite, last_input = state.head, entity.sprite, state.last_input
+        if entity.last_restored[0] != data:
+            entity.last_restored = data, State.parse(data)
+        state: State = entity.last_restored[1]
+        last_input = state.last_input
         has_body = entity.follower is not None and state.mount is None
         if len(state.values) != len(entity.layout.names) or (state.body is not None) != has_body:
             raise Malformed("state for another layout")
@@ -109,15 +108,11 @@ def restore(
             raise Malformed("bad input in a state")
         if state.mount != entity.mount:
             simulation.set_mount(entity, state.mount)
-        if state.mount is None:
-            entity.set_pose(*state.pose)
-        else:
-            carried[entity] = head[2]
-        if entity.turns:
-            sprite.velocity, sprite.change_angle = head[3:5], head[5]
-        entity.teleports, entity.spawned, entity.last_input = head[6], head[7], last_input
-        if hasattr(entity.engine, "jumps_since_ground"):
-            entity.engine.jumps_since_ground = head[8]
+        if state.mount is not None:
+            carried[entity] = state.head[2]
+        if state.head != _head_of(entity):
+            _set_head(entity, state)
+        entity.last_input = last_input
         if state.values:
             write_fields(entity, state.values)
         if state.body is not None:
@@ -166,25 +161,49 @@ def _is_close(ours: Any, theirs: Any) -> bool:
     return repr(ours) == repr(theirs)
 
 
-def _heads(entity: Entity) -> tuple[bytes, bytes]:
-    """Pose, velocity and counters: as they are, and rounded."""
+def _head_of(entity: Entity) -> tuple[Any, ...]:
+    """Pose, velocity and counters."""
     sprite = entity.sprite
     x, y = sprite.position
     dx = dy = angle = spin = 0.0
     if entity.turns:
         (dx, dy), angle, spin = sprite.velocity, sprite.angle, sprite.change_angle
-    checked_angle = angle
     if entity.mount is not None:  # A client may have its parent at another time than the server.
-        x, y, angle, checked_angle = 0, 0, angle - entity.parent_angle, 0
-    jumps = min(getattr(entity.engine, "jumps_since_ground", 0), 0x7FFF)
-    counters = entity.teleports & 0xFFFF, entity.spawned & 0xFFFF, jumps
+        x, y, angle = 0, 0, angle - entity.parent_angle
+    jumps = entity.engine and getattr(entity.engine, "jumps_since_ground", 0)
+    return x, y, angle, dx, dy, spin, entity.teleports, entity.spawned, jumps or 0
+
+
+def _set_head(entity: Entity, state: State) -> None:
+    head = state.head
+    if state.mount is None:
+        entity.set_pose(*state.pose)
+    if entity.turns:
+        entity.sprite.velocity, entity.sprite.change_angle = head[3:5], head[5]
+    entity.teleports, entity.spawned = head[6:8]
+    if hasattr(entity.engine, "jumps_since_ground"):
+        entity.engine.jumps_since_ground = head[8]
+
+
+def _packed(
+    entity: Entity, values: list[Any], head: Any, last_input: bytes | None, body: bytes | None
+) -> tuple[bytes, int]:
+    """The state, and its checksum."""
+    x, y, angle, dx, dy, spin, teleports, spawned, jumps = head
+    counters = teleports & 0xFFFF, spawned & 0xFFFF, min(jumps, 0x7FFF)
     try:
         # Arcade's setters skip equal values, so the sign of a zero must not count.
         exact = _HEAD.pack(x + 0.0, y + 0.0, angle + 0.0, dx + 0.0, dy + 0.0, spin + 0.0, *counters)
-        numbers = [_ROUNDER + float(n) for n in (x, y, checked_angle, dx, dy, spin)]
-        return exact, _HEAD.pack(*numbers, *counters)
+        checked = x, y, angle if entity.mount is None else 0, dx, dy, spin
+        rounded = _HEAD.pack(*[_ROUNDER + float(number) for number in checked], *counters)
     except (struct.error, TypeError):
         raise UsageError(f"The pose and velocity of {entity.label} must be numbers.") from None
+    data = pack((exact, values, last_input, body, entity.mount))
+    if _EXACT.issuperset(map(type, values)):
+        rounded += data[len(exact) + 3 :]
+    else:
+        rounded += pack((_rounded(values), last_input, body, entity.mount))
+    return data, zlib.crc32(rounded, entity.key & 0xFFFFFFFF)
 
 
 def _rounded(raw: Any) -> Any:

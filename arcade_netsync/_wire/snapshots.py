@@ -11,7 +11,7 @@ from types import NoneType
 from typing import Any, NamedTuple
 
 from .._errors import Malformed
-from .._limits import MAX_PREDICTED_BYTES, MAX_SLOTS
+from .._limits import MAX_SLOTS, MAX_STEERED_BYTES
 from .connection import MAX_PAYLOAD
 from .packing import array_header, pack, pack_list, shaped, unpack, unwrap, within
 
@@ -210,7 +210,7 @@ def encode_states(changed: States, removed: list[int]) -> list[Any]:
 def decode_states(parts: Any) -> tuple[States, list[int]]:
     compressed, data = shaped(parts, bool, bytes)
     try:
-        data = zlib.decompressobj().decompress(data, MAX_PREDICTED_BYTES) if compressed else data
+        data = zlib.decompressobj().decompress(data, MAX_STEERED_BYTES) if compressed else data
     except zlib.error as error:
         raise Malformed("bad compression") from error
     changed, removed = shaped(unpack(data), list, list)
@@ -269,7 +269,7 @@ class Assembler:
         if count > 1:
             (number, fragment), data = _FRAGMENT.unpack_from(data), data[_FRAGMENT.size :]
             self._held += len(data)
-            if self._held > 4 * MAX_PREDICTED_BYTES:
+            if self._held > 4 * MAX_STEERED_BYTES:
                 raise Malformed("too many fragments")
             parts = self._fragments.setdefault((number, count), {})
             parts[fragment] = data

@@ -3,8 +3,9 @@
 The working tree and the first release take turns, and both run the release's demo.
 """
 
-from collections import defaultdict
-from statistics import median
+import functools
+from collections import Counter, defaultdict
+from itertools import product
 
 from arcade_netsync.testing import Match
 from demo.bots import Brain
@@ -13,39 +14,56 @@ from tests.benchmarks.release import now_and_then
 from tests.benchmarks.tables import cpu_time, ms, percentile, print_table, print_versions
 from tests.benchmarks.tape import LOSSY
 
-SECONDS, ROUNDS = 60, 3
+# Each of the matches lasts this many turns, and a turn this many seconds.
+MATCHES, TURNS, TURN = 3, 30, 2
 
 
-def measure(seed):
+class Player:
     """The time includes the game's step functions and physics, which run inside `update`."""
-    match = Match(type("Busy", (Shooter,), {"bots": 8}), clients=1, link=LOSSY, seed=seed)
-    client, times = match.clients[0], []
-    world, update, brain = client.world, client.update, Brain(client.world, seed)
-    client.update = lambda dt: times.append(cpu_time(update, dt))
-    for _ in range(60 * SECONDS):
-        brain.steer(world.tank_of(world.net.me), client.controls)
-        match.step()
-    frames = median(times), percentile(times, 0.9), percentile(times, 0.99)
-    return *frames, client.stats.corrections / SECONDS
+
+    def __init__(self, seed):
+        self.match = Match(type("Busy", (Shooter,), {"bots": 8}), clients=1, link=LOSSY, seed=seed)
+        self.client, self.times = self.match.clients[0], []
+        self.brain, update = Brain(self.client.world, seed), self.client.update
+        self.client.update = lambda dt: self.times.append(cpu_time(update, dt))
+
+    def play(self):
+        client, self.times = self.client, []
+        corrections = client.stats.corrections
+        for _ in range(60 * TURN):
+            self.brain.steer(client.world.tank_of(client.world.net.me), client.controls)
+            self.match.step()
+        return self.times, client.stats.corrections - corrections
+
+
+_player = functools.lru_cache(maxsize=1)(Player)
+
+
+def take_turn(seed):
+    return _player(seed).play()
 
 
 def main():
-    rounds = defaultdict(list)
+    times, corrections = defaultdict(list), Counter()
     with now_and_then("tests.benchmarks.demo_frame") as workers:
-        for seed in range(ROUNDS):
-            for name, call in workers.items():
-                rounds[name].append(call("measure", seed))
-    figures = {name: list(map(median, zip(*each, strict=True))) for name, each in rounds.items()}
+        for seed, _, name in product(range(MATCHES), range(TURNS), workers):
+            frames, corrected = workers[name]("take_turn", seed)
+            times[name] += frames
+            corrections[name] += corrected / (MATCHES * TURNS * TURN)
     print_versions()
     print_table(
         "A client's update in the demo, with 8 bots on a lossy link",
         ["", "Median", "90th percentile", "99th percentile", "Corrections a second"],
         [
-            (name, *map(ms, frames), f"{corrections:.1f}")
-            for name, (*frames, corrections) in figures.items()
+            (
+                name,
+                *(ms(percentile(each, at)) for at in (0.5, 0.9, 0.99)),
+                f"{corrections[name]:.1f}",
+            )
+            for name, each in times.items()
         ],
     )
-    ours, theirs = (each[2] for each in figures.values())
+    ours, theirs = (percentile(each, 0.99) for each in times.values())
     print(f"\nThe 99th percentile is {ours / theirs:.2f} of the release's.")
 
 
