@@ -115,11 +115,20 @@ class Channels:
             self._simulation.looks.on_news(entity, channel)
         if self.index is None or not (entity.simulated or entity.is_interpolated):
             if not entity.simulated or not entity.synced:
-                show_look(entity, channel, value)
+                self._show_look(entity, channel, value)
         elif not entity.simulated:
             self._timeline.add_look(
-                self.index, partial(_show_unless_simulated, entity, channel, value)
+                self.index, partial(self._show_unless_simulated, entity, channel, value)
             )
+
+    def _show_unless_simulated(self, entity: ClientEntity, channel: int, value: Any) -> None:
+        if not entity.simulated:
+            self._show_look(entity, channel, value)
+
+    def _show_look(self, entity: ClientEntity, channel: int, value: Any) -> None:
+        show_look(entity, channel, value)
+        if channel == Channel.SCALE and self._simulation.sights is not None:
+            self._simulation.sights.rescalings += 1
 
     def _take_mount(self, entity: ClientEntity, value: Any) -> None:
         mount = parse_mount(value)
@@ -164,11 +173,6 @@ class Channels:
     def _set_space(self, measures: Any) -> None:
         if (physics := self._simulation.find_physics()) is not None:
             set_measures(physics.space, SPACE_MEASURES, measures)
-
-
-def _show_unless_simulated(entity: ClientEntity, channel: int, value: Any) -> None:
-    if not entity.simulated:
-        show_look(entity, channel, value)
 
 
 def _unpacked(value: Any, *kinds: type) -> list[Any]:

@@ -89,6 +89,8 @@ class Client:
         if now > self._watching_until:
             self.simulation.shots = None
         self.latch()
+        if self.session is None:
+            self.dialer.aim_at(self.simulation.rules.controls.take(self.controls))
         try:
             self.dialer.receive(now)
         except NetworkError:

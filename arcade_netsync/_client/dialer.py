@@ -69,7 +69,6 @@ class Dialer:
             config.token,
             rules.digests,
             config.expected_tick_rate,
-            b"",
         )
         self._attempts: list[Line] = []
         self._answered = False
@@ -91,6 +90,10 @@ class Dialer:
                 self._read(attempt, now)
         for attempt in list(self._attempts):
             self._press_on(attempt, now)
+
+    def aim_at(self, record: bytes) -> None:
+        """The input that the server starts from."""
+        self._join = dataclasses.replace(self._join, aim=record)
 
     def send(self, packet: bytes) -> None:
         if self.line is not None and (data := self.line.channel.encrypt(packet)):

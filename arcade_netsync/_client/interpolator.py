@@ -1,5 +1,6 @@
 """Places the sprites that this client does not predict, between or beyond their snapshots."""
 
+import functools
 import math
 from typing import Any
 
@@ -36,7 +37,6 @@ class Interpolator:
         self._start: Floats = self._placed
         self._slope: Floats = self._placed
         self._along = 0.0
-        self._rows: dict[int, int] | None = None
         self._moving: tuple[list[Any], Floats, Floats] = [], self._start, self._slope
         self._turning = self._moving
         self._curves: Curves | None = None
@@ -108,10 +108,12 @@ class Interpolator:
             for slot, entity in self._extrapolated.items():
                 entity.set_pose(*self._reckoned[slot])
 
+    def moves(self, entity: ClientEntity) -> bool:
+        """Whether its past pose may differ from the last frame's."""
+        return entity.slot in self._rows
+
     def past_pose(self, entity: ClientEntity) -> Pose:
         """Where it would be drawn in this frame if it were interpolated."""
-        if self._rows is None:
-            self._rows = {slot: row for row, slot in enumerate(self.sampled.tolist())}
         row = self._rows.get(entity.slot)
         if row is None:  # It was at rest then, though newer snapshots may have it moving.
             index = self._made_for[0] if self._made_for else self._replica.index
@@ -126,6 +128,11 @@ class Interpolator:
         reckoned = self._reckoned.get(entity.slot) if entity.drawing else None
         return reckoned or self._replica.newest_pose(entity.slot)
 
+    @functools.cached_property
+    def _rows(self) -> dict[int, int]:
+        """Each sampled slot's place. Most games never ask."""
+        return {slot: row for row, slot in enumerate(self.sampled.tolist())}
+
     def _clear(self, slot: int) -> None:
         if self._interpolated[slot]:
             self._made_for = ()
@@ -136,7 +143,8 @@ class Interpolator:
     def _plan(self, view: View) -> None:
         """Work out each sprite's line between two snapshots. Those at rest are placed only once."""
         replica = self._replica
-        self._made_for, self._revision, self._rows = view[:2], replica.revision, None
+        self._made_for, self._revision = view[:2], replica.revision
+        vars(self).pop("_rows", None)
         self._plan_curves(view)
         lately = replica.moved[: len(self._placed)] >= min(self._drawn_from, view.before) - 1
         # One that is not born yet has nothing to be sampled, and the search for it would be long.

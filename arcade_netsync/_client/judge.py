@@ -18,12 +18,18 @@ from .simulation import ClientSimulation
 _RESTING_GAP, _RESTING_SPEED = 0.5, 2.0
 
 
-class Ruling(enum.Enum):
-    """What to do about a verdict."""
+class Ruling(enum.IntEnum):
+    """What to do about a verdict. A higher one is more urgent.
+
+    The three in the middle are for sprites that are drawn from snapshots, so that nothing shows.
+    """
 
     AGREED = enum.auto()
-    # Only sprites differ that are drawn from snapshots and are far from this client's players.
+    # They are far from this client's players, and have stopped; or one of them is still moving.
+    SETTLED = enum.auto()
     LATER = enum.auto()
+    # One of them is near.
+    SOON = enum.auto()
     REPLAY = enum.auto()
 
 
@@ -45,8 +51,7 @@ class Judge:
             if own == theirs or entity is None or not entity.simulated:
                 continue
             if own is not None and self._shared.is_in_the_past(entity) and _only_moved(own, theirs):
-                can_wait = ruling is not Ruling.REPLAY and self._shared.is_out_of_reach(entity)
-                ruling = Ruling.LATER if can_wait else Ruling.REPLAY
+                ruling = max(ruling, self._ruling_on_unseen(entity))
                 continue
             ruling = Ruling.REPLAY
             if (
@@ -58,6 +63,12 @@ class Judge:
                 self.last_correction = Correction(tick, entity.sprite, entity.label, *found)
                 break
         return ruling
+
+    def _ruling_on_unseen(self, entity: ClientEntity) -> Ruling:
+        speed = self._shared.speed_of(entity)
+        if not self._shared.is_out_of_reach(entity, speed):
+            return Ruling.SOON
+        return Ruling.LATER if speed > _RESTING_SPEED else Ruling.SETTLED
 
     def _shown_difference(
         self, entity: ClientEntity, ours: bytes | None, theirs: bytes

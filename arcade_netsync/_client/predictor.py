@@ -5,6 +5,7 @@ holds the current belief about each, `reported` what was believed when its check
 and `truth` what the server last said.
 """
 
+import math
 from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
@@ -21,9 +22,14 @@ from .simulation import ClientSimulation
 from .smoothing import FADE
 from .verdicts import Truth
 
-# Seconds between replays for differences that are neither drawn nor near this client's players.
-# The wait doubles up to the second figure while they go on differing, as when others push them.
-_DISTANT_REPLAYS = 0.5, 2.0
+# Seconds from the last replay that each ruling waits for the next.
+_PATIENCE = {
+    Ruling.AGREED: math.inf,
+    Ruling.SETTLED: 0.5,
+    Ruling.LATER: 2.0,
+    Ruling.SOON: 0.15,
+    Ruling.REPLAY: 0.0,
+}
 # After a pause, the ticks that were missed are made up over this many times as long.
 _CATCHING_UP = 3
 
@@ -54,7 +60,6 @@ class Predictor:
         self._terms = receiver.replica.terms
         self._history: dict[int, States] = {}
         self._replayed_at = 0
-        self._patience = _DISTANT_REPLAYS[0]
 
     def save(self) -> Saved:
         simulation = self._simulation
@@ -107,9 +112,10 @@ class Predictor:
         ruling = Ruling.REPLAY
         if ours is not None:
             ruling = self.judge.compare(tick, ours, truth.states, excused=channels.pause_changed)
+        waited = (self.tick - self._replayed_at) / self._terms.tick_rate
         if tick > self.tick:
             self.jump_to(tick)
-        elif self._is_replay_due(ruling) or channels.must_replay or not replay:
+        elif waited >= _PATIENCE[ruling] or channels.must_replay or not replay:
             self._correct(replay)
         for entity in self._simulation.index.predicted:
             entity.synced = entity.synced or (entity.key in truth.states and speaks_for(entity))
@@ -131,17 +137,6 @@ class Predictor:
 
     def end_replay(self) -> None:
         self._simulation.lifecycle.end_replay()
-
-    def _is_replay_due(self, ruling: Ruling) -> bool:
-        shortest, longest = _DISTANT_REPLAYS
-        if ruling is Ruling.AGREED:
-            self._patience = shortest
-        elif ruling is Ruling.LATER:
-            waited = (self.tick - self._replayed_at) / self._terms.tick_rate
-            if waited >= self._patience:
-                self._patience = min(2 * self._patience, longest)
-                return True
-        return ruling is Ruling.REPLAY
 
     def _speaks_for(self, truth: Truth, entity: ClientEntity) -> bool:
         if truth.received is None or entity.key in truth.received:

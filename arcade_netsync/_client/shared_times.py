@@ -48,6 +48,8 @@ class _Time:
     # Its two poses in the last frame, unless it was at rest.
     future: Pose | None = None
     past: Pose | None = None
+    # Where it was at rest in the last frame, if it was.
+    at_rest: Pose | None = None
     blocked: float = 0.0
 
 
@@ -76,14 +78,16 @@ class SharedTimes:
         time = self._times.get(entity)
         return time is not None and time.lag == time.wanted == 1
 
-    def is_out_of_reach(self, entity: ClientEntity) -> bool:
-        if not self.is_in_the_past(entity):
-            return False
+    def is_out_of_reach(self, entity: ClientEntity, speed: float) -> bool:
+        """For one that is in the past."""
+        return self._times[entity].distance > _WITHIN_REACH + speed * _SOON
+
+    def speed_of(self, entity: ClientEntity) -> float:
+        """Pixels a second, by the newest snapshots."""
         replica, slot = self._replica, entity.slot
         earlier = replica.last_before(replica.index, slot)
         moved = math.dist(replica.newest_pose(slot)[:2], replica.ring.pose_at(earlier, slot)[:2])
-        speed = moved * replica.terms.snapshot_rate / (replica.index - earlier)
-        return self._times[entity].distance > _WITHIN_REACH + speed * _SOON
+        return moved * replica.terms.snapshot_rate / (replica.index - earlier)
 
     def draw(self, delta_time: float, lags_by_drawing: tuple[float, float, float]) -> None:
         """`lags_by_drawing` is the lag of another player who is drawn in each of those ways."""
@@ -98,6 +102,9 @@ class SharedTimes:
                 continue
             if track.jumped:
                 track.jumped, time.blocked = False, _AFTER_JUMP
+            is_still = track.previous == track.current == time.at_rest and not track.fade
+            if is_still and time.lag == time.wanted == 1 and not self._interpolator.moves(entity):
+                continue
             future, past = self._smoother.last_drawn(entity), self._interpolator.past_pose(entity)
             self._pass(time, future, past, delta_time)
             if time.lag and time.future is not None:
@@ -117,8 +124,9 @@ class SharedTimes:
     def _pass(self, time: _Time, future: Pose, past: Pose, delta_time: float) -> None:
         scale, apart = self._replica.ring.scale, math.dist(future[:2], past[:2])
         if apart <= scale[0] and abs((future[2] - past[2] + 180) % 360 - 180) <= scale[2]:
-            time.lag, time.future, time.past = time.wanted, None, None
+            time.lag, time.future, time.past, time.at_rest = time.wanted, None, None, future
             return
+        time.at_rest = None
         time.blocked = max(time.blocked - delta_time, 0.0)
         if time.blocked:
             time.lag = float(time.lag == 1)

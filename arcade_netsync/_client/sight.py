@@ -41,6 +41,8 @@ class Sights:
     ) -> None:
         self.simulation = simulation
         self.sampler = Sampler(replica.ring, replica.delivered)
+        # Counts the scales from the server that have been shown.
+        self.rescalings = 0
         self._replica = replica
         self._by_slot = by_slot
         self._movers: tuple[object, Movers] = None, Movers([])
@@ -57,13 +59,14 @@ class Sights:
 
     def movers(self) -> Movers:
         replica = self._replica
-        state = replica.revision, self.simulation.index.version
+        state = replica.revision, self.simulation.index.version, self.rescalings
         if self._movers[0] != state:
             slots = (replica.moved >= replica.received[0]).nonzero()[0].tolist()
             entities = [entity for entity in map(self._by_slot.get, slots) if entity is not None]
             if set(entities) != self._movers[1].places.keys():
                 self._movers = state, Movers(entities)
             self._movers = state, self._movers[1]
+            self._movers[1].remeasure()
         return self._movers[1]
 
     def targets(self) -> tuple[Targets, list[ClientEntity]]:

@@ -107,7 +107,7 @@ def pressed(*buttons: Binding) -> bool:
 
 
 def pointer() -> tuple[float, float]:
-    """The mouse's (x, y) in world space, through the game's camera. (0, 0) until it moves."""
+    """The mouse's (x, y) in world space, through the game's camera."""
     return cast(tuple[float, float], Control("pointer"))
 
 

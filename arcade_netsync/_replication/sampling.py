@@ -35,11 +35,6 @@ class Curve(NamedTuple):
     half_acceleration: Floats
     teleports: Integers
 
-    def at(self, time: float, limits: Floats) -> Floats:
-        elapsed = np.minimum(time - self.time, limits)
-        poses: Floats = self.pose + (self.velocity + self.half_acceleration * elapsed) * elapsed
-        return poses
-
 
 # By the snapshots that each was made from. Most views, and most clients, need the same few.
 KnownCurves = dict[tuple[int, ...], Curve]
@@ -101,9 +96,9 @@ class Sampler:
             if (name := tuple(samples)) not in known:
                 if len(known) >= _CURVES_KEPT:
                     del known[next(iter(known))]
-                known[name] = self._curve(np.array(samples)[:, None], slots)
+                known[name] = self._curve(np.array(samples)[:, None].repeat(len(slots), 1), slots)
             ends.append(known[name])
-        return Curves(*ends, ring=self._ring)
+        return Curves(ends[0], ends[1], self._ring)
 
     def _curve(self, indexes: Integers, slots: Integers) -> Curve:
         """`indexes` has a row for the latest sample, and for each of four before it."""
@@ -161,17 +156,22 @@ class Curves:
     """Dead reckoning from two samples. The later one takes over gradually, so nothing pops."""
 
     def __init__(self, earlier: Curve, later: Curve, ring: PoseRing) -> None:
-        self._earlier, self._later, self._terms = earlier, later, ring.terms
+        self._terms = ring.terms
+        self._time = np.array([earlier.time, later.time])
+        self._pose = np.array([earlier.pose, later.pose])
+        self._velocity = np.array([earlier.velocity, later.velocity])
+        self._half_acceleration = np.array([earlier.half_acceleration, later.half_acceleration])
         unbroken = earlier.teleports == later.teleports
         self._pace = _column(unbroken) / np.maximum(later.time - earlier.time, 1)
 
     def at(self, view: View, limits: Floats) -> Floats:
         """`limits` are the ticks for which each is reckoned at most, as a column."""
         drawn = self._terms.tick_of(view.before) + view.offset
-        start = self._earlier.at(drawn + view.ahead, limits)
-        change = self._later.at(drawn + view.ahead, limits) - start
+        elapsed = np.minimum(drawn + view.ahead - self._time, limits)
+        start, end = self._pose + (self._velocity + self._half_acceleration * elapsed) * elapsed
+        change = end - start
         change[:, 2] = (change[:, 2] + 180) % 360 - 180
-        share = np.minimum(np.maximum((drawn - self._earlier.time) * self._pace, 0), 1)
+        share = np.minimum(np.maximum((drawn - self._time[0]) * self._pace, 0), 1)
         result: Floats = start + change * share
         return result
 

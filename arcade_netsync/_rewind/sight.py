@@ -26,7 +26,16 @@ class Movers(Targets):
         super().__init__(entity for entity in entities if entity.has_sprite)
         self.sprites = frozenset(entity.sprite for entity in self.entities)
         self.maybe_live = [e for e in self.entities if e.traits.predicted or e.mount]
-        self.radii: Floats = np.array([reach_of(e.sprite) for e in self.entities]) * _GROWTH
+        # For those whose scale has changed lately, the largest that a client may have drawn.
+        self.largest_scales: dict[Any, float] = {}
+
+    @functools.cached_property
+    def radii(self) -> Floats:
+        scales = self.largest_scales
+        return np.array([reach_of(e.sprite, scales.get(e, 0)) * _GROWTH for e in self.entities])
+
+    def remeasure(self) -> None:
+        vars(self).pop("radii", None)
 
 
 class Displaced(NamedTuple):
@@ -95,7 +104,7 @@ class Sight(abc.ABC):
         return x, y, angle
 
 
-def reach_of(sprite: Any) -> float:
+def reach_of(sprite: Any, least_scale: float = 0) -> float:
     """The distance from its centre to the farthest corner of its hit box."""
     box = sprite.hit_box
 
@@ -103,7 +112,7 @@ def reach_of(sprite: Any) -> float:
         reach = _reach(box.points)
     except TypeError:  # Points in lists cannot be a cache's key.
         reach = _reach(tuple(map(tuple, box.points)))
-    return reach * float(max(map(abs, box.scale)))
+    return reach * float(max(least_scale, *map(abs, box.scale)))
 
 
 @functools.lru_cache(maxsize=1024)

@@ -14,6 +14,8 @@ from .verdicts import ExactState, PieceCache
 # Clients served at once when each needs a snapshot encoded for it alone. More are spread over the
 # ticks before the next snapshot, so that no one tick carries all the work.
 _ALONE_PER_TICK = 24
+# Snapshots for which that goes on, since each change of it reaches the clients as jitter.
+_SPREAD_FOR = 200
 
 
 class Broadcast:
@@ -25,7 +27,7 @@ class Broadcast:
         self._fixed_delay = fixed_delay
         # The clients that have yet to be sent the last snapshot.
         self.waiting: deque[Session] = deque()
-        self._version = -1
+        self._version = self._spread_until = -1
         # What every client predicts, and what each client predicts as its own.
         self._shared: list[ServerEntity] = []
         self._own: dict[Session, list[ServerEntity]] = {}
@@ -40,6 +42,8 @@ class Broadcast:
         self.waiting = deque(self._dispatcher.sessions)
         if not self.waiting:
             return
+        if len(self.waiting) > _ALONE_PER_TICK and self._count_alone() > _ALONE_PER_TICK:
+            self._spread_until = index + _SPREAD_FOR
         if self._version != simulation.index.predicted.version:
             self._version = simulation.index.predicted.version
             self._sort_predicted()
@@ -80,12 +84,18 @@ class Broadcast:
             if entity.predictor and (session := self._dispatcher.by_peer.get(entity.predictor)):
                 self._own.setdefault(session, []).append(entity)
 
+    def _count_alone(self) -> int:
+        """The clients that see their own part of the World, or that are being corrected."""
+        if self._simulation.visibility.restricted:
+            return len(self.waiting)
+        return sum(session.verdicts.is_correcting for session in self.waiting)
+
     def _turns(self) -> int:
         """How many of the waiting clients are served in this tick."""
         simulation, count = self._simulation, len(self.waiting)
         table, tick = simulation.table, simulation.tick
         ticks_left = table.terms.tick_of(table.index + 1) - tick
-        if not simulation.visibility.restricted or ticks_left == 1 or count <= _ALONE_PER_TICK:
+        if table.index > self._spread_until or ticks_left == 1:
             return count
         # The tick that takes the snapshot has done much work already.
         return -(-count // (ticks_left * (4 if table.terms.is_snapshot(tick) else 1)))

@@ -86,6 +86,10 @@ class History:
             self._rescaled = {e: index for e, index in self._rescaled.items() if index > oldest}
             entities = dict.fromkeys([*(row.entity for row in rows if row), *self._rescaled])
             self._movers = table.index, Movers(entities)
+            self._movers[1].largest_scales = {
+                entity: max(abs(n) for _, scale in self._scales[entity] for n in scale)
+                for entity in self._rescaled
+            }
         return self._movers[1]
 
     def outline_at(self, entity: ServerEntity, index: int) -> Outline:

@@ -39,7 +39,7 @@ class TickClock:
 class InputQueue:
     """One player's inputs, from their arrival to their tick."""
 
-    def __init__(self, codec: ControlCodec, clock: TickClock) -> None:
+    def __init__(self, codec: ControlCodec, clock: TickClock, aim: bytes) -> None:
         self.flags = 0
         self.reported_delay = 0.0
         # A snapshot number's low bits, to the checksum of the client's prediction for it.
@@ -52,8 +52,8 @@ class InputQueue:
         self.previous: Entry | None = None
         # The last input whose view was used for a rewind, and that view's time in ticks.
         self.last_view = -1, 0.0
-        self.controls: Input = codec.decode(codec.neutral)
-        self.record = codec.neutral
+        self.record = codec.released(aim)
+        self.controls: Input = codec.decode(self.record)
         # The next tick for which `advance` has anything to do.
         self.wakes_at = 0
         self._codec, self._clock = codec, clock
@@ -64,7 +64,7 @@ class InputQueue:
         self._late: deque[Entry] = deque(maxlen=_MAX_LATE)
         # Bit n stands for the input n ticks before the newest.
         self._seen, self._window = 0, (1 << 3 * self.horizon) - 1
-        self._held, self._held_tick, self._heard = codec.neutral, -1, clock.tick
+        self._held, self._held_tick, self._heard = self.record, -1, clock.tick
 
     @property
     def is_quiet(self) -> bool:

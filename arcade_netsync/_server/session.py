@@ -79,7 +79,7 @@ class Session:
         self.large_versions: dict[tuple[int, int], int] = {}
         self._terms = terms
         self._next_cap_report = 0
-        self._verdicts = Verdicts(terms.history)
+        self.verdicts = Verdicts(terms.history)
         # Of the snapshot under way.
         self._personal, self._verdict = b"", NO_VERDICT
         self.add(first)
@@ -100,8 +100,8 @@ class Session:
         """Whether it has fallen silent or come back, or one of its players must go."""
         if not self.connected or self.connection.last_heard <= heard_since:
             return True
-        if len(self.players) > 1:
-            return any(each.ending is not None for each in (self, *self.players.values()))
+        if self.ending is None and len(self.players) > 1:
+            return any(each.ending is not None for each in self.players.values())
         return self.ending is not None or self.first.ending is not None
 
     def post(self, lane: int, data: bytes) -> None:
@@ -145,7 +145,7 @@ class Session:
         share = budget.rate / self._terms.snapshot_rate
         if self.feed.loaded:
             for_states = math.inf if budget.tokens > 0 else share * _STATES_SHARE
-            self._verdict = self._verdicts.judge(index, state, report, for_states, pieces)
+            self._verdict = self.verdicts.judge(index, state, report, for_states, pieces)
         tick, tightest, inputs.tightest = self._terms.tick_of(index), inputs.tightest, None
         self._personal = pack(
             (
@@ -199,7 +199,7 @@ class Session:
     def _acknowledge_whole(self, index: int, covers: Any, with_verdict: bool) -> None:
         self.feed.acknowledge(index, covers)
         if with_verdict:
-            self._verdicts.acknowledge(index)
+            self.verdicts.acknowledge(index)
 
     def _acknowledge(
         self, index: int, covers: Any, fragments: list[int], verdict_pieces: list[int] | None
@@ -213,7 +213,7 @@ class Session:
         if verdict_pieces is not None:
             verdict_pieces[0] -= 1
             if not verdict_pieces[0]:
-                self._verdicts.acknowledge(index)
+                self.verdicts.acknowledge(index)
 
     def _follow_delay(self, fixed: float | None) -> None:
         """A cheat could pick a delay for each shot, so the report is followed only slowly."""

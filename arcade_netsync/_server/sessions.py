@@ -117,7 +117,8 @@ class Sessions:
             self._endpoint.dismiss(route, refusal, now)
             return
         simulation, budget = self._simulation, self._config.send_budget
-        player = self._new_player(0, join.name, self._config.token if host else join.token)
+        token = self._config.token if host else join.token
+        player = self._new_player(0, join.name, token, join.aim)
         feed = Feed(simulation.table, simulation.visibility, [])
         session = Session(route, feed, player, self._terms, self._endpoint.transmit, budget, now)
         self.by_route[route] = session
@@ -173,10 +174,10 @@ class Sessions:
         finally:
             session.remove(player)
 
-    def _new_player(self, number: int, name: str, token: str) -> Player:
+    def _new_player(self, number: int, name: str, token: str, aim: bytes = b"") -> Player:
         simulation = self._simulation
         peer = simulation.add_peer(name)
-        inputs = InputQueue(simulation.rules.controls, self._clock)
+        inputs = InputQueue(simulation.rules.controls, self._clock, aim)
         peer.token, peer.controls = token, inputs.controls
         player = simulation.players[peer] = Player(peer, number, inputs)
         return player

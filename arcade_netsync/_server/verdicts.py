@@ -90,6 +90,7 @@ class Verdicts:
     """Remembers what each verdict said, since a later one names only what differs from it."""
 
     def __init__(self, history: int) -> None:
+        self.is_correcting = False
         self._history = history
         self._sent: dict[int, ExactState] = {}
         self._baseline = 0
@@ -105,6 +106,7 @@ class Verdicts:
         while sent and (first := next(iter(sent))) < oldest:
             del sent[first]
         was_right, self._was_right = self._was_right, report == state.checksum
+        self.is_correcting = not self._was_right and report is not None
         if self._was_right:
             verdict = CONFIRMED
         elif was_right and report is None:  # One lost packet is not worth the exact state.

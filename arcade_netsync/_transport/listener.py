@@ -73,7 +73,7 @@ class Listener:
             self._greet(data, sender)
         elif pending is None or not data or data[0] not in (HANDSHAKE, CHANGE_CIPHER):
             self.dropped += 1
-        elif is_hello or pending.channel.established:
+        elif pending.channel.last_flight and (is_hello or pending.channel.established):
             self._work -= 1
             self._socket.send(pending.channel.last_flight, sender)
         else:

@@ -32,7 +32,9 @@ class Join:
     rules: list[int]
     tick_rate: int | None
     # The secret from an earlier Welcome, to get the same peer back.
-    ticket: bytes
+    ticket: bytes = b""
+    # An input, whose pointers and choices stand until the first one with a tick arrives.
+    aim: bytes = b""
 
     def encode(self) -> bytes:
         return bytes([JOIN, PROTOCOL_VERSION]) + pack(astuple(self))
@@ -42,7 +44,7 @@ class Join:
         if packet[1:2] != bytes([PROTOCOL_VERSION]):
             raise OtherProtocol
         parts = unpack(packet[2:], padded=True)
-        name, *rest = shaped(parts, str, str, str, list, (int, NoneType), bytes)
+        name, *rest = shaped(parts, str, str, str, list, (int, NoneType), bytes, bytes)
         return cls(printable(name, MAX_NAME_LENGTH), *rest)
 
 

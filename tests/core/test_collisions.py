@@ -67,13 +67,13 @@ def test_a_turned_and_scaled_hit_box_counts(angle, hits):
     assert touched(match.server.world) == touched(match.clients[0].world)
 
 
-def test_a_scale_that_travels_counts_as_it_was_drawn():
+@pytest.mark.parametrize("check", CHECKS)
+def test_a_scale_that_travels_counts_as_it_was_drawn(check):
     class Game(Touching):
-        check = staticmethod(CHECKS["one"])
-
         def thing_components(self):
             return net.Interpolated(), net.Appearance()
 
+    Game.check = staticmethod(CHECKS[check])
     match = Match(Game, clients=1, link=LAG)
     server, client = match.server.world, match.clients[0].world
     thing = add_thing(match, (400, 360), (2, 0))

@@ -123,3 +123,14 @@ def test_a_client_moves_nothing_but_its_own_sprite():
     match.run(1)
     assert on_server(match, match.clients[1]).position == (400, 300)
     assert on_server(match, cheat).center_x <= 700
+
+
+def test_the_server_has_the_pointer_from_a_players_first_tick():
+    match = Match(Logged, clients=0, link=LAG)
+    client = match.join(wait=False)
+    client.controls.aim, client.controls.x, client.controls.fire = (300, 200), 1, True
+    match.run(2)
+    log = match.server.world.log
+    assert {controls.aim for controls in log} == {(300, 200)}
+    assert (log[0].x, log[-1].x) == (0, 1)
+    assert not match.server.world.presses

@@ -1,5 +1,7 @@
 """Queries in `World.rewind`, aimed at what the client draws and answered by the server."""
 
+from itertools import pairwise
+
 import arcade
 import pymunk
 import pytest
@@ -7,7 +9,7 @@ import pytest
 import arcade_netsync as net
 from arcade_netsync._wire.inputs import View
 from arcade_netsync.testing import Match
-from tests.games import BAD_WIFI, LAG, Walk, add_thing, box, run_until
+from tests.games import BAD_WIFI, LAG, Walk, add_thing, box, run_until, trace
 from tests.scenarios import Range, shoot_at_the_edge
 
 
@@ -291,3 +293,25 @@ def test_shots_stay_true_while_the_budget_skips_their_target():
         gap = 7 + number % 2 * 2
         found = ask(match, lambda world, past, at=(x + gap, y): len(past.overlap_point(at)))
         assert found == (gap < 8)
+
+
+def test_shots_and_motion_stay_true_while_snapshots_are_spread_over_ticks():
+    class Windy(Gallery):
+        """Every client is corrected at every snapshot."""
+
+        def on_tick(self, dt):
+            super().on_tick(dt)
+            for player in self.players:
+                player.center_y -= 0.1
+
+    match = Match(Windy, clients=26, link=LAG)
+    add_thing(match, (0, 1000), (600, 0))
+    match.clients.reverse()  # The last to join is the last to be served.
+    match.run(3)
+    sent = trace(match, lambda: match.server.stats.bytes_sent, 0.5)
+    assert all(before < after for before, after in pairwise(sent))
+    drawn = match.clients[0].world.things[0]
+    places = trace(match, lambda: drawn.center_x, 0.5)
+    assert all(9 < after - before < 11 for before, after in pairwise(places))
+    assert ask(match, down_through(drawn.center_x + 7))
+    assert not ask(match, down_through(drawn.center_x + 9))

@@ -270,3 +270,21 @@ def test_an_unknown_pymunk_warns_once_and_converges(monkeypatch):
     match.run(6)
     ours, theirs = bodies(match.clients[0].world), bodies(match.server.world)
     assert max(map(math.dist, ours, theirs)) < 0.1
+
+
+def test_a_client_joins_a_pile_of_1000_awake_bodies_within_5_seconds():
+    class Heap(Crates):
+        gravity = 900
+
+        def setup(self):
+            super().setup()
+            self.space.add(pymunk.Segment(self.space.static_body, (900, 0), (9000, 0), 10))
+
+        def crate_places(self):
+            return [(1000 + n % 200 * 32, 26 + n // 200 * 32) for n in range(1000)]
+
+    match = Match(Heap, clients=0, link=BAD_WIFI)
+    match.run(0.2)
+    start = match.time
+    assert len(match.join().world.crates) == 1000
+    assert match.time - start < 5

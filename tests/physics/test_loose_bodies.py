@@ -3,6 +3,7 @@
 import math
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pymunk
 import pytest
@@ -119,12 +120,16 @@ def test_a_loose_body_that_both_sides_have_sleeps_on_through_corrections():
     assert match.clients[0].stats.corrections == settled
 
 
+ENTITY = SimpleNamespace(simulated=True)
+
+
 class Peer:
     """A row of three boxes, tied by joints that are added in the given order."""
 
     def __init__(self, order, named):
         self.solver = solver = ExactSolver(new_space())
-        self.bodies = [Tracked(add_box(solver.space, 40 * n, 15), n + 1, True, n) for n in range(3)]
+        boxes = [add_box(solver.space, 40 * n, 15) for n in range(3)]
+        self.bodies = [Tracked(box, n + 1, True, ENTITY) for n, box in enumerate(boxes)]
         for tracked in self.bodies:
             solver.track(tracked)
             solver.name_shapes(tracked.body.shapes, tracked.key)
@@ -178,7 +183,7 @@ def test_a_spawn_and_a_kill_read_no_list_of_the_space(monkeypatch):
     for name in ("shapes", "constraints"):
         monkeypatch.setattr(pymunk.Space, name, property(lambda space: pytest.fail("was read")))
     body = pymunk.Body(1, math.inf)
-    shape, tracked = pymunk.Circle(body, 5), Tracked(body, 9, True, 9)
+    shape, tracked = pymunk.Circle(body, 5), Tracked(body, 9, True, ENTITY)
     solver.space.add(body, shape)
     solver.track(tracked)
     solver.name_shapes([shape], 9)
