@@ -53,9 +53,11 @@ class Broadcast:
         own = [e for entities in self._own.values() for e in entities if not _is_alike_for_all(e)]
         self._own_saved = state.save(simulation, own, lambda entity: entity.owner is not None)
 
-    def send(self, now: float) -> None:
+    def send(self, now: float) -> list[Session]:
+        """Serve the clients whose turn it is, and return them."""
         table, allowances = self._simulation.table, {}
-        for session in [self.waiting.popleft() for _ in range(self._turns())]:
+        served = [self.waiting.popleft() for _ in range(self._turns())]
+        for session in served:
             if session.ending is None and session.connected:
                 session.feed.look()
                 allowances[session] = session.begin_snapshot(
@@ -75,6 +77,7 @@ class Broadcast:
             session.send_snapshot(table.index, draft, now)
         if table.terms.is_snapshot(self._simulation.tick):
             self._dispatcher.send_large_values()
+        return served
 
     def _sort_predicted(self) -> None:
         predicted = self._simulation.index.predicted.oldest_first()

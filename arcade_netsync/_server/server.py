@@ -2,7 +2,7 @@
 
 import math
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from .._errors import Malformed
 from .._game.peer import Peer
@@ -63,6 +63,8 @@ class Server:
         # Ticks of time that have passed and not yet been simulated.
         self._backlog = 0.0
         self._flush_at = 0.0
+        # The clients that have been given a snapshot in this frame.
+        self._served: list[Session] = []
         self._with_messages: dict[Session, None] = {}
 
     @property
@@ -107,7 +109,13 @@ class Server:
             self._backlog -= 1
             self._tick()
         if self.now >= self._flush_at:
-            self._flush()
+            self._flush_at = self.now + LONGEST_WAIT
+            self._flush(self._open)
+        elif self._served:
+            if not self._broadcast.waiting:  # Each has had its turn.
+                self._flush_at = self.now + LONGEST_WAIT
+            self._flush(self._served)
+        self._served.clear()
         self.endpoint.flush()
 
     def close(self) -> None:
@@ -147,17 +155,15 @@ class Server:
             self._broadcast.capture(self.terms.index_at(simulation.tick))
             self.after_snapshot()
         if self._broadcast.waiting:
-            self._broadcast.send(self.now)
-            self._flush_at = self.now
+            self._served += self._broadcast.send(self.now)
         for session in list(self._with_messages):
             self._deliver(session)
             if session.ending is not None or not session.inbox.waiting:
                 del self._with_messages[session]
 
-    def _flush(self) -> None:
+    def _flush(self, sessions: Iterable[Session]) -> None:
         now = self.now
-        self._flush_at = now + LONGEST_WAIT
-        for session in self._open:
+        for session in sessions:
             connection = session.connection
             if session.connected and connection.flush(now):
                 self._flush_at = now
