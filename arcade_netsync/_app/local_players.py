@@ -50,11 +50,6 @@ class LocalPlayer:
     def _has_pad(self, pad: int) -> bool:
         return pad == self._pad
 
-    def _end(self, error: NetworkError | None) -> None:
-        """The whole client has left."""
-        if not self._seat.closed:
-            self._seat.closed, self._seat.error = True, error
-
 
 class Readers:
     """Reads the window for the first player and for each added one."""

@@ -401,8 +401,8 @@ class NetworkManager(Generic[W]):
     def _release(self) -> None:
         if self._readers is not None:
             self._readers.close()
-            for player in self._readers.players:
-                player._end(self.error)
+        if self._client is not None:
+            self._client.players.close(self.error)
         try:
             self._resources.close()
         finally:

@@ -65,6 +65,12 @@ class Players:
             seat.closed = True
             self._request(pack([notices.REMOVE_PLAYER, seat.number]))
 
+    def close(self, error: NetworkError | None) -> None:
+        """The whole client has left."""
+        for seat in self.seats.values():
+            if not seat.closed:
+                seat.closed, seat.error = True, error
+
     def take_answer(self, kind: int, parts: list[Any]) -> None:
         number, answer = shaped(parts, int, int if kind == notices.PLAYER_ADDED else str)
         seat = self.seats.get(number)

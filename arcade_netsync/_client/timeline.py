@@ -30,15 +30,15 @@ class Timeline:
 
     def hurry(self, index: int) -> None:
         """What a lost snapshot had to say came with a later one, so that one is hurried too."""
-        self._run_facts(next((by for settled, by in self._settlers if settled >= index), index))
+        index = next((by for settled, by in self._settlers if settled >= index), index)
+        self._run_due(self._facts, index)
 
     def catch_up(self, index: int) -> None:
         while self._settlers and self._settlers[0][1] <= index:
             self._settlers.popleft()
-        self._run_facts(index)
-        while self._looks and self._looks[0][0] <= index:
-            self._run(heapq.heappop(self._looks)[2])
+        self._run_due(self._facts, index)
+        self._run_due(self._looks, index)
 
-    def _run_facts(self, index: int) -> None:
-        while self._facts and self._facts[0][0] <= index:
-            self._run(heapq.heappop(self._facts)[2])
+    def _run_due(self, changes: list[tuple[int, int, Change]], index: int) -> None:
+        while changes and changes[0][0] <= index:
+            self._run(heapq.heappop(changes)[2])

@@ -37,7 +37,7 @@ def _whole_memory() -> memoryview:
 _WORDS = _whole_memory().cast("Q")
 _NUMBERS = _whole_memory().cast("d")
 # Only methods of the arrays are kept, since a debugger would crash on printing the arrays.
-read_numbers = np.frombuffer(_WORDS, np.float64).take
+read_numbers = np.frombuffer(_WORDS, np.float64).__getitem__
 write_numbers = np.frombuffer(_WORDS, np.float64).__setitem__
 
 

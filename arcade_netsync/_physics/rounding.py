@@ -10,6 +10,7 @@ A call of NumPy costs more here than its arithmetic, so the code makes few, on f
 """
 
 import functools
+import itertools
 from collections.abc import Callable
 from typing import Any
 
@@ -50,6 +51,7 @@ _SETTING_DECIMALS = 9
 _TO_NEAREST = np.array(0.4913785)
 _TOWARDS_ZERO = np.array(0.0007319)
 _ZERO = np.array(0.0)
+_NO_TIME = itertools.repeat(0.0)
 
 # A mass times this has a last bit that is worth about 2**-12 of the mass, and that is the grid of
 # an impulse on it. The odd factor keeps round masses away from where the grid doubles.
@@ -119,9 +121,7 @@ class _AwakeBodies:
     def round_poses(self) -> None:
         self._poses.round_to_nearest()
         # Moving for no time rebuilds the transform, and wakes nothing as the setters would.
-        move = lib.cpBodyUpdatePosition
-        for pointer in self._pointers:
-            move(pointer, 0.0)
+        list(map(lib.cpBodyUpdatePosition, self._pointers, _NO_TIME))
 
     def place_shapes(self, place: Callable[[], None]) -> None:
         """Run `place` with the bodies squeezed together by a hair, and put them back."""

@@ -1,10 +1,9 @@
 """One World and its entities: what the server and a client have in common."""
 
 import abc
-import math
 import random
 from collections.abc import Callable
-from typing import Any, Generic
+from typing import Any
 
 from .._errors import UsageError, server_only
 from .._game.components import ServerAuthoritative
@@ -22,10 +21,11 @@ from .attach import add_entity
 from .building import build
 from .calls import Call, Calls
 from .entity import PEER_SOURCE, WORLD_ID, Marker, Mount, entity_of, entity_or_none
-from .index import E, EntityIndex
+from .index import E
 from .membership import ListWatcher
 from .pause import NEVER_PAUSED
-from .poses import Point, checked_point, offset_from
+from .placement import Placement
+from .poses import checked_point
 from .scope import Scope, current_scope
 
 _OTHER_WORLD = (
@@ -34,7 +34,7 @@ _OTHER_WORLD = (
 )
 
 
-class Simulation(Services, Generic[E]):
+class Simulation(Placement[E], Services):
     """Subclasses say what each of the game's calls does on their side of the wire."""
 
     is_server = False
@@ -43,6 +43,7 @@ class Simulation(Services, Generic[E]):
     root: E
 
     def __init__(self, rules: Rules, tick_rate: int) -> None:
+        super().__init__()
         self.rules = rules
         self.tick = self.seed = 0
         self.dt = 1 / tick_rate
@@ -50,12 +51,10 @@ class Simulation(Services, Generic[E]):
         self.ticking = self.replaying = False
         # The entity whose step function is running.
         self.stepping: E | None = None
-        self.index = EntityIndex[E]()
         self.peers: dict[int, Peer] = {}
         self.me: Peer | None = None
         # The key of the sprite that `set_player` chose for a peer.
         self.chosen_players: dict[int, int] = {}
-        self.physics: Physics | None = None
         self.platforms = Platforms()
         self.bodies: dict[Any, E] = {}
         self.classes = rules.classes()
@@ -352,78 +351,6 @@ class Simulation(Services, Generic[E]):
         engine.netsync_moves = entity
         if entity.engine is None or hasattr(engine, "jumps_since_ground"):
             entity.engine = engine
-
-    # Moving.
-
-    def teleport(self, entity: E, position: Point) -> None:
-        self.move(entity, position)
-        for member in entity.family():
-            member.teleports += 1
-
-    def move(self, entity: E, position: Point) -> None:
-        """Put a sprite somewhere. The other sprites of its prefab come along."""
-        old_x, old_y = entity.sprite.position
-        self.place(entity, *position)
-        for part in entity.parts:
-            x, y = part.sprite.position
-            self.place(part, x - old_x + position[0], y - old_y + position[1])
-
-    def place(self, entity: E, x: float, y: float, angle: float | None = None) -> None:
-        """The one way in which a pose enters the simulation from outside a tick's own rules."""
-        entity.sprite.position = x, y
-        if angle is not None and entity.turns:
-            entity.sprite.angle = angle
-        if entity.body is not None and self.physics is not None:
-            self.physics.place(entity.body, x, y, None if angle is None else -math.radians(angle))
-
-    def parent_of(self, entity: E) -> E | None:
-        return self.index.by_key.get(entity.mount.parent) if entity.mount else None
-
-    def ancestors(self, entity: E) -> list[E]:
-        """Its parent, that one's parent, and so on. A client may see a circle for a moment."""
-        found: list[E] = []
-        while (parent := self.parent_of(found[-1] if found else entity)) and parent not in found:
-            found.append(parent)
-        return found
-
-    def set_mount(self, entity: E, mount: Mount | None) -> None:
-        """Nothing moves yet. A carried sprite's body is out of the space."""
-        was_carried, entity.mount = entity.mount is not None, mount
-        self.index.update(entity)
-        if self.physics is not None and entity.body is not None and entity.present:
-            if mount is not None:
-                self.physics.withdraw([entity.body])
-            elif was_carried:
-                self.physics.restore([entity.body])
-
-    def pick_up_or_drop(self, entity: E, mount: Mount | None) -> None:
-        former = self.parent_of(entity)
-        if former is not None:
-            self.follow_parent(entity)
-        self.set_mount(entity, mount)
-        if (parent := self.parent_of(entity)) is not None:
-            if parent is not former:
-                entity.parent_angle = entity.pose[2]  # So it takes the parent's.
-            self.follow_parent(entity)
-        elif entity.follower is not None and entity.simulated:
-            carried_at = former.body.velocity if former and former.body else (0, 0)
-            entity.body.velocity, entity.body.angular_velocity = carried_at, 0
-
-    def follow_parent(self, entity: E) -> None:
-        parent, mount = self.parent_of(entity), entity.mount
-        if parent is None or mount is None:
-            return
-        pose = parent.pose
-        angle = pose[2] + (entity.pose[2] - entity.parent_angle)
-        entity.parent_angle = pose[2]
-        self.place(entity, *offset_from(pose, mount.x, mount.y), angle)
-        if entity.follower is not None:
-            entity.follower.radians = entity.body.angle
-
-    def follow_parents(self) -> None:
-        if carried := self.index.carried:
-            for entity in sorted(carried, key=lambda entity: len(self.ancestors(entity))):
-                self.follow_parent(entity)
 
     # A tick.
 

@@ -6,6 +6,7 @@ import pytest
 import arcade_netsync as net
 from arcade_netsync.testing import Match
 from tests.games import BAD_WIFI, LAG, Walk, add_thing, on_server, run_until, trace
+from tests.robustness.test_sockets import pump
 
 CHECKS = {
     "one": lambda sprite, things: [t for t in things if net.check_for_collision(sprite, t)],
@@ -222,3 +223,13 @@ def test_a_target_that_has_wrapped_since_is_hit_and_one_that_was_teleported_is_n
     match.run(1)
     assert touched(client)
     assert touched(server) == ([] if teleported else touched(client))
+
+
+def test_a_host_touches_what_its_own_screen_shows():
+    with net.NetworkManager.host(Touching, "127.0.0.1:0") as host:
+        pump([host], lambda: host.connected and host.world.net.player)
+        server, client = host.server.world, host.world
+        server.spawn(server.thing(), position=(0, 300)).change_x = 600
+        pump([host], lambda: client.things and client.things[0].center_x > 700)
+        assert len(touched(server)) >= 4
+        assert touched(server) == touched(client)
