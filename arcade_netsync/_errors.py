@@ -37,7 +37,7 @@ def server_only(call: str) -> UsageError:
 
 def suggestion(name: str, known: Iterable[str]) -> str:
     """A sentence that offers the closest known name, or nothing."""
-    close = difflib.get_close_matches(name, list(known), n=1)
+    close = difflib.get_close_matches(name, list(known), n=1, cutoff=0.65)
     return f" Did you mean {close[0]!r}?" if close else ""
 
 

@@ -11,7 +11,7 @@ from .manager import NetworkManager
 from .matches import Matches
 from .menu.options import Menu
 from .menu.view import MenuView
-from .stopping import interrupting_signals
+from .stopping import window_signals
 
 log = logging.getLogger("arcade_netsync")
 
@@ -35,6 +35,7 @@ class GameWindow:
         self._title = self._caption = window.caption
         self._make_view = make_view
         self._failure: NetworkError | None = None
+        self._signals: list[int] = []
         self._over_for = 0.0
         # The View that was made for the present match, and the one that was last drawn.
         self._first_view: arcade.View | None = None
@@ -59,7 +60,7 @@ class GameWindow:
         arcade.schedule(self._watch, WATCH_INTERVAL)
         log.addFilter(self._is_news)
         try:
-            with interrupting_signals():
+            with window_signals() as self._signals:
                 arcade.run()
         except KeyboardInterrupt:
             pass
@@ -79,6 +80,8 @@ class GameWindow:
         return not any(isinstance(each, NetworkError) for each in causes)
 
     def _watch(self, delta_time: float) -> None:
+        if self._signals:
+            raise KeyboardInterrupt
         manager = self._matches.manager
         view = self._window.current_view
         self._write_caption(manager)

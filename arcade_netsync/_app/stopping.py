@@ -30,10 +30,21 @@ def stop_signals() -> Iterator[list[int]]:
         yield received
 
 
-def interrupting_signals() -> contextlib.AbstractContextManager[None]:
-    """Makes the other signals to stop raise KeyboardInterrupt, as Ctrl-C does."""
-    numbers = _untouched(_signals("SIGTERM", "SIGBREAK", "SIGHUP"))
-    return _handling(numbers, signal.default_int_handler)
+@contextlib.contextmanager
+def window_signals() -> Iterator[list[int]]:
+    """The same for a game with a window. A second signal interrupts one that hangs.
+
+    The first raises nothing, since an exception is lost in a callback from C, as in physics.
+    """
+    received: list[int] = []
+
+    def take(number: int, frame: object) -> None:
+        received.append(number)
+        if len(received) > 1:
+            raise KeyboardInterrupt
+
+    with _handling(_untouched(_signals("SIGINT", "SIGTERM", "SIGBREAK", "SIGHUP")), take):
+        yield received
 
 
 def close_on_quit(thing: _Closable) -> None:
@@ -56,7 +67,8 @@ def _signals(*names: str) -> list[int]:
 
 def _untouched(numbers: Iterable[int]) -> list[int]:
     """Leaves out a signal that the game handles itself, or that `nohup` has turned off."""
-    return [number for number in numbers if signal.getsignal(number) == signal.SIG_DFL]
+    usual = signal.SIG_DFL, signal.default_int_handler
+    return [number for number in numbers if signal.getsignal(number) in usual]
 
 
 @contextlib.contextmanager

@@ -18,7 +18,7 @@ from .._wire.reliable import BrokenLane
 from .broadcast import Broadcast
 from .endpoint import Endpoint, Route
 from .inputs import TickClock
-from .session import Session
+from .session import LEFT, Session
 from .sessions import Sessions
 from .simulation import ServerSimulation
 
@@ -135,7 +135,7 @@ class Server:
             elif session is None:
                 raise Malformed("a packet before joining")
             elif packet[0] == BYE:
-                session.ending = "You left."
+                session.ending = LEFT
             elif session.ending is None:
                 session.route = route
                 session.connection.receive(packet, arrived, session.take_inputs)

@@ -34,6 +34,8 @@ _LEAST_ALLOWANCE = 120
 _MOST_ALLOWANCE = 24 * MAX_PIECE
 # Seconds per second by which a client's interpolation delay is believed to change.
 _DELAY_DRIFT = 0.15
+# The ending of a player who chose to go.
+LEFT = "You left."
 
 
 @dataclass(eq=False)

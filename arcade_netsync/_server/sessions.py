@@ -17,7 +17,7 @@ from .._wire.packing import pack, shaped, within
 from .admission import Admission
 from .endpoint import Endpoint, Route
 from .inputs import InputQueue, TickClock
-from .session import Player, Session
+from .session import LEFT, Player, Session
 from .simulation import ServerSimulation
 
 log = logging.getLogger("arcade_netsync")
@@ -70,7 +70,7 @@ class Sessions:
         player = session.players.get(number)
         if kind == notices.REMOVE_PLAYER:
             if player is not None:
-                player.ending = "You left."
+                player.ending = LEFT
         elif kind == notices.ADD_PLAYER and player is None:
             self._add_local_player(
                 session, number, printable(shaped(rest, str)[0], MAX_NAME_LENGTH)
@@ -95,7 +95,7 @@ class Sessions:
                 self.end(session, ending or "The connection timed out.", now)
 
     def end(self, session: Session, reason: str, now: float) -> None:
-        log.info("%r left: %s", session.first.peer.name, reason)
+        _log_leaving(session.first.peer, reason)
         session.ending = reason
         session.connection.flush(now, timeout=0)
         for route in session.routes:
@@ -167,7 +167,7 @@ class Sessions:
         self._introduce(session, player)
 
     def _remove_local_player(self, session: Session, player: Player) -> None:
-        log.info("%r left: %s", player.peer.name, player.ending)
+        _log_leaving(player.peer, player.ending)
         session.post(EVENTS, pack([notices.PLAYER_REMOVED, player.number, player.ending]))
         try:
             self._remove_peer(player.peer)
@@ -208,3 +208,7 @@ def _other_protocol(packet: bytes) -> Bye:
         f"The server speaks version {PROTOCOL_VERSION} of the arcade_netsync protocol and this "
         f"game version {int.from_bytes(packet[1:2], 'big')}. Install the same release on both."
     )
+
+
+def _log_leaving(peer: Peer, reason: str | None) -> None:
+    log.info("%r left%s", peer.name, "" if reason == LEFT else f": {reason}")

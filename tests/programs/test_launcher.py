@@ -62,6 +62,38 @@ def test_hello_joins_a_server_which_says_goodbye_on_a_signal(display, stop):
         assert "Traceback" not in game.output + host.output
 
 
+SIGNALLED = """
+import ctypes, signal, arcade_netsync as net
+from docs.hello import Arena, ArenaView
+
+class Signalled(ArenaView):
+    sent = False
+
+    def on_update(self, delta_time):
+        super().on_update(delta_time)
+        if self.manager.connected and not self.sent:
+            self.sent = True
+            {action}
+
+net.run(Arena, Signalled)
+"""
+
+
+@pytest.mark.parametrize(
+    "action",
+    [
+        "ctypes.CFUNCTYPE(None)(lambda: signal.raise_signal(signal.SIGINT))()",
+        "ctypes.CFUNCTYPE(None)(lambda: signal.raise_signal(signal.SIGTERM))()",
+        "while True: signal.raise_signal(signal.SIGINT)",
+    ],
+)
+def test_a_signal_ends_a_window_from_a_callback_of_c_or_a_loop(display, tmp_path, action):
+    (tmp_path / "signalled.py").write_text(SIGNALLED.format(action=action))
+    with started(tmp_path / "signalled.py", env={**display, "PYTHONPATH": "."}) as game:
+        assert game.process.wait(PATIENCE / 3) == 0
+        assert "Traceback" not in game.output
+
+
 def test_a_port_in_use_ends_with_one_line():
     with server() as first, started(HELLO, "--server", first.address, env=NO_DISPLAY) as second:
         assert second.process.wait(PATIENCE) == 1
