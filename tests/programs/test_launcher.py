@@ -118,6 +118,7 @@ def test_a_bad_flag_is_explained(flags, complaint):
         assert "Traceback" not in game.output
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
 def test_the_load_command_reports_and_the_server_prints_its_status():
     with server("--password", "pw") as host:
         flags = HELLO, host.address, "--bots", "3", "--seconds"
