@@ -82,6 +82,8 @@ class GameWindow:
     def _watch(self, delta_time: float) -> None:
         if self._signals:
             raise KeyboardInterrupt
+        if self._window.closed:  # By the game, earlier in this frame.
+            return
         manager = self._matches.manager
         view = self._window.current_view
         self._write_caption(manager)

@@ -45,6 +45,56 @@ def test_a_key_that_goes_down_before_the_first_frame_is_held(display, tmp_path):
         game.until(lambda players: players and players[0][0] > 400)
 
 
+BRIEF = """
+import sys; sys.path.insert(0, "docs")
+import time, pyglet, arcade_netsync as net
+from hello import Arena, ArenaView
+
+class Brief(ArenaView):
+    def on_update(self, delta_time):
+        super().on_update(delta_time)
+        if self.manager.connected:
+            self.window.close()
+            time.sleep(0.05)
+            pyglet.clock.tick()  # What else was due in this frame.
+
+net.run(Arena, Brief)
+"""
+
+
+def test_a_game_may_close_its_window_in_the_frame_that_changes_the_caption(display, tmp_path):
+    (tmp_path / "brief.py").write_text(BRIEF)
+    with started(tmp_path / "brief.py", env=display) as game:
+        assert game.process.wait(PATIENCE) == 0, game.output
+
+
+QUITTER = """
+import sys; sys.path.insert(0, "docs")
+import arcade, arcade_netsync as net
+from hello import Arena, ArenaView
+
+class Quitter(ArenaView):
+    frames = 0
+
+    def on_update(self, delta_time):
+        super().on_update(delta_time)
+        self.frames += 1
+        if self.frames == 20:
+            self.window.dispatch_event("on_key_press", arcade.key.ESCAPE, 0)
+
+    def on_key_press(self, symbol, modifiers):
+        arcade.close_window()
+
+net.run(Arena, Quitter, menu=net.Menu(play_at_once=True))
+"""
+
+
+def test_escape_opens_no_menu_in_a_window_that_the_game_has_closed_with_it(display, tmp_path):
+    (tmp_path / "quitter.py").write_text(QUITTER)
+    with started(tmp_path / "quitter.py", env=display) as game:
+        assert game.process.wait(PATIENCE) == 0, game.output
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_hello_joins_a_server_which_says_goodbye_on_a_signal(display, stop):

@@ -66,7 +66,7 @@ class MenuView(gui.UIView):
 
     def open(self) -> None:
         """Take the window over from the game."""
-        if self.window.current_view is self:
+        if self.window.closed or self.window.current_view is self:
             return
         if (manager := self._matches.manager) is not None:
             self._game = self.window.current_view
