@@ -1,5 +1,8 @@
 """What many pymunk bodies cost to spawn and to join: `python -m tests.benchmarks.bodies`."""
 
+import gc
+from statistics import median
+
 from arcade_netsync.testing import Match
 from tests.benchmarks.tables import cpu_time, ms, print_table, print_versions
 from tests.games import BAD_WIFI, Crates
@@ -20,10 +23,20 @@ class Field(Crates):
             self.spawn(self.crate(), position=place_of(number)).body.velocity = speed, speed
 
 
-def spawning(count):
+def spawning(count, collecting):
     """The server's CPU seconds, up to the end of the next snapshot."""
     match = Match(Field, clients=0)
-    return cpu_time(lambda: (match.server.world.fill(count), match.run(0.05)))
+    gc.collect()  # Earlier matches are not this one's cost.
+    if not collecting:
+        gc.disable()
+    spent = cpu_time(lambda: (match.server.world.fill(count), match.run(0.05)))
+    gc.enable()
+    return spent
+
+
+def few_and_many(few, collecting):
+    turns = [[spawning(count, collecting) for count in (few, 10 * few)] for _ in range(7)]
+    return [median(each) for each in zip(*turns, strict=True)]
 
 
 def joining(count, speed):
@@ -42,9 +55,11 @@ def main():
     print_versions()
     rows = []
     for few in (100, 300):
-        times = [min(spawning(count) for _ in range(3)) for count in (few, 10 * few)]
-        rows.append((few, *map(ms, times), f"{times[1] / times[0]:.1f}"))
-    print_table("Spawning bodies", ["Bodies", "So many", "Ten times as many", "Ratio"], rows)
+        (small, large), (bare_small, bare_large) = few_and_many(few, True), few_and_many(few, False)
+        ratios = f"{large / small:.1f}", f"{bare_large / bare_small:.1f}"
+        rows.append((few, ms(small), ms(large), *ratios))
+    heads = "So many", "Ten times as many", "Ratio", "With no garbage collector"
+    print_table("Spawning bodies", ["Bodies", *heads], rows)
     print_table(
         "Joining 1,000 awake bodies over a lossy link",
         ["They are", "Game time", "CPU time"],

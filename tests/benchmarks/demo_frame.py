@@ -6,6 +6,7 @@ The working tree and the first release take turns, and both run the release's de
 import functools
 from collections import Counter, defaultdict
 from itertools import product
+from statistics import fmean
 
 from arcade_netsync.testing import Match
 from demo.bots import Brain
@@ -53,10 +54,11 @@ def main():
     print_versions()
     print_table(
         "A client's update in the demo, with 8 bots on a lossy link",
-        ["", "Median", "90th percentile", "99th percentile", "Corrections a second"],
+        ["", "Mean", "Median", "90th percentile", "99th percentile", "Corrections a second"],
         [
             (
                 name,
+                ms(fmean(each)),
                 *(ms(percentile(each, at)) for at in (0.5, 0.9, 0.99)),
                 f"{corrections[name]:.1f}",
             )
