@@ -1,6 +1,6 @@
 """Handing the server's messages and events to the game, after all that came before them."""
 
-from collections import deque
+from collections import OrderedDict, deque
 from typing import Any, NamedTuple
 
 from .._game.values import Reference, references_in
@@ -34,6 +34,9 @@ class Mailbox:
         self._timeline = timeline
         self._messages: deque[_Letter] = deque()
         self._events: list[_Letter] = []
+        # Sprites and peers that have gone lately, each with that snapshot. A letter that was sent
+        # before it may have been lost, and come again after it.
+        self._dead: OrderedDict[Reference, tuple[object, int]] = OrderedDict()
 
     def __len__(self) -> int:
         return len(self._messages) + len(self._events)
@@ -53,6 +56,14 @@ class Mailbox:
     def clear(self) -> None:
         self._messages.clear()
         self._events.clear()
+        self._dead.clear()
+
+    def note_death(self, reference: Reference, gone: object, index: int) -> None:
+        self._dead[reference] = gone, index
+
+    def forget_deaths(self, before: int) -> None:
+        while self._dead and next(iter(self._dead.values()))[1] < before:
+            self._dead.popitem(last=False)
 
     def is_needed(self, reference: Reference, index: int) -> bool:
         letters = (*self._messages, *self._events) if self._messages else self._events
@@ -77,4 +88,8 @@ class Mailbox:
 
     def _open(self, letter: _Letter) -> None:
         self._timeline.hurry(letter.after)
-        self._simulation.calls.handler(letter.call)()
+        dead = [(each, *self._dead[each]) for each in letter.references if each in self._dead]
+        outlived = {reference: gone for reference, gone, index in dead if letter.after <= index}
+        with self._simulation.resolving(outlived):
+            handler = self._simulation.calls.handler(letter.call)
+        handler()

@@ -38,6 +38,7 @@ class Receiver:
         self.updater.after_role = self._after_role
         self.spawner.on_unbound = self.screen.interpolator.release
         self.spawner.is_needed = self.mailbox.is_needed
+        self.spawner.on_death = self.mailbox.note_death
 
     @property
     def complete_until(self) -> int:
@@ -68,6 +69,7 @@ class Receiver:
             self.mailbox.deliver(complete_until or self.complete_until, complete_until or time)
             self._simulation.run_deferred()
         self.spawner.finish_departures(frame.view.before)
+        self.mailbox.forget_deaths(before=self.replica.index - self.replica.terms.history)
 
     def _after_role(self, entity: ClientEntity) -> None:
         self.spawner.role_changed(entity)

@@ -47,6 +47,8 @@ class Spawner:
         # Whether a message from before a snapshot still has to find this sprite or peer.
         self.is_needed: Callable[[Reference, int], bool] = lambda reference, index: False
         self.on_unbound: Callable[[ClientEntity], None] = lambda entity: None
+        # Hears of each sprite or peer that has been removed, with the snapshot of its death.
+        self.on_death: Callable[[Reference, object, int], None] = lambda *death: None
         self._simulation = simulation
         self._lifecycle = simulation.lifecycle
         self._replica = replica
@@ -66,7 +68,11 @@ class Spawner:
 
     def take(self, news: News, at_once: bool = False) -> None:
         index, updater = None if at_once else news.index, self._updater
+        last_values = dict(news.edits) if news.removals else {}
         for slot, died in news.removals:
+            if slot in last_values and slot in self.by_slot:
+                dying, values = self.by_slot[slot], last_values[slot]
+                updater.guarded(partial(updater.edit, dying, values, index, everything=True))
             self._depart(slot, Departure(news.index, died))
         for spawn in news.spawns:
             updater.guarded(partial(self._take_record, spawn, news.index, index))
@@ -199,7 +205,9 @@ class Spawner:
                 self._without_root.setdefault(entity.root.id, set()).add(entity.slot)
         if self._by_id.get(entity.id) is entity:
             del self._by_id[entity.id]
-        self._departures.pop(entity, None)
+        if (departure := self._departures.pop(entity, None)) is not None and departure.died:
+            gone = entity.records.get(Peer, entity.sprite)
+            self.on_death(_references_to(entity)[0], gone, departure.snapshot)
         self._updater.channels.forget(entity)
         self._simulation.fields.stop_waiting(entity)
         self.on_unbound(entity)

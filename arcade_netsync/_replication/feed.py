@@ -12,7 +12,7 @@ import numpy as np
 
 from .._game.peer import Peer
 from .._wire.columns import Integers
-from .._wire.snapshots import Record
+from .._wire.snapshots import Record, death_record
 from .baselines import Baselines
 from .composer import Draft
 from .interest import Visibility
@@ -249,6 +249,19 @@ class Feed:
                 stand_ins = describe_arguments(entity, self._may_know)
             for_owner = bool(entity.layout.private) and self.is_owner(entity)
             records[place] = usual.of_row(row, bases[place], for_owner, stand_ins)
+        if table.dead_rows:
+            self._add_last_values(slots, records)
+
+    def _add_last_values(self, slots: list[int], records: list[Record]) -> None:
+        """A message about a death must find the fields that the sprite died with."""
+        dead_rows = self._table.dead_rows
+        for place, slot in enumerate(slots):
+            row = dead_rows.get(slot)
+            if row is None or self.left.item(slot) != row.died:  # It had left view by then.
+                continue
+            acked, _ = self._baselines.of(slot)
+            if values := row.changed_since(acked, self.is_owner(row.entity)):
+                records[place] = death_record(slot, row.entity.id, values)
 
     def _may_know(self, entity: ServerEntity) -> bool:
         return self._visibility is None or self._visibility.rules_allow(entity, self.peers)

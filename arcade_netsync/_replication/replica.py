@@ -75,7 +75,12 @@ class Replica:
         covers: slice | Integers = slice(section.start, min(section.stop, known))
         if section.backlog is not None:
             covers = np.array(slots.tolist() + others, np.int64)
-        records = section.spawns, section.edits, section.removals
+        edits = section.edits + [
+            (slot, values)
+            for slot, number, values in section.last_values
+            if slot in self.records and self.records[slot].id == number
+        ]
+        records = section.spawns, edits, section.removals
         settled = self._settled_with(section, index - (section.backlog or 0))
         return News(index, covers, slots, poses, *records, settled)
 

@@ -1,5 +1,6 @@
 """One sprite's fields as they go on the wire, and finding those that have changed."""
 
+import contextlib
 import zlib
 from collections.abc import Callable
 from functools import partial
@@ -137,6 +138,8 @@ class Row:
         self.owner = self.predictor = 0
         # The last snapshot at which an owner-only field changed.
         self.private_changed = 0
+        # The snapshot in which its sprite died.
+        self.died = 0
         # The packed parts of its spawn record before and after the pose, by whether for its owner.
         self.described: dict[bool, tuple[bytes, bytes]] = {}
 
@@ -148,6 +151,20 @@ class Row:
             for number, field in self.fields.items()
             if field.changed > since and number not in hidden
         ]
+
+    def keep_last_values(self, index: int, values: Values) -> None:
+        """Its sprite has died. Looks, channels and large values end here."""
+        self.died, fields, self.fields = index, self.fields, {}
+        for number, name in enumerate(self.entity.layout.names):
+            field = fields[number]
+            # The game may have taken the sprite apart, and then a property can raise anything.
+            with contextlib.suppress(Exception):
+                if field.large is None:
+                    field.update(attrgetter(name)(self.entity.holder), index, values)
+            if field.large is None:
+                self.fields[number] = field
+        if sum(len(field.packed) for field in self.fields.values()) > MAX_VALUE_BYTES:
+            self.fields = {}
 
     def describe(self, for_owner: bool, stand_ins: list[Any] | None) -> tuple[bytes, bytes]:
         if stand_ins or for_owner not in self.described:

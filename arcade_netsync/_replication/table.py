@@ -3,7 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Callable
-from itertools import chain
+from itertools import chain, takewhile
 from operator import attrgetter
 from typing import Any
 
@@ -59,6 +59,8 @@ class Table:
         self.positions: Floats = np.zeros((0, 2))
         # The rows with owner-only fields, by their owner's id.
         self.private_rows: dict[int, dict[Row, None]] = {}
+        # By slot, the rows with fields whose sprites have died lately, oldest first.
+        self.dead_rows: dict[int, Row] = {}
         # The slots whose prefab had sprites or peers among its arguments.
         self.with_needs: set[int] = set()
         self.large: dict[SentField, None] = {}
@@ -177,6 +179,9 @@ class Table:
             self.edited[slot] = self.index
 
     def _settle(self) -> None:
+        long_ago = self.index - self.ring.length // 2
+        for dead in list(takewhile(lambda each: each.died <= long_ago, self.dead_rows.values())):
+            self._forget_dead(dead.slot)
         for entity, announce in self._pending.items():
             if not entity.present:
                 self._vacate(entity)
@@ -209,6 +214,7 @@ class Table:
         count = len(self.rows)
         if self._resting and (self._resting[0][0] <= self.index or count == MAX_SLOTS):
             slot = self._resting.popleft()[1]
+            self._forget_dead(slot)
         else:
             slot = count
             for column in (self.rows, self._sprites, self._turning):
@@ -237,7 +243,11 @@ class Table:
         for field in row.fields.values():
             self._poller.unwatch(field)
             self.large.pop(field, None)
-        self._file_private(row, False)
+        if entity.layout.names and not entity.retired:
+            row.keep_last_values(self.index, self.values)
+            self.dead_rows[slot] = row
+        else:
+            self._file_private(row, False)
         self.rows[slot], self.ids[slot], entity.slot = None, 0, -1
         self._died[slot] = not entity.retired
         self.with_needs.discard(slot)
@@ -246,6 +256,10 @@ class Table:
         self._resting.append((self.index + self.ring.length // 2, slot))
         self.version += 1
         self.on_slot(slot)
+
+    def _forget_dead(self, slot: int) -> None:
+        if (row := self.dead_rows.pop(slot, None)) is not None:
+            self._file_private(row, False)
 
     def _grow(self, capacity: int) -> None:
         self.ring.grow(capacity)

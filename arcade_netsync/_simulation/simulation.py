@@ -1,8 +1,9 @@
 """One World and its entities: what the server and a client have in common."""
 
 import abc
+import contextlib
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from .._errors import UsageError, server_only
@@ -59,8 +60,8 @@ class Simulation(Placement[E], Services):
         self.bodies: dict[Any, E] = {}
         self.classes = rules.classes()
         self.values = Values(self, self.classes)
-        # The sprites and peers among the arguments of the prefab that is being called.
-        self.arguments: dict[Reference, Any] = {}
+        # The sprites and peers among the arguments of the prefab or handler that is being called.
+        self._arguments: dict[Reference, Any] = {}
         self._mentioned: dict[Reference, Any] | None = None
         self._dice: tuple[object, random.Random] | None = None
         self._sources = {each.name: n for n, each in enumerate(rules.prefabs, 1)}
@@ -201,12 +202,21 @@ class Simulation(Placement[E], Services):
             self._mentioned[Reference(PEER, peer.id)] = peer
 
     def look_up(self, reference: Reference) -> Any:
-        if reference in self.arguments:
-            return self.arguments[reference]
+        if reference in self._arguments:
+            return self._arguments[reference]
         if reference.kind == PEER:
             return self.peers.get(reference.number)
         entity = self.index.by_key.get(reference.number)
         return entity.sprite if entity is not None and entity.has_sprite else None
+
+    @contextlib.contextmanager
+    def resolving(self, arguments: dict[Reference, Any]) -> Iterator[None]:
+        """Meanwhile these references mean these objects, whether or not those are in the match."""
+        self._arguments = arguments
+        try:
+            yield
+        finally:
+            self._arguments = {}
 
     def new_peer(self, number: int, name: str) -> Peer:
         peer = Peer(number, name)
@@ -267,11 +277,9 @@ class Simulation(Placement[E], Services):
         scope.name = "a peer"
         if source != PEER_SOURCE:
             prefab = self.rules.prefabs[within(source, 1, len(self.rules.prefabs)) - 1]
-            scope.name, self.arguments = prefab.name, mentioned
-            try:
+            scope.name = prefab.name
+            with self.resolving(mentioned):
                 run = prefab.bound(self.world, arguments, self.values)
-            finally:
-                self.arguments = {}
         root: E = build(self, scope, lambda: self._unwrapped(run()), choose_key)
         root.source, root.arguments = source, arguments
         return root

@@ -95,6 +95,12 @@ def edit_record(slot: int, values: list[tuple[int, bytes]]) -> Record:
     return EDITS, b"".join(items), len(items)
 
 
+def death_record(slot: int, number: int, values: list[tuple[int, bytes]]) -> Record:
+    """A removal that brings the last values of the sprite with that id."""
+    flat = [item for field, value in values for item in (pack(field), value)]
+    return REMOVALS, pack_list([pack(2 * slot + 1), pack(number), pack_list(flat)]), 1
+
+
 def _parse_edits(flat: list[Any], start: int, stop: int) -> list[tuple[int, dict[int, Any]]]:
     edits, at = [], 0
     while at < len(flat):
@@ -123,6 +129,8 @@ class Section(NamedTuple):
     edits: list[tuple[int, dict[int, Any]]]
     # A slot, and whether its sprite died (rather than left the client's view).
     removals: list[tuple[int, bool]]
+    # For some of those: the slot, its sprite's id, and the values that it died with.
+    last_values: list[tuple[int, int, dict[int, Any]]]
 
     @classmethod
     def parse(cls, parts: Any) -> "Section":
@@ -133,6 +141,8 @@ class Section(NamedTuple):
         )
         stop = MAX_SLOTS if stop is None else stop
         within(stop, within(start, 0, MAX_SLOTS), MAX_SLOTS)
+        deaths = [shaped(each, int, int, list) for each in removals if type(each) is list]
+        codes = [each[0] if type(each) is list else each for each in removals]
         section = cls(
             start,
             stop,
@@ -140,7 +150,8 @@ class Section(NamedTuple):
             poses,
             [Spawn.parse(record) for record in spawns],
             _parse_edits(edits, start, stop),
-            [(within(code, 2 * start, 2 * stop - 1) >> 1, bool(code & 1)) for code in removals],
+            [(within(code, 2 * start, 2 * stop - 1) >> 1, bool(code & 1)) for code in codes],
+            [(code >> 1, number, parse_values(flat)) for code, number, flat in deaths],
         )
         for spawn in section.spawns:
             within(spawn.slot, start, stop - 1)
