@@ -4,6 +4,7 @@ import os
 import signal
 import sys
 
+import pyglet
 import pytest
 
 from tests.programs.running import PATIENCE, spied, started
@@ -134,7 +135,13 @@ net.run(Arena, Signalled)
     [
         "ctypes.CFUNCTYPE(None)(lambda: signal.raise_signal(signal.SIGINT))()",
         "ctypes.CFUNCTYPE(None)(lambda: signal.raise_signal(signal.SIGTERM))()",
-        "while True: signal.raise_signal(signal.SIGINT)",
+        "while True: signal.raise_signal(signal.SIGTERM)",
+        pytest.param(
+            "while True: signal.raise_signal(signal.SIGINT)",
+            marks=pytest.mark.skipif(
+                pyglet.version.startswith("3."), reason="pyglet 3 takes Ctrl-C for itself"
+            ),
+        ),
     ],
 )
 def test_a_signal_ends_a_window_from_a_callback_of_c_or_a_loop(display, tmp_path, action):
