@@ -2,6 +2,7 @@
 
 import abc
 import contextlib
+import gc
 import random
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -29,6 +30,8 @@ from .placement import Placement
 from .poses import checked_point
 from .scope import Scope, current_scope
 
+# In attached sprites.
+_LARGE_LEVEL = 2000
 _OTHER_WORLD = (
     "that belongs to another World. A host has two: `manager.world` is its client's, and "
     "`manager.server.world` the server's. Use the one that this World has"
@@ -242,6 +245,9 @@ class Simulation(Placement[E], Services):
             return entity.sprite
 
         root: E = build(self, scope, setup, lambda root: WORLD_ID)
+        if len(scope.attached) >= _LARGE_LEVEL:
+            # So many new objects make a full collection due, which would stall the game later.
+            gc.collect()
         return root
 
     def encode_recipe(self, recipe: Any) -> tuple[int, list[Any], dict[Reference, Any]]:

@@ -1,5 +1,6 @@
 """Bad networks, slow hosts and greedy clients cost what they must, and no more."""
 
+import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -155,3 +156,27 @@ def test_messages_get_through_while_exact_state_has_used_up_the_budget():
         match.server.world.net.send(Selected([]))
         waits.append(run_until(match, lambda count=count: world.heard == count))
     assert max(waits) < 0.5
+
+
+LARGE_LEVEL = """
+import gc, arcade, arcade_netsync as net
+
+class Tiles(net.World):
+    def setup(self):
+        for _ in range(2000):
+            net.attach(arcade.SpriteSolidColor(10, 10))
+
+match = net.testing.Match(Tiles, clients=1)
+before = gc.get_stats()[2]["collections"]
+for _ in range(150):
+    match.run(1 / 60)
+    # Enough short-lived objects for Python to consider a full collection.
+    len([[] for _ in range(800)])
+print(gc.get_stats()[2]["collections"] - before)
+"""
+
+
+def test_a_large_level_leaves_no_full_garbage_collection_for_the_game():
+    # In a process of its own, since what is due depends on all that a process holds.
+    command = [sys.executable, "-c", LARGE_LEVEL]
+    assert subprocess.check_output(command, text=True).split()[-1] == "0"
