@@ -37,12 +37,12 @@ def mutate(data, max_size, seed):
     return atheris.Mutate(data, max_size)
 
 
-def main(direction, runs="1000000", seed="1"):
+def main(direction, runs="500000", seed="1"):
     logging.disable(logging.WARNING)
     corpus = Path(tempfile.mkdtemp(prefix=f"fuzz-{direction}-"))
     for number, sample in enumerate(MODULES[direction].samples(direction)):
         (corpus / str(number)).write_bytes(sample)
-    # atheris itself leaks each NumPy comparison's result, up to 2 GB in a million runs.
+    # atheris itself leaks each NumPy comparison's result, over 2 GB in a million runs.
     limits = [
         f"-runs={runs}",
         "-max_len=1164",
