@@ -166,7 +166,7 @@ class ClientLists:
 
     def arrange_scenes(self, scenes: Any) -> None:
         """Give each Scene the server's layers, in its order. A View's own layers stay."""
-        if type(scenes) is not dict or not all(map(_is_names, scenes.values())):
+        if type(scenes) is not dict or not all(map(_is_scene, scenes, scenes.values())):
             raise Malformed("bad scenes")
         for name, layers in scenes.items():
             found = self._named(name)
@@ -282,6 +282,10 @@ def _checked(placement: Any) -> tuple[tuple[str, ...], tuple[tuple[str, float], 
 
 def _is_names(names: Any) -> bool:
     return type(names) is tuple and len(names) <= _MAX_LAYERS and all(type(n) is str for n in names)
+
+
+def _is_scene(name: Any, layers: Any) -> bool:
+    return type(name) is str and _is_names(layers)
 
 
 def _is_ranked(pair: Any) -> bool:

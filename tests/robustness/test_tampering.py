@@ -5,9 +5,10 @@ from unittest import mock
 
 import pytest
 
+from arcade_netsync._client.channels import Channels
 from arcade_netsync._transport.dtls import Channel
 from arcade_netsync._wire.connection import STATE
-from tests.robustness.targets import TARGETS, mutated, new_match, samples
+from tests.robustness.targets import AWKWARD, TARGETS, mutated, new_match, samples
 
 
 @pytest.mark.parametrize("direction", TARGETS)
@@ -40,3 +41,40 @@ def tamper(direction, seed):
 @pytest.mark.parametrize("direction", TARGETS)
 def test_a_live_match_drops_damaged_packets_and_raises_nothing(direction):
     assert sum(tamper(direction, seed) for seed in range(12)) > 10
+
+
+def with_one_part_replaced(value, dice):
+    """The keys of a dict are parts too."""
+    if type(value) is dict and value and dice.random() < 0.9:
+        pairs = list(value.items())
+        at = dice.randrange(len(pairs))
+        key, item = pairs[at]
+        if dice.random() < 0.5:
+            pairs[at] = dice.choice([each for each in AWKWARD if type(each) is not list]), item
+        else:
+            pairs[at] = key, with_one_part_replaced(item, dice)
+        return dict(pairs)
+    if type(value) in (list, tuple) and value and dice.random() < 0.9:
+        parts, at = list(value), dice.randrange(len(value))
+        parts[at] = with_one_part_replaced(parts[at], dice)
+        return type(value)(parts)
+    return dice.choice(AWKWARD)
+
+
+def tamper_with_channels(seed):
+    """Damage the library's own fields as a client reads them, and return how many it dropped."""
+    dice, take = random.Random(seed), Channels.take
+
+    def damaged(channels, entity, channel, value):
+        if dice.random() < 0.3:
+            value = with_one_part_replaced(value, dice)
+        take(channels, entity, channel, value)
+
+    with mock.patch.object(Channels, "take", damaged):
+        match = new_match()
+        match.run(2)
+    return match.clients[0].stats.dropped
+
+
+def test_a_wrong_part_in_one_of_the_librarys_fields_raises_nothing():
+    assert sum(map(tamper_with_channels, range(20))) > 10
