@@ -152,7 +152,9 @@ class Channels:
         if type(measures) is not list:
             raise Malformed("bad joints")
         if len(measures) != len(root.contents.joints):
-            return  # Its prefab had to do without an argument that this client may not see.
+            # Its prefab had to do without an argument that this client may not see.
+            self._with_joints.pop(root, None)
+            return
         self._set_joints(root, measures)
         self._with_joints[root] = None
         self.must_replay = True

@@ -56,7 +56,7 @@ def with_one_part_replaced(value, dice):
         return dict(pairs)
     if type(value) in (list, tuple) and value and dice.random() < 0.9:
         parts, at = list(value), dice.randrange(len(value))
-        parts[at] = with_one_part_replaced(parts[at], dice)
+        parts[at : at + 1] = [with_one_part_replaced(parts[at], dice)] * dice.choice([0, 1, 1, 2])
         return type(value)(parts)
     return dice.choice(AWKWARD)
 
@@ -66,9 +66,10 @@ def tamper_with_channels(seed):
     dice, take = random.Random(seed), Channels.take
 
     def damaged(channels, entity, channel, value):
-        if dice.random() < 0.3:
-            value = with_one_part_replaced(value, dice)
-        take(channels, entity, channel, value)
+        # A wrong value may be a field's first, or follow a right one.
+        for _ in range(2):
+            wrong = dice.random() < 0.3
+            take(channels, entity, channel, with_one_part_replaced(value, dice) if wrong else value)
 
     with mock.patch.object(Channels, "take", damaged):
         match = new_match()
