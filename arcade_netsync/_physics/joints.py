@@ -73,5 +73,7 @@ def _check(name: str, old: Any, new: Any) -> None:
         raise Malformed("a measure of the wrong type")
     largest = math.inf if name.startswith(("max", "min")) else LARGEST
     lowest = 0 if name in _NEVER_NEGATIVE else -largest
+    if name == "collide_bodies":  # pymunk 6 gives this flag as an int.
+        lowest, largest = 0, 1
     if not all(lowest <= each <= largest for each in numbers):
         raise Malformed("a measure out of range")

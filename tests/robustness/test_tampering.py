@@ -3,9 +3,12 @@
 import random
 from unittest import mock
 
+import pymunk
 import pytest
 
 from arcade_netsync._client.channels import Channels
+from arcade_netsync._errors import Malformed
+from arcade_netsync._physics.joints import measure, measure_names, set_measures
 from arcade_netsync._transport.dtls import Channel
 from arcade_netsync._wire.connection import STATE
 from tests.robustness.targets import AWKWARD, TARGETS, mutated, new_match, samples
@@ -79,3 +82,31 @@ def tamper_with_channels(seed):
 
 def test_a_wrong_part_in_one_of_the_librarys_fields_raises_nothing():
     assert sum(map(tamper_with_channels, range(20))) > 10
+
+
+JOINTS = {
+    pymunk.PinJoint: (),
+    pymunk.SlideJoint: ((0, 0), (0, 0), 1, 2),
+    pymunk.PivotJoint: ((0, 0),),
+    pymunk.GrooveJoint: ((0, 0), (5, 0), (0, 0)),
+    pymunk.DampedSpring: ((0, 0), (0, 0), 1, 2, 3),
+    pymunk.DampedRotarySpring: (1, 2, 3),
+    pymunk.RotaryLimitJoint: (1, 2),
+    pymunk.RatchetJoint: (1, 2),
+    pymunk.GearJoint: (1, 2),
+    pymunk.SimpleMotor: (1,),
+}
+
+
+@pytest.mark.parametrize("kind", JOINTS)
+def test_any_measure_of_a_joint_is_taken_or_refused(kind):
+    joint = kind(pymunk.Body(1, 1), pymunk.Body(1, 1), *JOINTS[kind])
+    for name in measure_names(joint):
+        for value in [*AWKWARD, *((each, each) for each in AWKWARD)]:
+            before = measure(joint, (name,))
+            try:
+                set_measures(joint, (name,), (value,))
+            except Malformed:
+                assert measure(joint, (name,)) == before
+            else:
+                assert measure(joint, (name,)) == (value,)
