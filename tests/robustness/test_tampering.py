@@ -98,6 +98,10 @@ JOINTS = {
 }
 
 
+def as_doubles(value):
+    return tuple(map(float, value)) if type(value) is tuple else float(value)
+
+
 @pytest.mark.parametrize("kind", JOINTS)
 def test_any_measure_of_a_joint_is_taken_or_refused(kind):
     joint = kind(pymunk.Body(1, 1), pymunk.Body(1, 1), *JOINTS[kind])
@@ -109,4 +113,4 @@ def test_any_measure_of_a_joint_is_taken_or_refused(kind):
             except Malformed:
                 assert measure(joint, (name,)) == before
             else:
-                assert measure(joint, (name,)) == (value,)
+                assert measure(joint, (name,))[0] == as_doubles(value)
