@@ -1,12 +1,10 @@
 """Multiplayer for the Arcade game engine. Everything public is named here or in `testing`."""
 
 from . import testing
-from ._app.launcher import run
 from ._app.local_players import LocalPlayer
 from ._app.manager import NetworkManager
-from ._app.menu.options import Menu
-from ._app.overlay import draw_overlay
-from ._client.reports import Correction, Features, Stats
+from ._client.world.reports import Correction, Features, Stats
+from ._commands.launcher import run
 from ._discovery.finder import FoundGame, GameFinder
 from ._errors import NetsyncError, NetworkError, RecordingError, UsageError
 from ._game.appearance import Appearance
@@ -35,6 +33,8 @@ from ._rewind.collisions import (
 )
 from ._simulation.attach import attach, owner, teleport
 from ._transport.link import Link
+from ._ui.menu.options import Menu
+from ._ui.overlay import draw_overlay
 
 __all__ = [
     "Appearance",

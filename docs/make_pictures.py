@@ -13,10 +13,10 @@ from tutorial import step6
 
 import arcade_netsync as net
 from arcade_netsync._app.matches import Matches
-from arcade_netsync._app.menu.view import MenuView
 from arcade_netsync._relay.relay import Relay
 from arcade_netsync._relay.rooms import Capacity
 from arcade_netsync._transport.udp import UdpNetwork
+from arcade_netsync._ui.menu.view import MenuView
 
 FOLDER = Path(__file__).with_name("pictures")
 BAD_WIFI = net.Link(rtt=0.15, jitter=0.02, loss=0.05)

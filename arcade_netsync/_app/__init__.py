@@ -1,1 +1,1 @@
-"""What a program touches: the manager, the launcher and Arcade's window."""
+"""The manager: the front that a game holds, over a server, a client or both."""

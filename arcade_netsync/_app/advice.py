@@ -12,7 +12,7 @@ from weakref import WeakSet
 from .._errors import suggestion
 from .._game.controls import Input
 from .._game.world import World
-from .pads import BUTTONS, STICKS
+from .._input.pads import BUTTONS, STICKS
 
 log = logging.getLogger("arcade_netsync")
 

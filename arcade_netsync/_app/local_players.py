@@ -4,12 +4,12 @@ from collections.abc import Callable
 from typing import Any
 
 from .._client.client import Client
-from .._client.players import Seat
+from .._client.prediction.players import Seat
 from .._errors import NetworkError, UsageError, suggestion
 from .._game.controls import Control, Input
 from .._game.peer import Peer
+from .._input.window_input import WindowInput
 from .advice import warn_of_pad_names
-from .window_input import WindowInput
 
 
 class LocalPlayer:

@@ -11,7 +11,7 @@ import statistics
 from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar, cast
 
 from .._client.client import Client
-from .._client.reports import Features, Stats
+from .._client.world.reports import Features, Stats
 from .._discovery.publicity import Publicity
 from .._errors import NetworkError, UsageError
 from .._game.controls import Input
@@ -19,6 +19,7 @@ from .._game.identity import game_id
 from .._game.rules import Rules
 from .._game.settings import Config, Settings
 from .._game.world import World
+from .._input.window_input import current_window
 from .._limits import MAX_FRAME
 from .._recording.playback import Playback
 from .._recording.recorder import Recorder, record_server
@@ -40,7 +41,6 @@ from .._transport.udp import UdpNetwork
 from .advice import warn_of_pad_names, warn_of_window_methods
 from .local_players import LocalPlayer, Readers
 from .stopping import close_on_quit
-from .window_input import current_window
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack

@@ -9,7 +9,7 @@ import weakref
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Protocol
 
-from .window_input import current_window
+from .._input.window_input import current_window
 
 
 class _Closable(Protocol):

@@ -13,10 +13,10 @@ from .._transport.network import Network
 from .._wire.connection import EVENTS, MESSAGES, PING, SILENCE, Connection
 from .._wire.reliable import BrokenLane
 from .dialer import Dialer
-from .players import Players
-from .reports import Features, Stats
+from .prediction.players import Players
 from .session import ClientSession, Tap
-from .simulation import SHOTS_KEPT, ClientSimulation
+from .world.reports import Features, Stats
+from .world.simulation import SHOTS_KEPT, ClientSimulation
 
 # Seconds between packets while no tick runs: sooner if there is something to acknowledge.
 KEEP_ALIVE, ACK_WITHIN = 0.1, 0.015

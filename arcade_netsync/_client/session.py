@@ -18,15 +18,15 @@ from .._wire.handshake import Terms, Welcome
 from .._wire.inputs import HAS_VIEWS, NO_REWIND, WANTS_SHOTS
 from .._wire.packing import shaped, unpack
 from .._wire.snapshots import SLACK_STEPS, Assembler, Personal
-from .clocks import Clocks
-from .determinism import checked_tick
-from .players import Players
-from .predictor import Predictor
-from .receiver import Receiver
-from .reports import Features
-from .simulation import SHOTS_KEPT, ClientSimulation
-from .spawner import NEVER
-from .verdicts import Truth, VerdictReader
+from .drawing.receiver import Receiver
+from .news.spawner import NEVER
+from .prediction.clocks import Clocks
+from .prediction.determinism import checked_tick
+from .prediction.players import Players
+from .prediction.predictor import Predictor
+from .prediction.verdicts import Truth, VerdictReader
+from .world.reports import Features
+from .world.simulation import SHOTS_KEPT, ClientSimulation
 
 # Layout descriptions kept, which only serve to word an error.
 _MAX_LAYOUTS = 1024

@@ -6,9 +6,9 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
-from .._client.receiver import Receiver
-from .._client.simulation import ClientSimulation
-from .._client.spawner import NEVER
+from .._client.drawing.receiver import Receiver
+from .._client.news.spawner import NEVER
+from .._client.world.simulation import ClientSimulation
 from .._errors import Malformed, NetworkError, RecordingError, UsageError
 from .._game.rules import Rules, difference
 from .._wire.connection import MESSAGES, VALUES

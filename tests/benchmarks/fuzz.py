@@ -15,7 +15,9 @@ with atheris.instrument_imports(
     include=["arcade_netsync"],
     # These run all the same, but parse nothing, and tracing them is slow.
     exclude=[
-        *(f"arcade_netsync._client.{name}" for name in ("clocks", "inputs", "smoothing")),
+        "arcade_netsync._client.drawing.smoothing",
+        "arcade_netsync._client.prediction.clocks",
+        "arcade_netsync._client.prediction.inputs",
         "arcade_netsync._replication.sampling",
         "arcade_netsync._transport.link",
     ],

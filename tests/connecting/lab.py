@@ -14,7 +14,7 @@ from tests.programs.running import PATIENCE, ROOT, Program
 
 RELAY = "198.51.100.1"
 TOOLS = "ip", "nft", "conntrack", "miniupnpd", "vde_switch", "wirefilter"
-RELAY_COMMAND = "-c", "from arcade_netsync._app.relay_command import main; main()"
+RELAY_COMMAND = "-c", "from arcade_netsync._commands.relay_command import main; main()"
 ROLES = "-m", "tests.connecting.roles"
 
 

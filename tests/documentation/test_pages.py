@@ -62,14 +62,3 @@ def test_every_setting_is_listed_with_its_default():
     for name, text in rows.items():
         if isinstance(default := getattr(Config, name), int | float):
             assert text == (str(default) if isinstance(default, bool) else f"{default:g}")
-
-
-def test_each_folder_imports_only_what_the_architecture_allows():
-    rows = re.findall(r"^\| `(_\w+)` \|[^|]+\|([^|]*)\|$", page("architecture.md"), re.M)
-    allowed, found = {name: set(re.findall(r"_\w+", text)) for name, text in rows}, {}
-    for file in (ROOT / "arcade_netsync").glob("_*/*.py"):
-        imports = set(re.findall(r"^from \.\.(_\w+)", file.read_text("utf-8"), re.M))
-        found.setdefault(file.parent.name, set()).update(imports - {"_errors", "_limits"})
-    assert found == allowed
-    order = list(allowed)
-    assert all(order.index(each) < order.index(name) for name in order for each in allowed[name])

@@ -7,7 +7,7 @@ from pyglet.input import base
 from pyglet.input.controller import _parse_mapping
 
 import arcade_netsync as net
-from arcade_netsync._app.window_input import WindowInput
+from arcade_netsync._input.window_input import WindowInput
 from arcade_netsync.testing import Match
 from tests.core.test_inputs import Logged
 from tests.games import Controls

@@ -12,7 +12,7 @@ from tests.programs.running import PATIENCE, spied, started
 HELLO = "docs/hello.py"
 PLAYERS = "[sprite.position for sprite in view.manager.world.players]"
 NO_DISPLAY = {name: value for name, value in os.environ.items() if name != "DISPLAY"}
-LOAD = "-c", "from arcade_netsync._app.load import main; main()"
+LOAD = "-c", "from arcade_netsync._commands.load import main; main()"
 
 
 def server(*flags):

@@ -131,7 +131,7 @@ def test_two_matches_on_two_threads_share_nothing():
 
 
 def test_too_many_large_values_end_the_match_with_a_reason(monkeypatch):
-    monkeypatch.setattr("arcade_netsync._client.large_values._MAX_BYTES", 5000)
+    monkeypatch.setattr("arcade_netsync._client.world.large_values._MAX_BYTES", 5000)
     match = Match(type("Game", (Walk,), {"cells": net.field(None)}), clients=1)
     match.server.world.cells = list(range(3000))
     match.run(1)

@@ -1,0 +1,155 @@
+"""Draws predicted sprites between their last two ticks, and fades corrections out."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ..._replication.jumps import FIRST_MOVE, is_jump
+from ..._simulation.index import Group
+from ..._simulation.poses import Point, Pose, blend, gap
+from ..world.entity import ClientEntity
+
+# Seconds over which a correction fades.
+FADE = 0.1
+_STILL = 0.0, 0.0
+
+
+@dataclass(slots=True)
+class Fade:
+    """An offset from where a sprite belongs, which shrinks to nothing."""
+
+    offset: Pose
+    seconds: float
+    left: float = 1.0
+
+    def advance(self, delta_time: float) -> bool:
+        """Whether any of it is left."""
+        self.left = max(self.left - delta_time / self.seconds, 0.0)
+        return bool(self.left)
+
+    def applied_to(self, pose: Pose) -> Pose:
+        (x, y, angle), (dx, dy, turn), left = pose, self.offset, self.left
+        return x + dx * left, y + dy * left, angle + turn * left
+
+
+@dataclass(slots=True)
+class Track:
+    """One predicted sprite's last two ticks."""
+
+    previous: Pose
+    current: Pose
+    teleports: int
+    # Its last move in a tick, and the last that was no jump. None while it is new.
+    last: Point | None = None
+    steady: Point = _STILL
+    jumped: bool = False
+    fade: Fade | None = None
+    # Where the sprite stands, if that is anywhere but at `current`.
+    shown: Pose | None = None
+
+
+class _Before(NamedTuple):
+    """A track as a correction found it, and where that had it drawn."""
+
+    track: Track
+    pose: Pose
+
+
+class Smoother:
+    """Sprites stand at their drawn poses between frames, and at their simulated ones in ticks."""
+
+    def __init__(self, predicted: Group[ClientEntity], teleport_distance: float) -> None:
+        self.tracks: dict[ClientEntity, Track] = {}
+        self._predicted = predicted
+        self._distance = teleport_distance or math.inf
+        self._share = 1.0
+        self._before: dict[ClientEntity, _Before] = {}
+
+    def to_simulated(self) -> None:
+        for entity, track in self.tracks.items():
+            if track.shown is not None and entity.simulated:
+                entity.set_pose(*track.current)
+            track.shown = None
+
+    def note_tick(self) -> None:
+        """Call after a tick. Only the last two before a frame matter."""
+        old, self.tracks = self.tracks, {}
+        for entity in self._predicted:
+            track, pose = old.get(entity), entity.pose
+            if track is None:
+                track = self._new_track(entity, pose)
+            elif track.teleports != entity.teleports:
+                track = Track(pose, pose, entity.teleports, jumped=True)
+            elif pose != track.current or track.last != _STILL:
+                self._note_move(track, pose)
+            else:
+                track.previous = pose
+            self.tracks[entity] = track
+
+    def before_correction(self) -> None:
+        self._before = {e: _Before(track, self._drawn(track)) for e, track in self.tracks.items()}
+        self.tracks = {}
+
+    def after_correction(self, ticks: int, seconds: float | None) -> None:
+        """`ticks` were replayed. The change fades over `seconds`, or with None shows at once."""
+        before, self._before = self._before, {}
+        for entity, track in self.tracks.items():
+            if entity not in before or seconds is None:
+                continue
+            old, was = before[entity]
+            track.jumped = old.jumped
+            offset = gap(self._drawn(track), was)
+            # What a wrong guess of its motion can explain is faded. More than that is a jump.
+            explained = (math.hypot(*old.steady) + math.hypot(*track.steady)) * ticks
+            far = math.hypot(*offset[:2]) > self._distance + explained and entity.synced
+            if old.teleports != track.teleports or far:
+                track.jumped = True
+            elif any(offset):
+                remaining = old.fade.seconds * old.fade.left if old.fade else 0.0
+                track.fade = Fade(offset, max(seconds, remaining))
+
+    def draw(self, share: float, delta_time: float) -> None:
+        """`share` is how far the frame is from the tick before the last to the last."""
+        self._share = share
+        for entity, track in self.tracks.items():
+            if track.fade or track.previous != track.current or track.shown:
+                if track.fade and not track.fade.advance(delta_time):
+                    track.fade = None
+                if entity.active:
+                    self.show(entity, self._drawn(track))
+
+    def show(self, entity: ClientEntity, pose: Pose) -> None:
+        """The one way in which a simulated sprite is put anywhere but at its simulated pose."""
+        if (track := self.tracks.get(entity)) is not None:
+            track.shown = None if pose == track.current else pose
+            entity.set_pose(*pose)
+
+    def last_drawn(self, entity: ClientEntity) -> Pose:
+        track = self.tracks.get(entity)
+        return entity.pose if track is None else self._drawn(track)
+
+    def _new_track(self, entity: ClientEntity, pose: Pose) -> Track:
+        track = Track(pose, pose, entity.teleports)
+        if (before := self._before.get(entity)) is not None:
+            # A replay repeats the last move. If that was a jump, it must count as one again.
+            track.steady = before.track.steady
+            track.last = None if before.track.last is None else track.steady
+        return track
+
+    def _note_move(self, track: Track, pose: Pose) -> None:
+        move = pose[0] - track.current[0], pose[1] - track.current[1]
+        if track.last is None:
+            jumped = math.hypot(*move) > FIRST_MOVE * self._distance
+        else:
+            jumped = is_jump(move, track.steady, track.last, self._distance)
+        track.previous, track.current, track.last = pose if jumped else track.current, pose, move
+        if jumped:
+            track.jumped, track.fade = True, None
+        else:
+            track.steady = move
+
+    def _drawn(self, track: Track) -> Pose:
+        pose = track.current
+        if track.previous != pose:
+            pose = blend(pose, track.previous, 1 - self._share)
+        return track.fade.applied_to(pose) if track.fade else pose

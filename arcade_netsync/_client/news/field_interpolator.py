@@ -1,0 +1,62 @@
+"""Fields with `interpolate=True`, on their way from one value to the next."""
+
+from collections import deque
+from enum import Enum
+from numbers import Integral, Real
+from typing import Any, NamedTuple
+
+from ..world.entity import ClientEntity
+from ..world.fields import FieldWriter, Place
+
+
+class _Leg(NamedTuple):
+    """From one value to the next, between two ticks."""
+
+    start: int
+    end: int
+    before: Any
+    after: Any
+
+
+class FieldInterpolator:
+    """Writes such fields in each frame, for the time at which their sprites are drawn."""
+
+    def __init__(self, fields: FieldWriter) -> None:
+        self._fields = fields
+        self._legs: dict[Place, deque[_Leg]] = {}
+
+    def add(self, entity: ClientEntity, number: int, start: int, end: int, value: Any) -> None:
+        legs = self._legs.setdefault((entity, number), deque())
+        before = legs[-1].after if legs else entity.layout.read(entity.holder)[number]
+        legs.append(_Leg(start, end, before, value))
+
+    def clear(self) -> None:
+        self._legs.clear()
+
+    def advance(self, tick: float) -> None:
+        for (entity, number), legs in list(self._legs.items()):
+            while len(legs) > 1 and legs[0].end <= tick:
+                legs.popleft()
+            start, end, before, after = legs[0]
+            if entity.id and not entity.simulated:
+                share = max(tick - start, 0) / max(end - start, 1)
+                self._fields.check_unwritten(entity)
+                value = after if tick >= end else _mix(before, after, share)
+                self._fields.write_glide(entity, number, value)
+            if tick >= end:
+                del self._legs[entity, number]
+
+
+def _mix(before: Any, after: Any, share: float) -> Any:
+    if _is_number(before) and _is_number(after):
+        mixed = before + (after - before) * share
+        whole = isinstance(before, Integral) and isinstance(after, Integral)
+        return type(after)(round(mixed)) if whole else mixed
+    if isinstance(before, tuple) and isinstance(after, tuple) and len(before) == len(after):
+        items = [_mix(old, new, share) for old, new in zip(before, after, strict=True)]
+        return tuple.__new__(type(after), items)
+    return before
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool | Enum)

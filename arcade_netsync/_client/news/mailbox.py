@@ -1,0 +1,95 @@
+"""Handing the server's messages and events to the game, after all that came before them."""
+
+from collections import OrderedDict, deque
+from typing import Any, NamedTuple
+
+from ..._game.values import Reference, references_in
+from ..._simulation.calls import Call
+from ..._wire.packing import shaped
+from ..world.entity import ClientEntity
+from ..world.simulation import ClientSimulation
+from .timeline import Timeline
+
+
+class _Letter(NamedTuple):
+    """A message or an event."""
+
+    call: Call
+    # The first snapshot that shows all that the server did before it.
+    after: int
+    # The sprites and peers that it names or is about.
+    references: frozenset[Reference]
+    # For an event: its tick, and its sprite's key or 0.
+    tick: int = 0
+    key: int = 0
+
+
+class Mailbox:
+    """Holds them until their snapshot is here. An event may then wait to be drawn, too."""
+
+    def __init__(self, simulation: ClientSimulation, timeline: Timeline) -> None:
+        # The shared sprites that are drawn in the past.
+        self.lagging: frozenset[ClientEntity] = frozenset()
+        self._simulation = simulation
+        self._timeline = timeline
+        self._messages: deque[_Letter] = deque()
+        self._events: list[_Letter] = []
+        # Sprites and peers that have gone lately, each with that snapshot. A letter that was sent
+        # before it may have been lost, and come again after it.
+        self._dead: OrderedDict[Reference, tuple[object, int]] = OrderedDict()
+
+    def __len__(self) -> int:
+        return len(self._messages) + len(self._events)
+
+    def add_message(self, parts: Any) -> None:
+        after, which, raw = shaped(parts, int, object, object)
+        call = Call.parse(which, raw)
+        self._messages.append(_Letter(call, after, frozenset(references_in(raw))))
+
+    def add_event(self, parts: Any) -> None:
+        tick, key, which, raw, after = shaped(parts, int, int, object, object, int)
+        call, simulation = Call.parse(which, raw), self._simulation
+        if not simulation.effects.was_predicted((which, key), tick, simulation.dt):
+            references = frozenset([Reference.to_sprite(key), *references_in([0, *raw])])
+            self._events.append(_Letter(call, after, references, tick, key))
+
+    def clear(self) -> None:
+        self._messages.clear()
+        self._events.clear()
+        self._dead.clear()
+
+    def note_death(self, reference: Reference, gone: object, index: int) -> None:
+        self._dead[reference] = gone, index
+
+    def forget_deaths(self, before: int) -> None:
+        while self._dead and next(iter(self._dead.values()))[1] < before:
+            self._dead.popitem(last=False)
+
+    def is_needed(self, reference: Reference, index: int) -> bool:
+        letters = (*self._messages, *self._events) if self._messages else self._events
+        return any(each.after <= index and reference in each.references for each in letters)
+
+    def deliver(self, complete_until: int, drawn_tick: float) -> None:
+        """`complete_until` is the newest snapshot whose spawns and fields are all here."""
+        place = 0
+        while place < len(self._events):
+            event = self._events[place]
+            if event.after <= complete_until and self._is_time_for(event, drawn_tick):
+                self._open(self._events.pop(place))
+            else:
+                place += 1
+        while self._messages and self._messages[0].after <= complete_until:
+            self._open(self._messages.popleft())
+
+    def _is_time_for(self, event: _Letter, drawn_tick: float) -> bool:
+        entity = self._simulation.index.by_key.get(event.key)
+        waits = entity is None or entity.is_interpolated or entity in self.lagging
+        return not waits or event.tick <= drawn_tick
+
+    def _open(self, letter: _Letter) -> None:
+        self._timeline.hurry(letter.after)
+        dead = [(each, *self._dead[each]) for each in letter.references if each in self._dead]
+        outlived = {reference: gone for reference, gone, index in dead if letter.after <= index}
+        with self._simulation.resolving(outlived):
+            handler = self._simulation.calls.handler(letter.call)
+        handler()

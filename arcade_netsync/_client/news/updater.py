@@ -1,0 +1,163 @@
+"""Applying the server's news of a sprite that exists here: its owner, its fields and its pose."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from ..._errors import Malformed, NetworkError
+from ..._game.components import Drawing
+from ..._game.values import UnknownClass
+from ..._replication.replica import Replica
+from ..._simulation.channels import Channel
+from ..._simulation.poses import Pose, gap
+from ..._wire.packing import within
+from ..._wire.snapshots import Spawn
+from ..world.entity import ClientEntity, Life
+from ..world.simulation import ClientSimulation
+from .channels import Channels
+from .field_interpolator import FieldInterpolator
+from .timeline import Change, Timeline
+
+
+class Updater:
+    """An `index` of None means that the news shows at once, as it does for a new sprite."""
+
+    def __init__(self, simulation: ClientSimulation, replica: Replica) -> None:
+        self.malformed = 0
+        self.timeline = Timeline(self.guarded)
+        self.channels = Channels(simulation, replica, self.timeline)
+        self.interpolator = FieldInterpolator(simulation.fields)
+        # Simulated sprites whose fields the server has changed, until an exact state brings that:
+        # the first snapshot that may have such a change, and the last that has.
+        self.stale: dict[ClientEntity, tuple[int, int]] = {}
+        # Hears of each entity just before it starts or stops being simulated, and after any change
+        # of role.
+        self.before_handover: Callable[[ClientEntity], None] = lambda entity: None
+        self.after_role: Callable[[ClientEntity], None] = lambda entity: None
+        self._simulation = simulation
+        self._replica = replica
+
+    def guarded(self, change: Change) -> None:
+        """One bad record spoils only itself."""
+        try:
+            change()
+        except UnknownClass as error:
+            raise NetworkError(
+                f"The server sent {error}. Import that class by name in the World's module."
+            ) from None
+        except Malformed:
+            self.malformed += 1
+
+    def take_record(
+        self, entity: ClientEntity, spawn: Spawn, index: int | None, is_new: bool
+    ) -> None:
+        simulation = self._simulation
+        was_simulated = entity.simulated and not is_new
+        hands = [simulation.peer_numbered(n) if n else None for n in (spawn.owner, spawn.predictor)]
+        if is_new or hands != [entity.owner, entity.predictor]:
+            entity.owner, entity.predictor = hands
+            self.assign_role(entity, is_new)
+        if entity.simulated and was_simulated:
+            self.edit(entity, spawn.values, index)
+            return
+        if entity.simulated:
+            self._begin_simulating(entity)
+        handed_over = was_simulated or entity.simulated
+        self.edit(entity, spawn.values, None if is_new or handed_over else index, everything=True)
+        jumps = is_new or handed_over or index is None or not entity.drawing
+        self.place(entity, self._replica.newest_pose(entity.slot), jumps)
+
+    def assign_role(self, entity: ClientEntity, is_new: bool = False) -> None:
+        was_simulated = entity.simulated
+        if not is_new and was_simulated != self._simulation.simulates(entity):
+            self.before_handover(entity)
+        self._simulation.assign_role(entity)
+        self.stale.pop(entity, None)
+        self.after_role(entity)
+
+    def retake(self, entity: ClientEntity) -> None:
+        """Its predictor has just become one of this client's players."""
+        if not entity.simulated and self._simulation.simulates(entity):
+            self.assign_role(entity)
+            self._begin_simulating(entity)
+
+    def edit(
+        self,
+        entity: ClientEntity,
+        values: dict[int, Any],
+        index: int | None,
+        everything: bool = False,
+    ) -> None:
+        layout, changes = entity.layout, {}
+        for number, raw in values.items():
+            if number < 0:
+                self._edit_channel(entity, number, raw, index)
+                continue
+            options = layout.fields[within(number, 0, len(layout.fields) - 1)]
+            if entity.simulated and not everything:
+                first = self.stale.get(entity, (self._simulation.fields.settled + 1,))[0]
+                self.stale[entity] = first, self._replica.index
+                continue
+            if options.precision:
+                raw = within(raw, -(1 << 62), 1 << 62) * options.precision
+            if options.interpolate and entity.is_interpolated and index is not None:
+                self._glide(entity, number, raw, index)
+            else:
+                changes[number] = raw
+        if changes and index is not None and entity.is_interpolated:
+            self.timeline.add_fact(index, partial(self._write_later, entity, changes))
+        elif changes:
+            self._write(entity, changes)
+
+    def place(self, entity: ClientEntity, pose: Pose, sprite_too: bool) -> None:
+        """A sprite that is interpolated is placed by that, but its body takes each pose at once."""
+        simulation, scale = self._simulation, self._replica.ring.scale
+        exact = entity.channels.get(Channel.ASLEEP) and not entity.simulated
+        if sprite_too:
+            # What the prefab placed to the last bit is better than its rounded pose.
+            x, y, turn = gap(entity.pose, pose)
+            if max(abs(x), abs(y)) > scale[0] / 2 or abs(turn) > scale[2] / 2:
+                entity.set_pose(*pose)
+            elif entity.drawing == Drawing.AS_IT_ARRIVES and (
+                entity.follower is None or entity.simulated
+            ):
+                return
+        if entity.body is not None and simulation.physics is not None and not exact:
+            simulation.physics.place(entity.body, pose[0], pose[1], -math.radians(pose[2]))
+
+    def has_state(self, index: int, speaks_for: Callable[[ClientEntity], bool]) -> None:
+        """An exact state for that snapshot has been taken in."""
+        for entity, (first, last) in list(self.stale.items()):
+            if not entity.id or (speaks_for(entity) and last <= index):
+                del self.stale[entity]
+            elif speaks_for(entity):
+                self.stale[entity] = max(first, index + 1), last
+
+    def _begin_simulating(self, entity: ClientEntity) -> None:
+        entity.synced, entity.simulated_since = False, self._replica.index
+
+    def _edit_channel(self, entity: ClientEntity, number: int, raw: Any, index: int | None) -> None:
+        if number in entity.raw_channels and entity.raw_channels[number] == raw:
+            return  # It is repeated until it is acknowledged.
+        entity.raw_channels[number] = raw
+        self.channels.index = index
+        self._simulation.fields.write(entity, number, raw)
+
+    def _glide(self, entity: ClientEntity, number: int, raw: Any, index: int) -> None:
+        tick_of, earlier = (
+            self._replica.terms.tick_of,
+            self._replica.last_before(index, entity.slot),
+        )
+        value = self._simulation.values.from_wire(raw)
+        self.interpolator.add(entity, number, tick_of(earlier), tick_of(index), value)
+
+    def _write_later(self, entity: ClientEntity, changes: dict[int, Any]) -> None:
+        if entity.life is not Life.GONE and not entity.simulated:
+            self._write(entity, changes)
+
+    def _write(self, entity: ClientEntity, changes: dict[int, Any]) -> None:
+        fields = self._simulation.fields
+        fields.check_unwritten(entity)
+        for number, raw in changes.items():
+            fields.write(entity, number, raw)

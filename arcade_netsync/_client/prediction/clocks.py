@@ -1,0 +1,140 @@
+"""A client's clocks.
+
+Local time is the sum of the frames' `delta_time`, in seconds. Server time counts ticks.
+
+- The *view clock* is the server time at which remote sprites are drawn. It trails the arriving
+  snapshots by just enough that the next one is nearly always there.
+- The *input clock* is the server time that is being predicted. It leads the server by just enough
+  that each input is there when its tick comes. Tick T is run once the clock passes T - 1.
+
+Both follow a target by running a little fast or slow, and jump only after a stall.
+"""
+
+from collections import deque
+
+from ..._limits import MAX_ADAPTIVE_DELAY
+from ..._wire.handshake import Terms
+
+# Seconds of samples that define a link's present level. A longer rise is a change, not a spike.
+_RECENT = 0.75
+# Whole seconds for which jitter, losses and spikes are remembered.
+_MEMORY = 12
+# Seconds by which a sample must differ from the level to mean that one side has stalled.
+_STALL = 0.5
+# The most that a clock runs fast or slow: gently for small errors, which come often.
+_GENTLE, _URGENT, _SMALL_ERROR = 0.05, 0.085, 0.06
+# The share of its error that a clock makes up per second, below those limits.
+_GAIN = 4.0
+
+
+class Envelope:
+    """Follows a noisy delay: its `floor`, and a `ceiling` that few samples pass."""
+
+    def __init__(self, now: float, level: float) -> None:
+        self.floor = self.ceiling = level
+        # Time, level, how much more than its level the sample needed, and the floor at the time.
+        self._recent = deque([(now, level, 0.0, level)])
+        self._peaks: deque[list[float]] = deque(maxlen=_MEMORY)
+
+    def add(self, now: float, level: float, extra: float = 0.0) -> None:
+        recent, peaks = self._recent, self._peaks
+        recent.append((now, level, extra, min(self.floor, level)))
+        expired = []
+        while now - recent[0][0] > _RECENT:
+            expired.append(recent.popleft())
+        levels = [sample[1] for sample in recent]
+        self.floor = min(levels)
+        # A sample is judged in hindsight, when it is known whether the level rose with it.
+        for time, old_level, old_extra, old_floor in expired:
+            if not peaks or time >= peaks[-1][0] + 1:
+                peaks.append([time, 0.0])
+            peaks[-1][1] = max(peaks[-1][1], old_level + old_extra - max(old_floor, self.floor))
+        # The worst second is passed over: once is an accident, twice a habit.
+        usual = sorted(peak for _, peak in peaks)[-2:][:1] or [0.0]
+        self.ceiling = self.floor + min(max(max(levels) - self.floor, usual[0]), MAX_ADAPTIVE_DELAY)
+
+
+def _follow(value: float, target: float, step: float) -> float:
+    error = target - (value + step)
+    limit = _URGENT if abs(error) > _SMALL_ERROR else _GENTLE
+    return value + step * (1 + max(-limit, min(error * _GAIN, limit)))
+
+
+class Clocks:
+    """The view clock, the input clock, and a guess of the server's."""
+
+    def __init__(self, terms: Terms, fixed_delay: float | None) -> None:
+        self._terms, self._fixed_delay = terms, fixed_delay
+        self._rate, self._interval = terms.tick_rate, 1 / terms.snapshot_rate
+        # Local time minus server time when a snapshot arrives; the reverse when an input does.
+        self._down: Envelope | None = None
+        self._up: Envelope | None = None
+        self._up_since = 0.0
+        self._last_index = 0
+        self._frame = 1 / 60
+        # In seconds of server time.
+        self._view = self._input = self._present = 0.0
+        self._adrift = True
+        self.delay = 0.0
+
+    @property
+    def view_tick(self) -> float:
+        return self._view * self._rate
+
+    @property
+    def input_tick(self) -> float:
+        return self._input * self._rate
+
+    @property
+    def present_tick(self) -> float:
+        """The best guess of the server's clock right now."""
+        return self._present * self._rate
+
+    def on_snapshot(self, index: int, arrived: float) -> None:
+        tick_of = self._terms.tick_of
+        level = arrived - tick_of(index) / self._rate
+        if self._down is None or abs(level - self._down.floor) > _STALL:
+            self._down, self._up, self._adrift = Envelope(arrived, level), None, True
+        else:
+            self._down.add(
+                arrived, level, (tick_of(index) - tick_of(self._last_index)) / self._rate
+            )
+        self._last_index = index
+
+    def on_input_report(self, sent: float, arrived_tick: float, now: float) -> None:
+        """An input sent at local time `sent` first reached the server at `arrived_tick`."""
+        level = arrived_tick / self._rate - sent
+        if (
+            self._up is not None
+            and sent >= self._up_since
+            and abs(level - self._up.floor) <= 2 * _STALL
+        ):
+            self._up.add(now, level)
+
+    def advance(self, now: float, step: float, rtt: float, jitter: float, loss: float) -> None:
+        down = self._down
+        assert down is not None
+        self._frame += (min(step, 0.1) - self._frame) * 0.05
+        if self._up is None:
+            self._up, self._up_since = Envelope(now, rtt - down.floor), now
+            self._up.add(now, rtt - down.floor + 2 * jitter + 1 / self._rate)
+        up, arriving = self._up, now - down.floor
+        delay = self._fixed_delay
+        if delay is None:
+            delay = max(
+                2 * self._interval, min(down.ceiling - down.floor + 0.01, MAX_ADAPTIVE_DELAY)
+            )
+        # An input waits up to a frame to be sent. Where packets get lost, allow one more of them.
+        packet = max(self._frame, 1 / self._rate)
+        lead = self._frame + 0.25 / self._rate + (packet if loss > 0.005 else 0.0) - 1 / self._rate
+        view, ahead, present = arriving - delay, now + up.ceiling + lead, arriving + rtt / 2
+        self._view = _follow(self._view, view, step)
+        self._input = _follow(self._input, ahead, step)
+        self._present = _follow(self._present, present, step)
+        if self._adrift or not view - 0.4 < self._view < arriving + 0.15:
+            self._view = view
+        if self._adrift or not now + up.floor - 0.2 < self._input < ahead + 0.4:
+            self._input = ahead
+        if self._adrift or abs(self._present - present) > 0.25:
+            self._present = present
+        self._adrift, self.delay = False, arriving - self._view

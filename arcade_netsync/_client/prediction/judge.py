@@ -1,0 +1,104 @@
+"""Deciding what a difference from the server's exact state calls for."""
+
+import enum
+import math
+from typing import Any
+
+from ..._physics.approximate import MOTION
+from ..._simulation import state
+from ..._simulation.state import State
+from ..._wire.snapshots import States
+from ..drawing.shared_times import SharedTimes
+from ..world.entity import ClientEntity
+from ..world.reports import Correction
+from ..world.simulation import ClientSimulation
+
+# Pixels, and pixels a second. An obstacle's pose is rounded and it does not give way, so a body at
+# rest against one is never quite where the server has it.
+_RESTING_GAP, _RESTING_SPEED = 0.5, 2.0
+
+
+class Ruling(enum.IntEnum):
+    """What to do about a verdict. A higher one is more urgent.
+
+    The three in the middle are for sprites that are drawn from snapshots, so that nothing shows.
+    """
+
+    AGREED = enum.auto()
+    # They are far from this client's players, and have stopped; or one of them is still moving.
+    SETTLED = enum.auto()
+    LATER = enum.auto()
+    # One of them is near.
+    SOON = enum.auto()
+    REPLAY = enum.auto()
+
+
+class Judge:
+    """Counts as a correction each verdict that changes something that the player was shown."""
+
+    def __init__(self, simulation: ClientSimulation, shared: SharedTimes) -> None:
+        self.corrections = 0
+        self.last_correction: Correction | None = None
+        self._simulation = simulation
+        self._shared = shared
+
+    def compare(self, tick: int, ours: States, truth: States, excused: bool) -> Ruling:
+        if ours == truth:
+            return Ruling.AGREED
+        ruling = Ruling.AGREED if ours.keys() <= truth.keys() else Ruling.REPLAY
+        for key, theirs in truth.items():
+            entity, own = self._simulation.index.by_key.get(key), ours.get(key)
+            if own == theirs or entity is None or not entity.simulated:
+                continue
+            if own is not None and self._shared.is_in_the_past(entity) and _only_moved(own, theirs):
+                ruling = max(ruling, self._ruling_on_unseen(entity))
+                continue
+            ruling = Ruling.REPLAY
+            if (
+                entity.synced
+                and not excused
+                and (found := self._shown_difference(entity, own, theirs))
+            ):
+                self.corrections += 1
+                self.last_correction = Correction(tick, entity.sprite, entity.label, *found)
+                break
+        return ruling
+
+    def _ruling_on_unseen(self, entity: ClientEntity) -> Ruling:
+        speed = self._shared.speed_of(entity)
+        if not self._shared.is_out_of_reach(entity, speed):
+            return Ruling.SOON
+        return Ruling.LATER if speed > _RESTING_SPEED else Ruling.SETTLED
+
+    def _shown_difference(
+        self, entity: ClientEntity, ours: bytes | None, theirs: bytes
+    ) -> tuple[str, Any, Any] | None:
+        if ours is None:
+            return "alive", False, True
+        from_wire = self._simulation.values.from_wire
+        for name, our, their in state.differences(entity, ours, theirs):
+            if name in entity.layout.names:
+                if state.is_large(our) or state.is_large(their):
+                    return name, None, None
+                our, their = from_wire(our), from_wire(their)
+                if repr(our) == repr(their):  # Both name sprites that this client cannot see.
+                    continue
+            elif self._rests_on_obstacle(entity, State.parse(ours), State.parse(theirs)):
+                return None
+            return name, our, their
+        return None
+
+    def _rests_on_obstacle(self, entity: ClientEntity, ours: State, theirs: State) -> bool:
+        simulation = self._simulation
+        if ours.body is None or theirs.body is None or len(theirs.body) < MOTION.size:
+            return False
+        has_obstacles = len(simulation.bodies) > len(simulation.index.predicted_bodies)
+        speed = math.hypot(*MOTION.unpack_from(theirs.body)[2:4])
+        near = math.dist(ours.pose[:2], theirs.pose[:2]) < _RESTING_GAP
+        near = near and abs(ours.pose[2] - theirs.pose[2]) < 1 and ours.head[6:] == theirs.head[6:]
+        return has_obstacles and near and speed < _RESTING_SPEED
+
+
+def _only_moved(ours: bytes, theirs: bytes) -> bool:
+    one, other = State.parse(ours), State.parse(theirs)
+    return (one.values, one.mount) == (other.values, other.mount)

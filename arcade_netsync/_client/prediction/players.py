@@ -1,0 +1,144 @@
+"""The players that share one client: the one that joined, and any that `add_player` has added."""
+
+import itertools
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from ..._errors import NetworkError, UsageError, printable
+from ..._game.controls import Input
+from ..._game.peer import Peer
+from ..._limits import MAX_LOCAL_PLAYERS, MAX_NAME_LENGTH, MAX_REASON_LENGTH
+from ..._wire import notices
+from ..._wire.inputs import HAS_VIEWS, Extras, pack_shifts
+from ..._wire.packing import pack, shaped, within
+from ..world.simulation import ClientSimulation
+from .inputs import Inputs
+
+# Seconds between packets while the controls do not change.
+_LONGEST_GAP = 0.05
+
+
+@dataclass(eq=False)
+class Seat:
+    """An added player. It has a peer from the server's answer until it leaves."""
+
+    number: int
+    controls: Input
+    inputs: Inputs
+    peer: Peer | None = None
+    error: NetworkError | None = None
+    closed: bool = False
+
+
+class Players:
+    """Takes every player's input for each tick, and sends them together."""
+
+    def __init__(self, simulation: ClientSimulation, request: Callable[[bytes], None]) -> None:
+        codec = simulation.rules.controls
+        self.controls = codec.controls()
+        self.first = Inputs(codec, self.controls)
+        self.seats: dict[int, Seat] = {}
+        # Hears of each peer that has become one of this client's.
+        self.on_added: Callable[[Peer], None] = lambda peer: None
+        self._simulation = simulation
+        self._request = request
+        self._numbers = itertools.count(1)
+        self._playing: dict[Peer, Inputs] = {}
+
+    def begin(self, me: Peer) -> None:
+        self._simulation.me = me
+        self._seat(me, self.first)
+
+    def add(self, name: str) -> Seat:
+        if 1 + sum(not seat.closed for seat in self.seats.values()) >= MAX_LOCAL_PLAYERS:
+            raise UsageError(f"At most {MAX_LOCAL_PLAYERS} players can share one client.")
+        codec = self._simulation.rules.controls
+        controls = codec.controls()
+        seat = Seat(next(self._numbers), controls, Inputs(codec, controls))
+        self.seats[seat.number] = seat
+        self._request(pack([notices.ADD_PLAYER, seat.number, printable(name, MAX_NAME_LENGTH)]))
+        return seat
+
+    def remove(self, seat: Seat) -> None:
+        if not seat.closed:
+            seat.closed = True
+            self._request(pack([notices.REMOVE_PLAYER, seat.number]))
+
+    def close(self, error: NetworkError | None) -> None:
+        """The whole client has left."""
+        for seat in self.seats.values():
+            if not seat.closed:
+                seat.closed, seat.error = True, error
+
+    def take_answer(self, kind: int, parts: list[Any]) -> None:
+        number, answer = shaped(parts, int, int if kind == notices.PLAYER_ADDED else str)
+        seat = self.seats.get(number)
+        if seat is None:
+            return
+        if kind == notices.PLAYER_ADDED:
+            seat.peer = self._simulation.peer_numbered(within(answer, 1, 1 << 40))
+            self._seat(seat.peer, seat.inputs)
+            self.on_added(seat.peer)
+            return
+        if not seat.closed:
+            seat.closed, seat.error = True, NetworkError(printable(answer, 2 * MAX_REASON_LENGTH))
+        del self.seats[number]
+        if seat.peer is not None:
+            self._playing.pop(seat.peer, None)
+            self._simulation.inputs[seat.peer] = self._simulation.neutral  # Until its sprites go.
+
+    def latch(self) -> None:
+        for inputs in (self.first, *(seat.inputs for seat in self.seats.values())):
+            inputs.latch(self._simulation.frame)
+
+    def forget_presses(self) -> None:
+        for inputs in (self.first, *(seat.inputs for seat in self.seats.values())):
+            inputs.forget_presses()
+
+    def take(self, tick: int, now: float) -> None:
+        if self._simulation.paused:
+            self.forget_presses()
+        for inputs in self._playing.values():
+            inputs.take(tick, self._simulation.frame, now)
+
+    def use_inputs_of(self, tick: int) -> None:
+        simulation = self._simulation
+        for peer, inputs in self._playing.items():
+            simulation.inputs[peer] = inputs.taken.get(tick, simulation.neutral)
+
+    def skip(self, first: int, last: int, tick_rate: int) -> None:
+        for inputs in self._playing.values():
+            inputs.skip(first, last, tick_rate)
+
+    def drop_before(self, tick: int) -> None:
+        for inputs in self._playing.values():
+            inputs.drop_before(tick)
+
+    def packet(self, flags: int, delay: float) -> bytes | None:
+        simulation, playing = self._simulation, self._playing.values()
+        for inputs in playing:
+            inputs.acknowledged = self.first.acknowledged
+        if simulation.used_a_view or (simulation.needs_every_view and flags & HAS_VIEWS):
+            simulation.used_a_view = False
+            self.first.insist()
+        longest_gap = round(_LONGEST_GAP / simulation.dt)
+        if not any(inputs.is_due(flags, longest_gap) for inputs in playing):
+            for inputs in playing:
+                inputs.pass_over()
+            return None
+        count, frame = len(playing), simulation.frame
+        payload = self.first.packet(flags, delay, count)
+        shifts = frame.shifts if frame is not None and flags & HAS_VIEWS else []
+        if payload is None or not (self.seats or shifts):
+            return payload
+        others = []
+        for seat in self.seats.values():
+            if (own := seat.inputs.packet(flags, delay, count)) is not None:
+                others.append((seat.number, own))
+        return Extras(others, pack_shifts(shifts)).appended_to(payload)
+
+    def _seat(self, peer: Peer, inputs: Inputs) -> None:
+        inputs.forget_presses()
+        self._playing[peer] = inputs
+        self._simulation.inputs[peer] = self._simulation.neutral

@@ -1,0 +1,1 @@
+"""A client's World: its entities, their lives, lists and fields."""

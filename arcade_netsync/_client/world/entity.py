@@ -1,0 +1,69 @@
+"""A client's record of a sprite."""
+
+from __future__ import annotations
+
+import enum
+from typing import Any
+
+from ..._game.components import Drawing
+from ..._game.peer import Peer
+from ..._simulation.entity import Entity, Host, Mount
+from ..._simulation.poses import Pose
+
+
+class Life(enum.Enum):
+    """Where a sprite is in its life on a client. `lifecycle.py` has the transitions."""
+
+    BUILT = "its prefab has just run"
+    FORESEEN = "a step function here has spawned it, ahead of the server"
+    UNDONE = "a rollback has taken that spawn back, and the replay may repeat it"
+    WAITING = "the server has spawned it, at a time that is not drawn yet"
+    LIVE = "the server has it"
+    PREDICTED_DEAD = "a step function here has killed it, ahead of the server"
+    LEAVING = "the server has removed it, at a time that is not drawn yet"
+    ABSENT = "it is dead or out of view, and is kept because no prefab can build it alone"
+    GONE = "it is destroyed"
+
+
+class ClientEntity(Entity):
+    """Only `Lifecycle` changes `life`, `present`, `born` and `died`."""
+
+    def __init__(self, host: Host, sprite: Any, owner: Peer | None) -> None:
+        super().__init__(host, sprite, owner)
+        self.life = Life.BUILT
+        # The ticks at which this client predicted its spawn and its death, until the server's word.
+        self.born: int | None = None
+        self.died: int | None = None
+        # What it goes back to if that death is taken back.
+        self.revives_as = Life.LIVE
+        # For a foreseen root: its family's state at birth.
+        self.birth_states: dict[ClientEntity, bytes] = {}
+        # Whether the game's own `kill` has run, which it does only once.
+        self.kill_ran = False
+        # For a root: the roots that were its arguments, and how many roots it was an argument of.
+        self.holds: list[ClientEntity] = []
+        self.held_by = 0
+
+        self.drawing = Drawing.AS_IT_ARRIVES
+        # Snapshots: the one that brought it, and the one since which it is simulated here.
+        self.first_seen = self.simulated_since = 0
+        # False until an exact state has come for it.
+        self.synced = True
+
+        # Memos of its fields as the library left them, to catch writes by the game.
+        self.written: list[Any] = []
+        # The raw form of fields that name a sprite or a peer, or are large.
+        self.raws: dict[int, Any] = {}
+        # The library's own fields: as they last arrived, and decoded.
+        self.raw_channels: dict[int, Any] = {}
+        self.channels: dict[int, Any] = {}
+
+        # Each `set_parent` that was predicted for it while it is not simulated, with its tick.
+        self.predicted_mounts: list[tuple[int, Mount | None]] = []
+        # Its mount at the time of interpolated sprites, and where it was last let go.
+        self.drawn_mount: Mount | None = None
+        self.dropped_at: Pose | None = None
+
+    @property
+    def is_interpolated(self) -> bool:
+        return self.drawing == Drawing.INTERPOLATED and not self.simulated

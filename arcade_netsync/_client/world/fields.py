@@ -1,0 +1,172 @@
+"""Writing the server's values to a client's sprites, and keeping the references in them true."""
+
+from collections.abc import Callable
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+from ..._errors import UsageError
+from ..._game.changes import is_unchanged, memo_of
+from ..._game.components import write_attribute
+from ..._game.values import LARGE, SCALARS, Reference, Values, copy_of, references_in
+from ..._wire.packing import shaped, within
+from .entity import ClientEntity
+from .large_values import LargeValues, Name
+
+# An entity, and the number of one of its fields.
+Place = tuple[ClientEntity, int]
+
+
+class _Awaited(NamedTuple):
+    """A large value's version that a snapshot has named, and that has not arrived."""
+
+    entity: ClientEntity
+    version: int
+    # The first snapshots that need it: for any change, and for one that was not small.
+    since: int
+    major: int
+
+
+class FieldWriter:
+    """A field that names a sprite or a peer is written again whenever that comes or goes."""
+
+    def __init__(self, values: Values, large_values: LargeValues) -> None:
+        # Takes the values of the library's own fields.
+        self.on_channel: Callable[[ClientEntity, int, Any], None] = lambda *_: None
+        self.large_values = large_values
+        # The snapshot up to which every field's news had arrived, before the news at hand.
+        self.settled = 0
+        self._values = values
+        self._referrers: dict[Reference, dict[Place, None]] = {}
+        self._references: dict[Place, list[Reference]] = {}
+        self._awaited: dict[Name, _Awaited] = {}
+
+    def begin(self, entity: ClientEntity) -> None:
+        """Its fields are as its prefab, or its last tick here, has left them."""
+        entity.written = list(map(memo_of, entity.layout.read(entity.holder)))
+
+    def write(self, entity: ClientEntity, number: int, raw: Any) -> None:
+        if type(raw) in SCALARS and number not in entity.raws:
+            self._assign(entity, number, self._values.from_wire(raw))
+        elif type(raw) is list and raw[:1] == [LARGE]:
+            self._write_large(entity, number, raw)
+        else:
+            self._awaited.pop((entity.id, number), None)
+            self._assign(entity, number, self._values.from_wire(raw))
+            self._remember(entity, number, raw, list(references_in(raw)))
+
+    def write_glide(self, entity: ClientEntity, number: int, value: Any) -> None:
+        self._assign(entity, number, value)
+
+    def raw_of(self, entity: ClientEntity, number: int, value: Any) -> Any:
+        """A field that reads None for a sprite that this client lacks still means that sprite."""
+        if number in entity.raws and is_unchanged(entity.written[number], value):
+            return entity.raws[number]
+        raw = self._values.to_wire(value)
+        if (type(raw) is list or number in entity.raws) and number not in entity.layout.server_only:
+            entity.written[number] = memo_of(value)
+            self._remember(entity, number, raw, list(references_in(raw)))
+        return raw
+
+    def refresh(self, reference: Reference) -> None:
+        for entity, number in list(self._referrers.get(reference, ())):
+            if entity.simulated and number not in entity.layout.server_only:
+                self.raw_of(entity, number, attrgetter(entity.layout.names[number])(entity.holder))
+            if number in entity.raws:
+                self.write(entity, number, entity.raws[number])
+
+    def take_large(self, notice: Any) -> None:
+        name = self.large_values.take(notice)
+        if (awaited := self._awaited.get(name)) is not None:
+            self.write(awaited.entity, name[1], awaited.entity.raws[name[1]])
+
+    def complete_until(self, index: int, builder: ClientEntity | None = None) -> int:
+        """The newest snapshot up to `index` whose large values are all here.
+
+        With `builder`, only that entity's count, and only their large changes.
+        """
+        for awaited in self._awaited.values():
+            if builder is None:
+                index = min(index, awaited.since - 1)
+            elif awaited.entity is builder and awaited.major:
+                index = min(index, awaited.major - 1)
+        return index
+
+    def check_unwritten(self, entity: ClientEntity) -> None:
+        """Fail if the game, on a client, has changed a field that it does not predict."""
+        layout, current = entity.layout, entity.layout.read(entity.holder)
+        for number in layout.server_only if entity.simulated else range(len(current)):
+            memo, value = entity.written[number], current[number]
+            if not is_unchanged(memo, value) and not _same_but_for_nan(memo, value):
+                advice = ", or list it in Predicted's state too" if entity.simulated else ""
+                raise UsageError(
+                    f"A client changed {layout.names[number]!r} of {entity.label}, which only the "
+                    f"server may write. Put the change under `if self.is_server:`{advice}."
+                )
+
+    def forget(self, entity: ClientEntity) -> None:
+        for number in list(entity.raws):
+            self._remember(entity, number, None, [])
+        self.stop_waiting(entity)
+
+    def stop_waiting(self, entity: ClientEntity) -> None:
+        if self._awaited:
+            self._awaited = {n: a for n, a in self._awaited.items() if a.entity is not entity}
+
+    def _write_large(self, entity: ClientEntity, number: int, marker: list[Any]) -> None:
+        _, version, age = shaped(marker, int, int, int)
+        name, major = (entity.id, number), within(version, 1, 1 << 48) - age
+        large = self.large_values.by_name.get(name)
+        references = self._references.get((entity, number), [])
+        if large is not None:
+            if number >= 0 and not is_unchanged(entity.written[number], large.live):
+                large.live = None
+            self.large_values.advance(large, version)
+            if large.has_references:
+                raw = self.large_values.raw(large)
+                references = list(references_in(raw))
+                self._assign(entity, number, self._values.from_wire(raw))
+            else:
+                large.live, references = large.live or copy_of(large.value), []
+                self._assign(entity, number, large.live, memo=large.value)
+        self._remember(entity, number, marker, references, keep=True)
+        earlier, have = self._awaited.pop(name, None), large.version if large else 0
+        if have < version:
+            since = max(earlier.since, have + 1) if earlier else max(have + 1, self.settled + 1)
+            self._awaited[name] = _Awaited(
+                entity, version, min(since, version), major * (major > have)
+            )
+
+    def _assign(self, entity: ClientEntity, number: int, value: Any, memo: Any = None) -> None:
+        if number < 0:
+            self.on_channel(entity, number, value)
+            return
+        write_attribute(entity.holder, entity.layout.names[number], value)
+        # A property may store something else than it is given.
+        stored = attrgetter(entity.layout.names[number])(entity.holder)
+        entity.written[number] = memo if stored is value and memo else memo_of(stored)
+
+    def _remember(
+        self,
+        entity: ClientEntity,
+        number: int,
+        raw: Any,
+        references: list[Reference],
+        keep: bool = False,
+    ) -> None:
+        place = entity, number
+        for reference in self._references.pop(place, ()):
+            referrers = self._referrers.get(reference, {})
+            referrers.pop(place, None)
+            if not referrers:
+                self._referrers.pop(reference, None)
+        entity.raws.pop(number, None)
+        if number >= 0 and references:
+            self._references[place] = references
+            for reference in references:
+                self._referrers.setdefault(reference, {})[place] = None
+        if keep or (number >= 0 and references):
+            entity.raws[number] = raw
+
+
+def _same_but_for_nan(memo: Any, value: Any) -> bool:
+    return "nan" in (text := repr(memo)) and text == repr(memo_of(value))

@@ -1,0 +1,119 @@
+"""A client's copies of the lists, dicts and sets that arrive whole once, and then as patches."""
+
+import zlib
+from collections import deque
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..._errors import Malformed, NetworkError
+from ..._game.classes import Classes
+from ..._game.patches import apply_patch
+from ..._game.peer import Peer
+from ..._game.values import Reference, Values
+from ..._limits import MAX_LARGE_VALUE_BYTES
+from ..._wire import notices
+from ..._wire.packing import shaped, unpack
+
+# Patches that may wait to be drawn. More are applied early, as for a sprite that is not built.
+_MAX_WAITING = 256
+# Bytes in all large values together. It bounds what a server can make a client allocate.
+_MAX_BYTES = 16 * MAX_LARGE_VALUE_BYTES
+
+# A sprite's id, and a field's number.
+Name = tuple[int, int]
+
+
+class _Unresolved:
+    """Leaves each sprite and peer in a value as a `Reference`, and counts them."""
+
+    def __init__(self) -> None:
+        self.count = 0
+
+    def key_of(self, sprite: object) -> None:
+        return None
+
+    def check_peer(self, peer: Peer) -> None:
+        pass
+
+    def look_up(self, reference: Reference) -> Reference:
+        self.count += 1
+        return reference
+
+
+@dataclass
+class LargeValue:
+    """One field's value, and the changes that have arrived but are not shown yet."""
+
+    value: Any = None
+    version: int = 0
+    size: int = 0
+    has_references: bool = False
+    # Each is a version, whether it is whole, and the raw value or patch.
+    waiting: deque[tuple[int, bool, Any]] = field(default_factory=deque)
+    # The game's own copy, if it equals `value`. Patches are then applied to that too.
+    live: Any = None
+
+    @property
+    def newest(self) -> int:
+        return self.waiting[-1][0] if self.waiting else self.version
+
+
+class LargeValues:
+    """Follows the values lane, which also says when to forget one."""
+
+    def __init__(self, classes: Classes) -> None:
+        self.by_name: dict[Name, LargeValue] = {}
+        self._references = _Unresolved()
+        self._values = Values(self._references, classes)
+
+    def take(self, notice: Any) -> Name:
+        kind, number, field_number, version, payload = shaped(notice, int, int, int, int, object)
+        name = number, field_number
+        if kind == notices.FORGET:
+            self.by_name.pop(name, None)
+        elif kind == notices.WHOLE and type(payload) is bytes:
+            large, data = self.by_name.setdefault(name, LargeValue()), _decompressed(payload)
+            large.size = len(data) + 1000
+            if sum(each.size for each in self.by_name.values()) > _MAX_BYTES:
+                raise NetworkError(
+                    f"The match's large fields take more than {_MAX_BYTES:,} bytes together, "
+                    "which is all that a client holds. Give some of their sprites an Interest."
+                )
+            if any(whole for _, whole, _ in large.waiting):
+                self.advance(large, large.newest)
+            large.waiting.append((version, True, unpack(data, max_items=2 * len(data))))
+        elif kind == notices.PATCH and name in self.by_name:
+            large = self.by_name[name]
+            large.waiting.append((version, False, payload))
+            if len(large.waiting) > _MAX_WAITING:
+                large.live = None
+                self.advance(large, large.waiting[0][0])
+        else:
+            raise Malformed("a change to a value that was never sent")
+        return name
+
+    def advance(self, large: LargeValue, version: int) -> None:
+        """Apply what has arrived, up to that version. The first whole value is applied at once."""
+        while large.waiting and (large.waiting[0][0] <= version or not large.version):
+            large.version, whole, raw = large.waiting.popleft()
+            count = self._references.count
+            if whole:
+                large.value, large.has_references = self._values.from_wire(raw), False
+            else:
+                large.value = apply_patch(large.value, raw, self._values)
+            large.has_references |= self._references.count != count
+            if whole or large.has_references:
+                large.live = None
+            elif large.live is not None:
+                apply_patch(large.live, raw, self._values)
+
+    def raw(self, large: LargeValue) -> Any:
+        self._values.learning = True  # Its classes were all known when it was decoded.
+        return self._values.to_wire(large.value)
+
+
+def _decompressed(payload: bytes) -> bytes:
+    try:
+        return zlib.decompressobj().decompress(payload, 2 * MAX_LARGE_VALUE_BYTES)
+    except zlib.error as error:
+        raise Malformed("bad compression") from error

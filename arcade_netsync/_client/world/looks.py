@@ -1,0 +1,80 @@
+"""Showing what `Appearance` sends.
+
+A predicted sprite's look is no part of its exact state, so it never causes a correction. What its
+ticks change shows at once, and gives way to the server's look once the server has caught up.
+"""
+
+import math
+from operator import attrgetter
+from typing import Any
+
+from ..._errors import Malformed
+from ..._game.appearance import Appearance
+from ..._simulation.channels import LOOKS, Channel
+from ..._simulation.index import Group
+from .entity import ClientEntity
+
+# A predicted sprite has its velocity in its exact state.
+_PREDICTED = Channel.TEXTURE, Channel.COLOR, Channel.SCALE, Channel.VISIBLE
+_read = attrgetter(*(LOOKS[channel] for channel in _PREDICTED))
+
+
+class Looks:
+    """A look is written only when the server or a tick changes it, so a View may animate."""
+
+    def __init__(self, dressed: Group[ClientEntity]) -> None:
+        self._dressed = dressed
+        self._before: list[tuple[ClientEntity, tuple[Any, ...]]] = []
+        # The looks of predicted sprites that may differ from the server's, by the tick that last
+        # changed them here.
+        self._unsettled: dict[tuple[ClientEntity, int], int] = {}
+
+    def before_tick(self) -> None:
+        self._before = [(entity, _read(entity.sprite)) for entity in self._dressed]
+
+    def after_tick(self, tick: int) -> None:
+        for entity, before in self._before:
+            if (after := _read(entity.sprite)) != before:
+                for channel, old, new in zip(_PREDICTED, before, after, strict=True):
+                    if old != new:
+                        self._unsettled[entity, channel] = tick
+
+    def on_news(self, entity: ClientEntity, channel: int) -> None:
+        """For a sprite that is simulated here."""
+        if channel in _PREDICTED:
+            self._unsettled.setdefault((entity, channel), 0)
+
+    def roll_back(self, tick: int) -> None:
+        self._show_servers([name for name, changed in self._unsettled.items() if changed > tick])
+
+    def settle(self, tick: int) -> None:
+        settled = [name for name, changed in self._unsettled.items() if changed <= tick]
+        self._show_servers(settled)
+        for name in settled:
+            del self._unsettled[name]
+
+    def _show_servers(self, names: list[tuple[ClientEntity, int]]) -> None:
+        for entity, channel in names:
+            if channel in entity.channels and entity.simulated:
+                show_look(entity, channel, entity.channels[channel])
+
+
+def checked_look(entity: ClientEntity, channel: int, value: Any) -> Any:
+    """What to assign to the sprite for a value from the wire."""
+    if not entity.traits.has_appearance or not hasattr(entity.sprite, LOOKS[Channel(channel)]):
+        raise Malformed("a look for a sprite that has none")
+    if channel == Channel.TEXTURE:
+        return entity.records[Appearance].numbered(value)
+    length = {Channel.COLOR: 4, Channel.SCALE: 2}.get(Channel(channel))
+    numbers = value if length and type(value) is tuple and len(value) == length else [value]
+    if len(numbers) != (length or 1) or not all(isinstance(n, int | float) for n in numbers):
+        raise Malformed("a bad look")
+    if channel == Channel.COLOR and not all(type(n) is int and 0 <= n <= 255 for n in numbers):
+        raise Malformed("a bad colour")
+    if channel == Channel.SCALE and not all(abs(n) < 1e6 for n in numbers):
+        raise Malformed("a bad scale")
+    return value if all(map(math.isfinite, numbers)) else 0
+
+
+def show_look(entity: ClientEntity, channel: int, value: Any) -> None:
+    setattr(entity.sprite, LOOKS[Channel(channel)], value)

@@ -1,0 +1,119 @@
+"""What was on this client's screen, for its own rewinds and collision checks."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..._replication.replica import Replica
+from ..._replication.rings import Floats
+from ..._replication.sampling import Sampler
+from ..._rewind.outline import Outlines
+from ..._rewind.queries import Moment
+from ..._rewind.sight import Movers, Sight
+from ..._rewind.targets import Targets
+from ..._simulation.poses import Pose
+from ..._simulation.simulation import Simulation
+from ..._wire.inputs import Shift, View
+from .entity import ClientEntity, Life
+
+_SIGHTS_KEPT = 64
+
+
+class Frame(NamedTuple):
+    """What was on screen."""
+
+    view: View
+    # The time in ticks at which predicted sprites were drawn.
+    predicted_time: float
+    # Where sprites that can be hit were drawn, if that was not where their snapshots put them.
+    poses: dict[ClientEntity, Pose]
+    # What the server is told of that, and the shared sprites among them.
+    shifts: list[Shift]
+    lagging: frozenset[ClientEntity] = frozenset()
+
+
+class Sights:
+    """Makes a `ClientSight` for a frame, and keeps what all of them have in common."""
+
+    def __init__(
+        self, simulation: Simulation[ClientEntity], replica: Replica, by_slot: Mapping[int, Any]
+    ) -> None:
+        self.simulation = simulation
+        self.sampler = Sampler(replica.ring, replica.delivered)
+        # Counts the scales from the server that have been shown.
+        self.rescalings = 0
+        self._replica = replica
+        self._by_slot = by_slot
+        self._movers: tuple[object, Movers] = None, Movers([])
+        self._targets: tuple[object, Targets, list[ClientEntity]] = None, Targets([]), []
+        # By their frame's id. A replay asks about the same frames again.
+        self._recent: dict[int, ClientSight] = {}
+
+    def of(self, frame: Frame) -> "ClientSight":
+        if id(frame) not in self._recent:
+            if len(self._recent) >= _SIGHTS_KEPT:
+                del self._recent[next(iter(self._recent))]
+            self._recent[id(frame)] = ClientSight(self, frame)
+        return self._recent[id(frame)]
+
+    def movers(self) -> Movers:
+        replica = self._replica
+        state = replica.revision, self.simulation.index.version, self.rescalings
+        if self._movers[0] != state:
+            slots = (replica.moved >= replica.received[0]).nonzero()[0].tolist()
+            entities = [entity for entity in map(self._by_slot.get, slots) if entity is not None]
+            if set(entities) != self._movers[1].places.keys():
+                self._movers = state, Movers(entities)
+            self._movers = state, self._movers[1]
+            self._movers[1].remeasure()
+        return self._movers[1]
+
+    def targets(self) -> tuple[Targets, list[ClientEntity]]:
+        """The lag-compensated sprites that snapshots hold, and those that none holds yet."""
+        group = self.simulation.index.compensated
+        if self._targets[0] != group.version:
+            foreseen = [entity for entity in group if entity.slot < 0]
+            self._targets = group.version, Targets(e for e in group if e.slot >= 0), foreseen
+        return self._targets[1:]
+
+
+class ClientSight(Sight):
+    """One frame that this client drew."""
+
+    def __init__(self, sights: Sights, frame: Frame) -> None:
+        super().__init__(frame.view, sights.sampler, sights.sampler)
+        self.frame = frame
+        self._sights = sights
+        self._rewound: tuple[Targets, Floats, Floats] | None = None
+
+    def movers(self) -> Movers:
+        return self._sights.movers()
+
+    def is_live(self, entity: ClientEntity) -> bool:
+        family = [entity, *self._sights.simulation.ancestors(entity)] if entity.mount else [entity]
+        return family[-1].simulated and family[-1] not in self.frame.lagging
+
+    def was_drawn(self, entity: ClientEntity) -> bool:
+        """One that the server has removed is still drawn, but can no longer be hit there."""
+        index = self.view.before if entity.is_interpolated else self.view.newest
+        return entity.life is Life.LIVE and entity.first_seen <= index
+
+    def exceptions(self, targets: Targets) -> dict[Any, Pose]:
+        return {e: pose for e, pose in self.frame.poses.items() if e in targets.places}
+
+    def moment(self, peer: Any, outlines: Outlines) -> Moment:
+        targets, foreseen = self._sights.targets()
+        if self._rewound is None or self._rewound[0] is not targets:
+            radii = np.array([outlines.of(entity).radius for entity in targets.entities])
+            self._rewound = targets, self.poses(targets), radii
+        _, poses, radii = self._rewound
+        for place, entity in enumerate(targets.entities):
+            if entity.simulated and entity not in self.frame.poses:
+                poses[place] = entity.pose
+        own = [entity for entity in targets.entities if entity.owner is peer]
+
+        def outline(entity: ClientEntity) -> Any:
+            return None if entity.owner is peer or not entity.present else outlines.of(entity)
+
+        return Moment(own + foreseen, targets.entities, poses, radii, outline)

@@ -1,0 +1,1 @@
+"""Programs and their flags: `net.run`, the relay and the load test."""

@@ -1,0 +1,113 @@
+"""`run`: a command line for any game."""
+
+from __future__ import annotations
+
+import argparse
+import logging
+import sys
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from .._app.manager import NetworkManager
+from .._app.matches import Matches
+from .._errors import NetworkError, RecordingError, UsageError
+from .._game.settings import Config, Settings
+from .._game.world import World
+from .._ui.menu.options import Menu
+from .dedicated import serve_until_stopped
+from .flags import check_destination, launcher_parser, settings_from
+
+if TYPE_CHECKING:
+    import arcade
+    from typing_extensions import Unpack
+
+log = logging.getLogger("arcade_netsync")
+
+W = TypeVar("W", bound=World)
+
+
+def run(
+    world: type[W],
+    view: Callable[[NetworkManager[W]], arcade.View],
+    *,
+    title: str | None = None,
+    size: tuple[int, int] = (800, 600),
+    resizable: bool = False,
+    parser: argparse.ArgumentParser | None = None,
+    menu: bool | Menu = False,
+    **settings: Unpack[Settings],
+) -> None:
+    """Start a game the way its command line asks. `--help` lists the flags.
+
+    With no flag and no menu it plays alone, on loopback. If a connection fails or ends and there
+    is no menu, the program exits with the reason, unless the game has moved on to another View.
+
+    Args:
+        world: The game's World class.
+        view: Called with the manager to make the View, whose `on_update` calls `manager.update`.
+        title: The window's title. By default the World's name.
+        size: The window's width and height.
+        resizable: Whether the player can resize the window.
+        parser: The game's own flags, to accept and list beside these. Make it with
+            `add_help=False`, and read them with its `parse_known_args`.
+        menu: True, or a `Menu`, opens a menu from which players host and join. It comes back on
+            Esc, unless the View's `on_key_press` returns True, and whenever a match ends.
+    """
+    if not isinstance(menu, bool | Menu):
+        raise UsageError(f"menu must be True, False or a net.Menu(), not {menu!r}.")
+    options = menu if isinstance(menu, Menu) else Menu() if menu else None
+    parser = launcher_parser(parser, starts_in_menu=bool(options and not options._play_at_once))
+    flags = parser.parse_args()
+    Config.of(settings)
+    chosen: Any = {**settings, **settings_from(flags, parser)}
+    _check_flags(flags, chosen, parser, has_menu=options is not None)
+    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
+    matches = Matches(world, chosen)
+    try:
+        if flags.server is not None:
+            with NetworkManager.serve(world, flags.server, **chosen) as manager:
+                _announce(manager)
+                serve_until_stopped(manager, flags.netsync_exit_when_empty)
+            return
+        _start(matches, flags, or_alone=options is None or options._play_at_once)
+        import arcade
+
+        from .._ui.game_window import GameWindow
+
+        window = arcade.Window(*size, title or world.__name__, resizable=resizable)
+        GameWindow(window, matches, view, options).run()
+    except (NetworkError, RecordingError) as error:
+        sys.exit(str(error))
+    finally:
+        matches.leave()
+
+
+def _check_flags(
+    flags: argparse.Namespace, settings: Any, parser: argparse.ArgumentParser, has_menu: bool
+) -> None:
+    """Refuse a flag that would otherwise do nothing."""
+    if flags.join is not None:
+        check_destination(flags.join, settings.get("relay"), parser)
+    if flags.netsync_exit_when_empty is not None and flags.server is None:
+        parser.error("--exit-when-empty needs --server")
+    can_host = has_menu or flags.host is not None or flags.server is not None
+    if (flags.netsync_listed or flags.netsync_open_port) and not can_host:
+        parser.error("--listed and --open-port need --host or --server")
+
+
+def _start(matches: Matches, flags: argparse.Namespace, or_alone: bool) -> None:
+    if flags.play is not None:
+        matches.watch(flags.play)
+    elif flags.join is not None:
+        matches.join(flags.join)
+    elif flags.host is not None:
+        matches.host(flags.host)
+        assert matches.manager is not None
+        _announce(matches.manager)
+    elif or_alone:
+        matches.play_alone()
+
+
+def _announce(manager: NetworkManager[Any]) -> None:
+    log.setLevel(logging.INFO)
+    log.info("Listening on %s (UDP). Fingerprint: %s", manager.address, manager.fingerprint)

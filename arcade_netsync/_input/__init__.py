@@ -1,0 +1,1 @@
+"""Keys, the mouse and gamepads, read from Arcade's window."""

@@ -1,0 +1,1 @@
+"""What the library draws: the game's window, the menu and the overlay."""

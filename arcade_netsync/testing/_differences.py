@@ -1,0 +1,270 @@
+"""Every way in which a client's World differs from the server's, in sentences."""
+
+import dataclasses
+import math
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+import pymunk
+
+from .._client.world.simulation import ClientSimulation
+from .._game.appearance import Appearance
+from .._game.peer import Peer
+from .._game.values import is_record
+from .._physics.joints import SPACE_MEASURES, measure, measure_names
+from .._replication.feed import Feed
+from .._replication.server_entity import ServerEntity
+from .._server.simulation import ServerSimulation
+from .._simulation import graph
+from .._simulation.arcade_hooks import layers_of
+from .._simulation.entity import Entity, entity_or_none
+from .._simulation.membership import membership_of
+from .._simulation.poses import gap
+from .._simulation.simulation import Simulation
+
+# Pixels and degrees by which a predicted body may rest apart from the server's: see `Judge`.
+_RESTING = 0.5, 1.0
+
+
+class Comparison:
+    """One client against the server. It reads the game's own objects, not what was sent."""
+
+    def __init__(self, server: ServerSimulation, client: ClientSimulation, feed: Feed) -> None:
+        self._server = server
+        self._client = client
+        self._feed = feed
+        self._visible = {key: e for key, e in server.index.by_key.items() if self._sees(e)}
+
+    def differences(self) -> Iterator[str]:
+        yield from self._peers()
+        yield from self._sprites()
+        yield from self._lists()
+        if self._server.physics is not None or self._client.physics is not None:
+            yield from self._physics()
+        if self._server.paused != self._client.paused:
+            yield _sentence("net.paused", self._client.paused, self._server.paused)
+
+    def _sees(self, entity: ServerEntity) -> bool:
+        return not entity.interests or self._feed.sees(entity.slot, entity.id)
+
+    def _peers(self) -> Iterator[str]:
+        ours, theirs = (
+            sorted(map(repr, side.peers.values())) for side in (self._client, self._server)
+        )
+        if ours != theirs:
+            yield _sentence("the list of peers", ours, theirs)
+
+    def _sprites(self) -> Iterator[str]:
+        present = {key: e for key, e in self._client.index.by_key.items() if e.present}
+        for key, theirs in self._visible.items():
+            if key not in present:
+                yield f"{_name(theirs)} is missing."
+            else:
+                yield from self._sprite(present[key], theirs)
+        for key in present.keys() - self._visible.keys():
+            where = (
+                "may not be seen here"
+                if key in self._server.index.by_key
+                else "is not on the server"
+            )
+            yield f"{_name(present[key])} {where}."
+
+    def _sprite(self, ours: Any, theirs: ServerEntity) -> Iterator[str]:
+        name, scale = _name(theirs), self._server.table.ring.scale
+        pixels, degrees = float(scale[0]), float(scale[2])
+        if ours.simulated and ours.body is not None:
+            pixels, degrees = max(pixels, _RESTING[0]), max(degrees, _RESTING[1])
+        for ancestor in (theirs, *self._server.ancestors(theirs)):
+            if ancestor.mount is not None:  # Its parent's rounded angle swings it.
+                reach = math.hypot(ancestor.mount.x, ancestor.mount.y)
+                pixels += reach * math.radians(3 * degrees) + _RESTING[0]
+                degrees += 2 * scale[2] + _RESTING[1]
+        x, y, turn = gap(ours.pose, theirs.pose)
+        if not (abs(x) <= pixels and abs(y) <= pixels and abs(turn) <= degrees):
+            yield _sentence(f"the position and angle of {name}", ours.pose, theirs.pose)
+        if getattr(ours.owner, "id", 0) != getattr(theirs.owner, "id", 0):
+            yield _sentence(f"the owner of {name}", ours.owner, theirs.owner)
+        if ours.mount != theirs.mount:
+            yield _sentence(f"the parent of {name}", ours.mount, theirs.mount)
+        yield from self._fields(ours, theirs)
+        if theirs.traits.has_appearance and _look(ours) != _look(theirs):
+            yield _sentence(f"the look of {name}", _look(ours), _look(theirs))
+
+    def _fields(self, ours: Entity, theirs: ServerEntity) -> Iterator[str]:
+        layout = theirs.layout
+        values = zip(layout.read(ours.holder), layout.read(theirs.holder), strict=True)
+        for number, (our, their) in enumerate(values):
+            if number in layout.private and not self._feed.is_owner(theirs):
+                continue
+            precision = layout.fields[number].precision
+            if precision and isinstance(our, int | float):
+                same = abs(our - their) <= precision / 2 + 1e-9
+            else:
+                our, their = self._plain(our, self._client), self._plain(their, self._server)
+                same = repr(our) == repr(their)
+            if not same:
+                yield _sentence(f"{layout.names[number]!r} of {_name(theirs)}", our, their)
+
+    def _plain(self, value: Any, side: Simulation[Any]) -> Any:
+        """The value with its types spelled out, and each reference as the client should read it."""
+        if isinstance(value, Peer):
+            is_here = side.peers.get(value.id) is value
+            return f"peer {value.id}" if is_here else None if side.is_server else "a stale peer"
+        entity: Any = entity_or_none(value)
+        if entity is not None:
+            known: Any = self._visible if side.is_server else side.index.by_key
+            missing = None if side.is_server else "a stale sprite"
+            name = _name(entity)
+            return name if known.get(entity.key) is entity else missing
+        kind = type(value).__name__
+        if isinstance(value, dict):
+            return kind, {
+                repr(self._plain(k, side)): self._plain(v, side) for k, v in value.items()
+            }
+        if isinstance(value, set | frozenset):
+            return kind, sorted({repr(self._plain(item, side)) for item in value})
+        if isinstance(value, list | tuple):
+            return kind, [self._plain(item, side) for item in value]
+        if is_record(value):
+            return kind, [
+                self._plain(getattr(value, f.name), side) for f in dataclasses.fields(value)
+            ]
+        return round(value, 5) + 0.0 if type(value) is float else value
+
+    def _lists(self) -> Iterator[str]:
+        ours, theirs = _named(self._client), _named(self._server)
+        compared = set()
+        for name, found in theirs.items():
+            if name not in ours or ours[name].kind is not found.kind or id(found.value) in compared:
+                continue
+            compared.add(id(found.value))
+            our, their = ours[name].value, found.value
+            if found.kind is graph.Kind.SCENE:
+                layers = [each for each in layers_of(our) if each in their]
+                if layers != list(layers_of(their)):
+                    yield _sentence(
+                        f"the order of the layers of {name}", layers, list(layers_of(their))
+                    )
+                continue
+            # Effects and Views may add sprites, such as particles. Where the server lists some
+            # that no prefab made, the rules have made them, and each client needs the same.
+            compares_loose = any(map(_is_loose, their))
+            here = [_sprite_name(each) for each in our if compares_loose or not _is_loose(each)]
+            there = [_sprite_name(sprite) for sprite in their if self._should_have(sprite)]
+            if Counter(here) != Counter(there):
+                yield from _lacks_and_extras(f"the list {name}", here, there)
+            elif here != there:
+                yield f"the list {name} is in another order than the server's."
+
+    def _should_have(self, sprite: Any) -> bool:
+        maker = entity_or_none(sprite) or getattr(sprite.sprite_lists, "maker", None)
+        return maker is None or not maker.present or maker.key in self._visible
+
+    def _physics(self) -> Iterator[str]:
+        ours, theirs = self._client.physics, self._server.physics
+        if ours is None or theirs is None:
+            yield "only one side has a World.space."
+            return
+        for name in SPACE_MEASURES:
+            our, their = (measure(side.space, (name,))[0] for side in (ours, theirs))
+            if our != their:
+                yield _sentence(f"the space's {name}", our, their)
+        for body in (ours.space.static_body, *ours.space.bodies):
+            if not all(map(math.isfinite, (*body.position, *body.velocity))):
+                yield f"{_body_name(body, self._client)} has a position or velocity that is NaN."
+        hidden: set[Any] = set()
+        for entity in self._server.index.by_key.values():
+            if entity.key not in self._visible:
+                hidden.update([entity.body, *(entity.contents.parts if entity.contents else ())])
+        space = theirs.space
+        there = [
+            part
+            for part in (*space.bodies, *space.shapes, *space.constraints)
+            if hidden.isdisjoint(_with_bodies(part))
+        ]
+        here = [
+            *ours.space.bodies,
+            *ours.space.shapes,
+            *ours.space.constraints,
+            *ours.unsolvable_joints(),
+        ]
+        names = (
+            [_part_name(part, side) for part in parts if part is not side.physics.space.static_body]  # type: ignore[union-attr]
+            for parts, side in ((here, self._client), (there, self._server))
+        )
+        yield from _lacks_and_extras("the space", *names)
+
+
+def _named(side: Simulation[Any]) -> dict[str, graph.Found]:
+    holders = (entity for entity in side.index.by_key.values() if entity.has_sprite)
+    everything = graph.walk([graph.from_world(side.world), *map(graph.from_sprite, holders)])
+    return {
+        each.name: each for each in everything if each.kind in (graph.Kind.LIST, graph.Kind.SCENE)
+    }
+
+
+def _is_loose(sprite: Any) -> bool:
+    """Whether neither `setup` nor a prefab made it."""
+    return membership_of(sprite) is None
+
+
+def _name(entity: Entity) -> str:
+    return (
+        entity.label if entity.holder is not entity.sprite else f"{entity.label} (id {entity.id})"
+    )
+
+
+def _sprite_name(sprite: Any) -> str:
+    entity = entity_or_none(sprite)
+    place = ", ".join(f"{each + 0.0:.2f}" for each in sprite.position)
+    return (
+        _name(entity)
+        if entity is not None
+        else f"an unattached {type(sprite).__name__} at ({place})"
+    )
+
+
+def _look(entity: Entity) -> tuple[Any, ...]:
+    sprite = entity.sprite
+    texture = entity.records[Appearance].number_of(sprite.texture, entity.label)
+    return f"texture {texture}", tuple(sprite.color), tuple(sprite.scale), sprite.visible
+
+
+def _with_bodies(part: Any) -> tuple[Any, ...]:
+    if isinstance(part, pymunk.Body):
+        return (part,)
+    return (part, part.body) if isinstance(part, pymunk.Shape) else (part, part.a, part.b)
+
+
+def _body_name(body: Any, side: Simulation[Any]) -> str:
+    if body in side.bodies:
+        return f"the body of {_name(side.bodies[body])}"
+    return "a static body" if body.body_type == pymunk.Body.STATIC else "a body that no prefab made"
+
+
+def _part_name(part: Any, side: Simulation[Any]) -> str:
+    kind = type(part).__name__
+    if isinstance(part, pymunk.Body):
+        return _body_name(part, side)
+    if isinstance(part, pymunk.Shape):
+        centre = ", ".join(f"{each + 0.0:.2f}" for each in part.center_of_gravity)
+        return f"a {kind} of area {part.area:.2f} at ({centre}) on {_body_name(part.body, side)}"
+    ends = " and ".join(_body_name(body, side) for body in (part.a, part.b))
+    names = measure_names(part)
+    settings = ", ".join(f"{n}={v}" for n, v in zip(names, measure(part, names), strict=True))
+    return f"a {kind} between {ends} with {settings}"
+
+
+def _lacks_and_extras(what: str, here: list[str], there: list[str]) -> Iterator[str]:
+    for name in Counter(there) - Counter(here):
+        yield f"{what} lacks {name}."
+    for name in Counter(here) - Counter(there):
+        yield f"{what} has {name}, which the server's has not."
+
+
+def _sentence(what: str, ours: Any, theirs: Any) -> str:
+    here, there = (
+        text if len(text := repr(v)) < 200 else text[:200] + "..." for v in (ours, theirs)
+    )
+    return f"{what} is {here} here and {there} on the server."
