@@ -55,5 +55,7 @@ MAX_PREDICTION = 1.0
 MAX_FRAME = 0.25
 # Seconds that remote sprites may be drawn behind the newest snapshot when the delay adapts.
 MAX_ADAPTIVE_DELAY = 0.35
+# Seconds for which a player's input may be held back. More feels broken, and lengthens rewinds.
+MAX_INPUT_DELAY = 0.2
 # Seconds that interpolated sprites carry on after snapshots run out.
 MAX_OVERRUN = 0.15

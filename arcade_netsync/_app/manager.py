@@ -306,7 +306,14 @@ class NetworkManager(Generic[W]):
         ]
         traffic = server.bytes_sent, server.bytes_received, server.dropped
         relayed = self._publicity is not None and self._publicity.relayed
-        return Stats(means[0], means[1], means[2], *traffic, relayed=relayed)
+        return Stats(
+            means[0],
+            means[1],
+            means[2],
+            *traffic,
+            input_delay=server.input_delay.seconds,
+            relayed=relayed,
+        )
 
     @classmethod
     def _blank(cls, rules: Rules, link: Link | None, seed: object) -> NetworkManager[W]:
@@ -389,13 +396,13 @@ class NetworkManager(Generic[W]):
         if window is not None and not self._advised:
             self._advised = True
             warn_of_window_methods(type(self.world), window.event_types)
-        tick, client.features = client.simulation.tick, self.features
+        tick, client.features = client.players.tick, self.features
         try:
             client.update(delta_time)
         except NetworkError as error:
             log.warning("%s", error)
             self.error, self._closed = error, True
-        if client.simulation.tick != tick or not self.connected:
+        if client.players.tick != tick or not self.connected:
             self._readers.after_tick()
 
     def _release(self) -> None:

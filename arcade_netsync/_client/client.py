@@ -71,6 +71,7 @@ class Client:
             judge.last_correction,
             session.clocks.delay,
             session.buffered,
+            input_delay=session.clocks.input_delay,
         )
 
     def watch_shots(self) -> None:
@@ -104,6 +105,7 @@ class Client:
         session, connection = self.session, self.connection
         self._take_packets(session)
         try:
+            session.read_early_snapshots()
             session.read_lanes()
         except Malformed as error:
             raise self._unreadable(error) from None
@@ -127,7 +129,9 @@ class Client:
         session.now = self.now
         for packet, arrived in self.dialer.packets:
             try:
-                self.connection.receive(packet, arrived, session.take_snapshot)
+                self.connection.receive(
+                    packet, arrived, session.take_snapshot, session.take_forwarded
+                )
             except Malformed:
                 self._dropped += 1
             except BrokenLane as error:

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 from .._errors import Malformed, NetworkError, printable
 from .._game.peer import Peer
 from .._game.settings import Config
-from .._limits import MAX_FRAME, MAX_ITEMS, MAX_PREDICTION, MAX_QUEUED_BYTES
+from .._limits import MAX_FRAME, MAX_INPUT_DELAY, MAX_ITEMS, MAX_PREDICTION, MAX_QUEUED_BYTES
 from .._physics.approximate import require_sane
 from .._replication.replica import News
 from .._simulation.state import State
@@ -30,6 +30,8 @@ from .world.simulation import SHOTS_KEPT, ClientSimulation
 
 # Layout descriptions kept, which only serve to word an error.
 _MAX_LAYOUTS = 1024
+# Seconds beyond the input delay for which a snapshot waits. Longer means that a clock is off.
+_EARLY_GRACE = 0.05
 
 
 class Tap(Protocol):
@@ -72,6 +74,8 @@ class ClientSession:
         self._verdicts = VerdictReader(terms.history)
         self._put_off: Truth | None = None
         self._news: deque[News] = deque()
+        # Snapshots whose tick is not predicted yet, each with its index and its time of arrival.
+        self._early: deque[tuple[int, bytes, float]] = deque()
         # The snapshot of the first verdict, which comes once all that was in view has been sent.
         self._loaded_at = 0
         self._waiting_bytes = 0
@@ -89,10 +93,33 @@ class ClientSession:
         return max(newest - self.clocks.view_tick, 0) / self.terms.tick_rate
 
     def take_snapshot(self, payload: bytes, arrived: float) -> bool:
-        replica, index = self.receiver.replica, self._assembler.number_of(payload)
-        if index < max(self._assembler.index, 1):
+        index = self._assembler.number_of(payload)
+        if index < max(self._early[-1][0] if self._early else self._assembler.index, 1):
             return False  # Overtaken.
-        piece = self._assembler.take(index, payload)
+        if self._early or self._is_early(index, arrived):
+            self._early.append((index, payload, arrived))
+            return True
+        return self._read_snapshot(index, payload, arrived)
+
+    def take_forwarded(self, payload: bytes) -> None:
+        self.predictor.rivals.take(payload, self.predictor.tick)
+
+    def read_early_snapshots(self, everything: bool = False) -> None:
+        while self._early:
+            index, payload, arrived = self._early[0]
+            if self._is_early(index, arrived) and not everything:
+                return
+            self._early.popleft()
+            self._read_snapshot(index, payload, arrived)
+
+    def _is_early(self, index: int, arrived: float) -> bool:
+        """An input delay that is longer than this client's link puts it behind the server."""
+        delay = self.clocks.input_delay
+        is_ahead = self.terms.tick_of(index) > self.predictor.tick
+        return bool(delay) and is_ahead and self.now - arrived < delay + _EARLY_GRACE
+
+    def _read_snapshot(self, index: int, payload: bytes, arrived: float) -> bool:
+        replica, piece = self.receiver.replica, self._assembler.take(index, payload)
         self._verdicts.begin(index)
         if piece.states is not None:
             self._verdicts.take_piece(piece.states)
@@ -141,6 +168,11 @@ class ClientSession:
             self.tested_shots.append(_parse_shot(parts))
         elif kind == notices.CAPPED:
             self.capped_at = self.now
+        elif kind == notices.INPUT_DELAY:
+            [seconds] = shaped(parts, float)
+            if not 0 <= seconds <= MAX_INPUT_DELAY:
+                raise Malformed("bad input delay")
+            self.clocks.wanted_input_delay = seconds
         elif kind == notices.SEND_VIEWS:
             self._simulation.needs_every_view = True
         elif kind in (notices.PLAYER_ADDED, notices.PLAYER_REMOVED):
@@ -150,11 +182,11 @@ class ClientSession:
         return bool(kind == notices.EVENT)
 
     def advance(self, now: float, delta_time: float, features: Features) -> None:
-        connection, self.ticking = self._connection, False
+        self.ticking = False
         if not self.started and not self._start():
             self._players.forget_presses()
             return
-        self.clocks.advance(now, delta_time, connection.rtt, connection.jitter, connection.loss)
+        self.clocks.advance(now, delta_time, self._connection, self._simulation.needs_every_view)
         self._simulate(self._take_truth(delta_time), features)
         self._send_inputs(features)
         self._draw(delta_time, features)
@@ -162,6 +194,7 @@ class ClientSession:
     def deliver(self, last: bool) -> None:
         """With `last`, nothing more will come, so nothing waits."""
         if last:
+            self.read_early_snapshots(everything=True)
             self.read_lanes()
         if self.started:
             self.receiver.deliver(NEVER if last else None)
@@ -216,13 +249,21 @@ class ClientSession:
 
     def _simulate(self, truth: Truth | None, features: Features) -> None:
         predictor, terms, spawner = self.predictor, self.terms, self.receiver.spawner
-        due = math.ceil(self.clocks.input_tick)
+        due = math.ceil(self.clocks.prediction_tick)
+        held_back = math.ceil(self.clocks.input_tick) - due
         reach = max(
             int(MAX_PREDICTION * terms.tick_rate), 2 * terms.tick_rate // terms.snapshot_rate
         )
         limit = terms.tick_of((truth or self._put_off or predictor.truth).snapshot) + reach
         self.ticking = predictor.tick < limit and due >= predictor.tick
         due = min(due, limit)
+        follows_rivals = features.reconciliation and predictor.truth.snapshot
+        if (
+            follows_rivals
+            and truth
+            and predictor.rivals.has_late_button(terms.tick_of(truth.snapshot))
+        ):
+            predictor.replay_for_rivals()  # Or its tick would never run here, nor its sound play.
         if due > predictor.tick or truth or self._news:
             predictor.smoother.to_simulated()
             while self._news:
@@ -236,8 +277,11 @@ class ClientSession:
                 predictor.jump_to(max(due - 1, predictor.tick))
         if due - predictor.tick > max(MAX_FRAME * terms.tick_rate, 1) + 1:
             predictor.jump_to(due - 1)
+        if follows_rivals and predictor.owes_a_replay:
+            predictor.replay_for_rivals()
+        self._players.take_until(due + held_back, self.now)
         while predictor.tick < due:
-            predictor.predict(self.now)
+            predictor.predict()
 
     def _send_inputs(self, features: Features) -> None:
         simulation = self._simulation
@@ -264,7 +308,7 @@ class ClientSession:
         view = interpolator.view_at(clocks.view_tick, clocks.present_tick)
         if not features.interpolation:
             view = interpolator.newest_view()
-        share = clocks.input_tick - (predictor.tick - 1)
+        share = clocks.prediction_tick - (predictor.tick - 1)
         share = share if 0 < share < 1 else 1.0
         self.receiver.draw(view, predictor.tick - 1 + share, share, delta_time)
         if not features.prediction:

@@ -257,6 +257,12 @@ class ControlCodec:
     def holds_a_button(self, record: bytes) -> bool:
         return any(record[self._aimed_bytes : self._aimed_bytes + self._held_bytes])
 
+    def only_points_elsewhere(self, record: bytes, other: bytes) -> bool:
+        """Whether two records are alike but for their pointers."""
+        start = self._once_bytes
+        end = start + 8 * len(self._pointers)
+        return record[:start] == other[:start] and record[end:] == other[end:]
+
     def without_presses(self, record: bytes) -> bytes:
         return self._no_presses + record[self._once_bytes : self.size]
 

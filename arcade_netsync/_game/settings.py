@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, TypedDict
 
 from .._errors import UsageError, printable, suggestion
-from .._limits import MAX_PLAYERS, MAX_SECRET_BYTES, MAX_TITLE_LENGTH
+from .._limits import MAX_INPUT_DELAY, MAX_PLAYERS, MAX_SECRET_BYTES, MAX_TITLE_LENGTH
 from .._transport.address import parse_relay_address
 from .._transport.keys import parse_fingerprint
 from .._transport.link import Link
@@ -19,6 +19,7 @@ class Settings(TypedDict, total=False):
     tick_rate: int
     snapshot_rate: int
     interpolation_delay: float | None
+    input_delay: float
     max_rewind: float
     max_players: int
     send_budget: float
@@ -45,6 +46,7 @@ _RANGES = {
     "tick_rate": (1, 240, "ticks a second"),
     "snapshot_rate": (1, 120, "snapshots a second"),
     "interpolation_delay": (0, 1, "seconds"),
+    "input_delay": (0, MAX_INPUT_DELAY, "seconds"),
     "max_rewind": (0, 1, "seconds"),
     "max_players": (1, MAX_PLAYERS, "players"),
     "send_budget": (2000, 1e9, "bytes a second"),
@@ -77,6 +79,7 @@ class Config:
     tick_rate: int = 60
     snapshot_rate: int = 20
     interpolation_delay: float | None = None
+    input_delay: float = 0.0
     max_rewind: float = 0.5
     max_players: int = 64
     send_budget: float = 200_000

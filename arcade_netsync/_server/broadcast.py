@@ -2,6 +2,8 @@
 
 from collections import deque
 
+from .._game.settings import Config
+from .._limits import MAX_ADAPTIVE_DELAY
 from .._replication.composer import Draft, compose
 from .._replication.records import Records
 from .._replication.server_entity import ServerEntity
@@ -21,10 +23,12 @@ _SPREAD_FOR = 200
 class Broadcast:
     """Saves what clients predict at each snapshot, and gives each its turn to be sent one."""
 
-    def __init__(self, simulation: ServerSimulation, fixed_delay: float | None) -> None:
+    def __init__(self, simulation: ServerSimulation, config: Config) -> None:
         self._simulation = simulation
         self._dispatcher = simulation.dispatcher
-        self._fixed_delay = fixed_delay
+        usual = max(MAX_ADAPTIVE_DELAY, 2 / config.snapshot_rate, config.interpolation_delay or 0)
+        # Seconds: the longest interpolation delay that a client is believed to have.
+        self._longest_delay = usual + 2 * config.input_delay
         # The clients that have yet to be sent the last snapshot.
         self.waiting: deque[Session] = deque()
         self._version = self._spread_until = -1
@@ -61,7 +65,7 @@ class Broadcast:
             if session.ending is None and session.connected:
                 session.feed.look()
                 allowances[session] = session.begin_snapshot(
-                    table.index, self._state_for(session), self._pieces, now, self._fixed_delay
+                    table.index, self._state_for(session), self._pieces, now, self._longest_delay
                 )
             self._dispatcher.send_events(session)
         shared: dict[object, Draft] = {}

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from .._game.settings import Config
 from .._replication.table import Table
 from .._wire.inputs import NO_REWIND, VIEW_BYTES, View
 from .inputs import Entry, InputQueue
@@ -26,8 +27,10 @@ class Claim(NamedTuple):
 class ClaimChecker:
     """Compares each input's view with the server's own estimate of it."""
 
-    def __init__(self, table: Table, max_rewind: float, control_bytes: int) -> None:
-        self.longest = max_rewind * table.terms.tick_rate
+    def __init__(self, table: Table, config: Config, control_bytes: int) -> None:
+        # An input delay draws others later, which must not use up the game's `max_rewind`.
+        seconds = config.max_rewind and config.max_rewind + config.input_delay
+        self.longest = seconds * table.terms.tick_rate
         self._table = table
         self._terms = table.terms
         self._control_bytes = control_bytes

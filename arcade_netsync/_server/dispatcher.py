@@ -48,9 +48,13 @@ class Dispatcher:
 
     def tell_everyone_once(self, topic: object, notice: list[Any]) -> None:
         if topic not in self._standing:
-            self._standing[topic] = data = pack(notice)
-            for session in self.sessions:
-                session.post(EVENTS, data)
+            self.tell_everyone(topic, notice)
+
+    def tell_everyone(self, topic: object, notice: list[Any]) -> None:
+        """Those who join later are told the last notice on each topic."""
+        self._standing[topic] = data = pack(notice)
+        for session in self.sessions:
+            session.post(EVENTS, data)
 
     def describe(self, layout: Layout) -> None:
         self.tell_everyone_once(

@@ -3,7 +3,9 @@
 A tick with no input repeats what was held, so a client need not send those that change nothing.
 """
 
+import copy
 from collections import deque
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from .._errors import Malformed
@@ -56,6 +58,8 @@ class InputQueue:
         self.controls: Input = codec.decode(self.record)
         # The next tick for which `advance` has anything to do.
         self.wakes_at = 0
+        # Goes up whenever an input arrives that may change what is to come.
+        self.revision = 0
         self._codec, self._clock = codec, clock
         self.horizon = 2 * int(MAX_PREDICTION * clock.rate) + 8
         self._hold = hold_ticks(clock.rate)
@@ -123,6 +127,15 @@ class InputQueue:
         is_busy = entry is not None or self._queue or self._late
         self.wakes_at = tick + 1 if is_busy else self._heard + self._hold + 1
 
+    def upcoming(self) -> Iterator[tuple[int, bytes]]:
+        """Each coming tick with its record, as far as inputs have arrived and if no more do."""
+        rehearsal, tick = copy.copy(self), self._clock.tick
+        rehearsal._queue, rehearsal._late = self._queue.copy(), self._late.copy()
+        while tick == self._clock.tick or rehearsal._queue or rehearsal._late:
+            tick += 1
+            rehearsal.advance(tick)
+            yield tick, rehearsal.record
+
     def _accept(self, packet_tick: int, age: int, record: bytes, arrived: float) -> None:
         tick = packet_tick - age
         self._seen |= 1 << (self.newest or 0) - tick
@@ -132,6 +145,7 @@ class InputQueue:
             self._heard = max(tick, self._heard)  # It changes nothing, and needs no turn.
             return
         entry, self.wakes_at = Entry(tick, record, arrived - age, self._shifts), 0
+        self.revision += 1
         if tick > self._clock.tick:
             self._queue[tick] = entry
             return

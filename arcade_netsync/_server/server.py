@@ -17,6 +17,8 @@ from .._wire.packing import unpack
 from .._wire.reliable import BrokenLane
 from .broadcast import Broadcast
 from .endpoint import Endpoint, Route
+from .forwarding import Forwarder
+from .input_delay import InputDelay
 from .inputs import TickClock
 from .session import LEFT, Session
 from .sessions import Sessions
@@ -54,7 +56,9 @@ class Server:
         self.listener = self.endpoint.listener
         self.simulation = ServerSimulation(rules, config, self.terms, FIRST_TICK)
         self.after_snapshot: Callable[[], None] = lambda: None
-        self._broadcast = Broadcast(self.simulation, config.interpolation_delay)
+        self._broadcast = Broadcast(self.simulation, config)
+        self._forwarder = Forwarder(self.simulation)
+        self.input_delay = InputDelay(self.simulation, config.input_delay)
         self._clock = TickClock(config.tick_rate, FIRST_TICK)
         self._sessions = Sessions(self.endpoint, self.simulation, config, self.terms, self._clock)
         self._open = self.simulation.dispatcher.sessions
@@ -105,9 +109,12 @@ class Server:
         for route, packet, arrived in self.endpoint.receive(self.now):
             self.take_packet(route, packet, arrived)
         self._sessions.tend(self.now)
+        self.input_delay.review(self.now)
+        self._forwarder.read()
         while self._backlog >= 1 - 1e-6:
             self._backlog -= 1
             self._tick()
+        forwarded = self._forwarder.send(self.now)
         if self.now >= self._flush_at:
             self._flush_at = self.now + LONGEST_WAIT
             self._flush(self._open)
@@ -116,6 +123,7 @@ class Server:
                 self._flush_at = self.now + LONGEST_WAIT
             self._flush(self._served)
         self._served.clear()
+        self._flush(forwarded)
         self.endpoint.flush()
 
     def close(self) -> None:
@@ -151,6 +159,7 @@ class Server:
         simulation = self.simulation
         self._clock.tick = simulation.tick + 1
         simulation.advance()
+        self._forwarder.after_tick()
         if self.terms.is_snapshot(simulation.tick):
             self._broadcast.capture(self.terms.index_at(simulation.tick))
             self.after_snapshot()

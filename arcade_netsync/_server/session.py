@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from .._game.peer import Peer
-from .._limits import MAX_ADAPTIVE_DELAY, MAX_DATAGRAM, MAX_MESSAGE_BYTES, MAX_QUEUED_BYTES
+from .._limits import MAX_DATAGRAM, MAX_MESSAGE_BYTES, MAX_QUEUED_BYTES
 from .._replication.composer import Draft
 from .._replication.feed import Feed
 from .._wire import notices
@@ -132,7 +132,7 @@ class Session:
         return True
 
     def begin_snapshot(
-        self, index: int, state: ExactState, pieces: PieceCache, now: float, delay: float | None
+        self, index: int, state: ExactState, pieces: PieceCache, now: float, longest_delay: float
     ) -> float:
         """Work out the personal half, and return the bytes that are left for sprites."""
         connection, inputs = self.connection, self.first.inputs
@@ -141,7 +141,7 @@ class Session:
         for peer in self.feed.peers:
             peer.rtt = connection.rtt
         if self.delay != inputs.reported_delay:
-            self._follow_delay(delay)
+            self._follow_delay(longest_delay)
         report = inputs.reports.pop(index & 0xFF, None)
         inputs.reports.pop(index + 128 & 0xFF, None)
         share = budget.rate / self._terms.snapshot_rate
@@ -217,12 +217,11 @@ class Session:
             if not verdict_pieces[0]:
                 self.verdicts.acknowledge(index)
 
-    def _follow_delay(self, fixed: float | None) -> None:
+    def _follow_delay(self, longest: float) -> None:
         """A cheat could pick a delay for each shot, so the report is followed only slowly."""
         inputs = self.first.inputs
         if inputs.newest is None:
             return
-        longest = max(MAX_ADAPTIVE_DELAY, 2 / self._terms.snapshot_rate, fixed or 0)
         wanted = min(inputs.reported_delay, longest)
         step = _DELAY_DRIFT / self._terms.snapshot_rate
         known = wanted if self.delay is None else self.delay

@@ -59,7 +59,7 @@ class ServerSimulation(RewindingSimulation[ServerEntity]):
         self.lists = ListTracker(self, self.table)
         self.lists.on_moved = self._on_moved
         self.players: dict[Peer, Player] = {}
-        self._claims = ClaimChecker(self.table, config.max_rewind, rules.controls.size)
+        self._claims = ClaimChecker(self.table, config, rules.controls.size)
         self.history = History(self.table, self.index, self.outlines, self._claims.longest)
         self._sweeper = Sweeper(self.world, self.index, self.lists, self._retire)
         self._physics_tracker = PhysicsTracker(self.table)
@@ -423,6 +423,10 @@ class ServerSimulation(RewindingSimulation[ServerEntity]):
         self.world.on_join(peer)
         self.stepping = stepping
         return peer
+
+    def bot_record(self, peer: Peer) -> bytes | None:
+        """A bot's input in the last tick."""
+        return self._bots[peer][0] if peer in self._bots else None
 
     def kick(self, peer: Peer, reason: str) -> None:
         if not isinstance(peer, Peer):

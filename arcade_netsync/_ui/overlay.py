@@ -112,6 +112,8 @@ class _Overlay:
         ):
             series.append(value := read(stats, rate))
             label.text = f"{title}  {value:.{int(value < 20)}f} {unit}"
+        if stats.input_delay:
+            self._labels[0].text += f", input delay {stats.input_delay * 1000:.0f} ms"
         session = self._client.session
         is_capped = session is not None and now - session.capped_at < SHOT_LIFE
         self._capped.text = "shot tested at the max_rewind cap" * is_capped

@@ -6,7 +6,7 @@ Counters are unbounded here; only their low bits cross the wire.
 
 import struct
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 
 from .._errors import Malformed
@@ -16,7 +16,7 @@ from .rate import SendBudget
 from .reliable import Inbox, Outbox
 
 # The first byte of a packet. The first three come before or after a connection.
-JOIN, WELCOME, BYE, STATE, CHUNK, PING, ACKS, BUNDLE = range(1, 9)
+JOIN, WELCOME, BYE, STATE, CHUNK, PING, ACKS, BUNDLE, FORWARDED = range(1, 10)
 # Each lane is in order by itself, so that an event never waits behind a large message or field.
 MESSAGES, EVENTS, VALUES = range(3)
 
@@ -49,6 +49,10 @@ OnAck = Callable[[], None]
 Take = Callable[[bytes, float], bool]
 
 
+def _refuse_forwarded(payload: bytes) -> None:
+    raise Malformed("only the server forwards inputs")
+
+
 class Connection:
     """One end of the numbered traffic between a server and a client."""
 
@@ -76,14 +80,14 @@ class Connection:
         # Packets that came too late to be used. They are no sign of a full link.
         self._unused: deque[int] = deque(maxlen=128)
         # The packet under way: its parts, and the bytes that they take in a BUNDLE.
-        self._parts: list[tuple[int, bytes, OnAck]] = []
+        self._parts: list[tuple[int, bytes, OnAck | None]] = []
         self._parts_size = 0
 
     def send(self, kind: int, payload: bytes, now: float) -> None:
         """A packet of its own, at once."""
         self._send_packet(kind, payload, now, None)
 
-    def add(self, kind: int, payload: bytes, now: float, on_ack: OnAck) -> None:
+    def add(self, kind: int, payload: bytes, now: float, on_ack: OnAck | None = None) -> None:
         """A part that shares a packet where it fits. It has left after the next `flush`."""
         size = _PART.size + len(payload)
         if self._parts_size + size > MAX_PAYLOAD:
@@ -91,7 +95,13 @@ class Connection:
         self._parts.append((kind, payload, on_ack))
         self._parts_size += size
 
-    def receive(self, packet: bytes, arrived: float, take: Take) -> None:
+    def receive(
+        self,
+        packet: bytes,
+        arrived: float,
+        take: Take,
+        take_forwarded: Callable[[bytes], None] = _refuse_forwarded,
+    ) -> None:
         if len(packet) < _HEADER.size:
             raise Malformed("short packet")
         kind, low_bits, ack, earlier, held = _HEADER.unpack_from(packet)
@@ -102,16 +112,17 @@ class Connection:
         if mask != self._acked_mask or ack != self._acked & 0xFFFF:
             self._take_acks(unwrap(ack, self._sequence, 16), mask, held, arrived)
         payload, used = packet[_HEADER.size :], True
-        if kind == STATE:
-            used = take(payload, arrived)
-        elif kind == CHUNK:
-            self._take_chunk(payload)
-        elif kind == BUNDLE:
-            used = self._take_bundle(payload, arrived, take)
-        elif kind == ACKS:
-            self._take_wide_acks(unwrap(ack, self._sequence, 16), payload)
-        elif kind != PING:
-            raise Malformed("unknown packet kind")
+        for part_kind, part in _parts_of(payload) if kind == BUNDLE else [(kind, payload)]:
+            if part_kind == STATE:
+                used &= take(part, arrived)
+            elif part_kind == CHUNK:
+                self._take_chunk(part)
+            elif part_kind == FORWARDED:
+                take_forwarded(part)
+            elif part_kind == ACKS:
+                self._take_wide_acks(unwrap(ack, self._sequence, 16), part)
+            elif part_kind != PING:
+                raise Malformed("unknown packet kind")
         if not used:
             self._unused.append(low_bits)
             self._wide_acks_owed = 2
@@ -178,15 +189,6 @@ class Connection:
 
     def _can_afford_a_chunk(self) -> bool:
         return self.budget.tokens > self._parts_size or self.budget.reserve.tokens > 0
-
-    def _take_bundle(self, payload: bytes, arrived: float, take: Take) -> bool:
-        used = True
-        for kind, part in list(_parts_of(payload)):
-            if kind == STATE:
-                used &= take(part, arrived)
-            else:
-                self._take_chunk(part)
-        return used
 
     def _take_chunk(self, payload: bytes) -> None:
         if len(payload) <= _CHUNK.size or payload[0] > VALUES:
@@ -257,17 +259,18 @@ class Connection:
         self.rtt += (sample - self.rtt) * weight
 
 
-def _parts_of(bundle: bytes) -> Iterator[tuple[int, bytes]]:
-    end = 0
+def _parts_of(bundle: bytes) -> list[tuple[int, bytes]]:
+    parts, end = [], 0
     while end < len(bundle):
         start = end + _PART.size
         kind, size = _PART.unpack_from(bundle, end) if start <= len(bundle) else (0, 0)
         end = start + size
-        if kind not in (STATE, CHUNK) or end > len(bundle):
+        if kind not in (STATE, CHUNK, FORWARDED) or end > len(bundle):
             raise Malformed("bad bundle")
-        yield kind, bundle[start:end]
+        parts.append((kind, bundle[start:end]))
+    return parts
 
 
-def _call(callbacks: list[OnAck]) -> None:
-    for callback in callbacks:
+def _call(callbacks: list[OnAck | None]) -> None:
+    for callback in filter(None, callbacks):
         callback()

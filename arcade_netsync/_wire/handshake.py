@@ -13,7 +13,7 @@ from .packing import pack, shaped, unpack, within
 
 Number = TypeVar("Number", int, Integers)
 
-PROTOCOL_VERSION = 2
+PROTOCOL_VERSION = 3
 # Bytes of text in a BYE, which must fit in one datagram.
 _REASON_BYTES, _DETAIL_BYTES = 500, 600
 

@@ -16,6 +16,8 @@ PLAYER_REMOVED = 5
 
 # [kind]: a rewind or a collision check stopped at `max_rewind`, for the overlay.
 CAPPED = 11
+# [kind, seconds]: how long every player's input is to be held back.
+INPUT_DELAY = 12
 
 # From a client, on the events lane.
 # [kind, local player's number, name]

@@ -108,7 +108,7 @@ def test_a_different_engine_version_is_named(monkeypatch):
 def test_a_different_protocol_is_named(monkeypatch):
     encode = handshake.Join.encode
     monkeypatch.setattr(handshake.Join, "encode", lambda join: encode(join)[:1] + b"\x09 anything")
-    with pytest.raises(net.NetworkError, match="speaks version 2 .* this game version 9"):
+    with pytest.raises(net.NetworkError, match="speaks version 3 .* this game version 9"):
         Match(Walk)
 
 

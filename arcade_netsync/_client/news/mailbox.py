@@ -50,6 +50,8 @@ class Mailbox:
         tick, key, which, raw, after = shaped(parts, int, int, object, object, int)
         call, simulation = Call.parse(which, raw), self._simulation
         if not simulation.effects.was_predicted((which, key), tick, simulation.dt):
+            if simulation.predicts:
+                simulation.effects.note_heard((which, key), tick)
             references = frozenset([Reference.to_sprite(key), *references_in([0, *raw])])
             self._events.append(_Letter(call, after, references, tick, key))
 

@@ -4,15 +4,19 @@ Local time is the sum of the frames' `delta_time`, in seconds. Server time count
 
 - The *view clock* is the server time at which remote sprites are drawn. It trails the arriving
   snapshots by just enough that the next one is nearly always there.
-- The *input clock* is the server time that is being predicted. It leads the server by just enough
-  that each input is there when its tick comes. Tick T is run once the clock passes T - 1.
+- The *input clock* is the server time that inputs are taken for. It leads the server by just enough
+  that each is there when its tick comes. Tick T gets its input once the clock passes T - 1.
+- The *prediction clock* is the server time that is being predicted. It trails the input clock by
+  the input delay, which is 0 unless the game sets one. A host's may then even trail the server.
 
-Both follow a target by running a little fast or slow, and jump only after a stall.
+All follow a target by running a little fast or slow, and jump only after a stall.
 """
 
+import math
 from collections import deque
 
 from ..._limits import MAX_ADAPTIVE_DELAY
+from ..._wire.connection import Connection
 from ..._wire.handshake import Terms
 
 # Seconds of samples that define a link's present level. A longer rise is a change, not a spike.
@@ -61,7 +65,7 @@ def _follow(value: float, target: float, step: float) -> float:
 
 
 class Clocks:
-    """The view clock, the input clock, and a guess of the server's."""
+    """The view clock, the input clock, the prediction clock, and a guess of the server's."""
 
     def __init__(self, terms: Terms, fixed_delay: float | None) -> None:
         self._terms, self._fixed_delay = terms, fixed_delay
@@ -76,6 +80,8 @@ class Clocks:
         self._view = self._input = self._present = 0.0
         self._adrift = True
         self.delay = 0.0
+        # Seconds: the input delay that is in use, and the one that the server has asked for.
+        self.input_delay = self.wanted_input_delay = 0.0
 
     @property
     def view_tick(self) -> float:
@@ -84,6 +90,10 @@ class Clocks:
     @property
     def input_tick(self) -> float:
         return self._input * self._rate
+
+    @property
+    def prediction_tick(self) -> float:
+        return (self._input - self.input_delay) * self._rate
 
     @property
     def present_tick(self) -> float:
@@ -111,8 +121,8 @@ class Clocks:
         ):
             self._up.add(now, level)
 
-    def advance(self, now: float, step: float, rtt: float, jitter: float, loss: float) -> None:
-        down = self._down
+    def advance(self, now: float, step: float, link: Connection, checks_collisions: bool) -> None:
+        down, rtt, jitter, loss = self._down, link.rtt, link.jitter, link.loss
         assert down is not None
         self._frame += (min(step, 0.1) - self._frame) * 0.05
         if self._up is None:
@@ -128,6 +138,13 @@ class Clocks:
         packet = max(self._frame, 1 / self._rate)
         lead = self._frame + 0.25 / self._rate + (packet if loss > 0.005 else 0.0) - 1 / self._rate
         view, ahead, present = arriving - delay, now + up.ceiling + lead, arriving + rtt / 2
+        self._follow_input_delay(step)
+        if self.input_delay:
+            # A snapshot waits until its tick has been predicted.
+            predicted = ahead - self.input_delay
+            view, present = min(view, predicted - packet - delay), min(present, predicted)
+            if checks_collisions:  # The snapshots that a tick is drawn with must precede its input.
+                view -= self.input_delay
         self._view = _follow(self._view, view, step)
         self._input = _follow(self._input, ahead, step)
         self._present = _follow(self._present, present, step)
@@ -138,3 +155,8 @@ class Clocks:
         if self._adrift or abs(self._present - present) > 0.25:
             self._present = present
         self._adrift, self.delay = False, arriving - self._view
+
+    def _follow_input_delay(self, step: float) -> None:
+        most = math.inf if self._adrift else step * _GENTLE
+        wanted = self.wanted_input_delay
+        self.input_delay = min(max(wanted, self.input_delay - most), self.input_delay + most)

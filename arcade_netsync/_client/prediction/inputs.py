@@ -71,8 +71,8 @@ class Inputs:
                 record = self._codec.released(record)
             self.taken[tick] = Taken(record, self._codec.decode(record), None, None)
 
-    def report(self, tick: int, index: int, checksum: int) -> None:
-        self._reports.append((tick, index, checksum))
+    def report(self, index: int, checksum: int) -> None:
+        self._reports.append((self._last_tick, index, checksum))
         self._packets_owed = max(self._packets_owed, 1)
 
     def insist(self) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 from ..._physics.approximate import MOTION
 from ..._simulation import state
 from ..._simulation.state import State
+from ..._wire.forwarded import InputChange
 from ..._wire.snapshots import States
 from ..drawing.shared_times import SharedTimes
 from ..world.entity import ClientEntity
@@ -59,10 +60,21 @@ class Judge:
                 and not excused
                 and (found := self._shown_difference(entity, own, theirs))
             ):
-                self.corrections += 1
-                self.last_correction = Correction(tick, entity.sprite, entity.label, *found)
+                self._count(tick, entity, *found)
                 break
         return ruling
+
+    def note_late_input(self, change: InputChange) -> None:
+        index = self._simulation.index
+        owned = index.owned_by(self._simulation.peers.get(change.peer_id))
+        if (entity := next((each for each in owned if each in index.stepped), None)) is not None:
+            self._count(change.tick, entity, "its owner's input", None, None)
+
+    def _count(
+        self, tick: int, entity: ClientEntity, name: str, ours: object, theirs: object
+    ) -> None:
+        self.corrections += 1
+        self.last_correction = Correction(tick, entity.sprite, entity.label, name, ours, theirs)
 
     def _ruling_on_unseen(self, entity: ClientEntity) -> Ruling:
         speed = self._shared.speed_of(entity)

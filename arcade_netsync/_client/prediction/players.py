@@ -39,6 +39,8 @@ class Players:
         self.controls = codec.controls()
         self.first = Inputs(codec, self.controls)
         self.seats: dict[int, Seat] = {}
+        # The last tick that has its inputs. With an input delay it is ahead of the predicted one.
+        self.tick = 0
         # Hears of each peer that has become one of this client's.
         self.on_added: Callable[[Peer], None] = lambda peer: None
         self._simulation = simulation
@@ -96,20 +98,23 @@ class Players:
         for inputs in (self.first, *(seat.inputs for seat in self.seats.values())):
             inputs.forget_presses()
 
-    def take(self, tick: int, now: float) -> None:
-        if self._simulation.paused:
-            self.forget_presses()
-        for inputs in self._playing.values():
-            inputs.take(tick, self._simulation.frame, now)
+    def take_until(self, tick: int, now: float) -> None:
+        while self.tick < tick:
+            self.tick += 1
+            if self._simulation.paused:
+                self.forget_presses()
+            for inputs in self._playing.values():
+                inputs.take(self.tick, self._simulation.frame, now)
 
     def use_inputs_of(self, tick: int) -> None:
         simulation = self._simulation
         for peer, inputs in self._playing.items():
             simulation.inputs[peer] = inputs.taken.get(tick, simulation.neutral)
 
-    def skip(self, first: int, last: int, tick_rate: int) -> None:
+    def skip_to(self, tick: int, tick_rate: int) -> None:
         for inputs in self._playing.values():
-            inputs.skip(first, last, tick_rate)
+            inputs.skip(self.tick + 1, tick, tick_rate)
+        self.tick = max(self.tick, tick)
 
     def drop_before(self, tick: int) -> None:
         for inputs in self._playing.values():
@@ -119,7 +124,9 @@ class Players:
         simulation, playing = self._simulation, self._playing.values()
         for inputs in playing:
             inputs.acknowledged = self.first.acknowledged
-        if simulation.used_a_view or (simulation.needs_every_view and flags & HAS_VIEWS):
+        # An input that is held back leaves before its tick can show whether it needs a view.
+        may_need_view = simulation.needs_every_view or self.tick > simulation.tick
+        if simulation.used_a_view or (may_need_view and flags & HAS_VIEWS):
             simulation.used_a_view = False
             self.first.insist()
         longest_gap = round(_LONGEST_GAP / simulation.dt)

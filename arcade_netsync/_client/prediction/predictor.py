@@ -20,6 +20,7 @@ from ..world.entity import ClientEntity
 from ..world.simulation import ClientSimulation
 from .judge import Judge, Ruling
 from .players import Players
+from .rivals import RivalInputs
 from .verdicts import Truth
 
 # Seconds from the last replay that each ruling waits for the next.
@@ -32,6 +33,8 @@ _PATIENCE = {
 }
 # After a pause, the ticks that were missed are made up over this many times as long.
 _CATCHING_UP = 3
+# Ticks from one replay to the next for a rival's input, which bounds the cost of many rivals.
+_RIVAL_PATIENCE = 2
 
 
 class Report(NamedTuple):
@@ -49,6 +52,7 @@ class Predictor:
         self.reported: dict[int, Report] = {}
         self.truth = Truth(0, {})
         self.judge = Judge(simulation, receiver.screen.shared)
+        self.rivals = RivalInputs(simulation)
         self.smoother = receiver.screen.smoother
         # Runs a new tick. The determinism check puts itself here.
         self.run_new_tick: Callable[[int], None] = self.simulate
@@ -67,12 +71,12 @@ class Predictor:
 
     def simulate(self, tick: int) -> None:
         self._players.use_inputs_of(tick)
+        self.rivals.use_inputs_of(tick)
         self._simulation.run_tick(tick)
 
-    def predict(self, now: float) -> None:
+    def predict(self) -> None:
         simulation, terms = self._simulation, self._terms
         self.tick = tick = self.tick + 1
-        self._players.take(tick, now)
         self.run_new_tick(tick)
         for entity in simulation.index.with_server_fields:
             simulation.fields.check_unwritten(entity)
@@ -85,18 +89,28 @@ class Predictor:
                 saved.states,
                 Report(saved.states, checksum),
             )
-            self._players.first.report(tick, index, checksum)
+            self._players.first.report(index, checksum)
 
     def jump_to(self, tick: int) -> None:
         """Move on without inputs for the ticks between, as after a stall."""
-        self._players.skip(self.tick + 1, tick, self._terms.tick_rate)
+        self._players.skip_to(tick, self._terms.tick_rate)
         self.tick = tick
+        self._correct(replay=True)
+
+    @property
+    def owes_a_replay(self) -> bool:
+        """Whether a rival's input has come late, and it is time to act on that."""
+        return bool(self.rivals.late) and self.tick - self._replayed_at >= _RIVAL_PATIENCE
+
+    def replay_for_rivals(self) -> None:
+        self.judge.note_late_input(self.rivals.late[0])
+        self.smoother.to_simulated()
         self._correct(replay=True)
 
     def can_wait_for_replay(self, truth: Truth) -> bool:
         """Whether it differs from what was predicted, and only in the state of the same sprites."""
         ours = self._history.get(truth.snapshot)
-        if ours is None or self._updater.channels.must_replay:
+        if ours is None or self._updater.channels.must_replay or self.rivals.late:
             return False
         return ours != truth.states and ours.keys() == truth.states.keys()
 
@@ -162,6 +176,8 @@ class Predictor:
     def _settle(self, truth: Truth, tick: int) -> None:
         """Let the server's word stand on all that it has now simulated."""
         spawner, simulation = self._spawner, self._simulation
+        self.rivals.settle(tick)
+        simulation.effects.settle(tick)
         known_tick = self._terms.tick_of(min(spawner.built_until, truth.snapshot))
 
         def has(entity: ClientEntity) -> bool | None:
@@ -184,6 +200,7 @@ class Predictor:
         resumed = channels.pause_changed and not simulation.paused
         channels.must_replay = channels.pause_changed = False
         self._replayed_at, self._shared.busy_frame = self.tick, True
+        self.rivals.late.clear()
         self.smoother.before_correction()
         simulation.replaying = True
         try:

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from ..._limits import MAX_ITEMS
+
 # Seconds by which a correction may move an effect and still leave it the same one.
 _SHIFT = 0.3
 # Seconds for which an effect waits for the server's copy of it.
@@ -24,6 +26,13 @@ class Effects:
 
     def __init__(self) -> None:
         self._played: list[_Played] = []
+        # The server's events that nothing here foresaw, by key and tick. A replay may yet meet one.
+        self._heard: set[tuple[object, int]] = set()
+
+    def settle(self, tick: int) -> None:
+        """No replay will run `tick` or an earlier one again."""
+        if self._heard:
+            self._heard = {each for each in self._heard if each[1] > tick}
 
     def roll_back(self, tick: int) -> None:
         for played in self._played:
@@ -35,9 +44,15 @@ class Effects:
         if match is not None:
             match.tick, match.standing = tick, True
             return False
+        if (key, tick) in self._heard:
+            return False
         self._played = [played for played in self._played if (tick - played.tick) * dt < _MEMORY]
         self._played.append(_Played(key, tick))
         return True
+
+    def note_heard(self, key: object, tick: int) -> None:
+        if len(self._heard) < MAX_ITEMS:
+            self._heard.add((key, tick))
 
     def was_predicted(self, key: object, tick: int, dt: float) -> bool:
         """For an event that the server has sent."""

@@ -1,6 +1,7 @@
 """A client's simulation. Whatever it does by itself must be possible to take back."""
 
 import contextlib
+import functools
 import weakref
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -60,6 +61,9 @@ class ClientSimulation(RewindingSimulation[ClientEntity]):
         )
         # This client's players, each with its input for the tick being simulated.
         self.inputs: dict[Peer, Taken] = {}
+        # Other players' records for that tick, by peer's id, where they are known to change.
+        self.rival_inputs: dict[int, bytes] = {}
+        self._decode = functools.lru_cache(maxsize=256)(rules.controls.decode)
         self.frame: Frame | None = None
         self.sights: Sights | None = None
         # Whether a tick has asked what was on screen, since the last input was sent.
@@ -98,8 +102,9 @@ class ClientSimulation(RewindingSimulation[ClientEntity]):
             return None
         taken = self.inputs.get(entity.owner)
         if taken is None:
-            entity.last_input = entity.last_input or codec.neutral
-            return codec.decode(entity.last_input)
+            record = self.rival_inputs.get(entity.owner.id) or entity.last_input or codec.neutral
+            entity.last_input = codec.without_presses(record)
+            return self._decode(record)
         if entity.traits.everyone:
             entity.last_input = codec.without_presses(taken.record)
         return taken.controls
@@ -313,6 +318,8 @@ class ClientSimulation(RewindingSimulation[ClientEntity]):
         if to is not None:
             raise server_only("send(to=...)")
         call = self.calls.of_message(message, "server")
+        if self.stepping and self.stepping.owner and not self.is_mine(self.stepping):
+            return  # It is a rival's doing, and that player's own client sends it.
         # A sprite that was spawned here exists on the server only once that has run this tick.
         sprites = (each.number for each in references_in(call.raw) if each.kind == SPRITE)
         foreseen = any(e and not e.id for e in map(self.index.by_key.get, sprites))

@@ -1,0 +1,44 @@
+"""Choosing how long every player's input is held back, so that rivals have it in time.
+
+An input reaches a rival's screen a round trip of *that rival's* too late, since the rival predicts
+so far ahead. So the slowest link decides, and all get the same delay, which keeps it fair.
+"""
+
+from .._wire import notices
+from .simulation import ServerSimulation
+
+# Seconds between two looks at the links.
+_REVIEW = 0.25
+# Ticks by which the need must change before the delay follows.
+_STEADY = 0.75
+
+
+class InputDelay:
+    """Follows the links, up to the `input_delay` setting, and tells the clients."""
+
+    def __init__(self, simulation: ServerSimulation, longest: float) -> None:
+        self.seconds = 0.0
+        self._simulation = simulation
+        self._longest = longest
+        self._next_review = 0.0
+
+    def review(self, now: float) -> None:
+        if not self._longest or now < self._next_review:
+            return
+        self._next_review = now + _REVIEW
+        wanted = min(self._needed(), self._longest)
+        is_at_an_end = wanted in (0, self._longest)
+        is_far = abs(wanted - self.seconds) > _STEADY * self._simulation.dt
+        if wanted != self.seconds and (is_far or is_at_an_end):
+            self.seconds = wanted
+            self._simulation.dispatcher.tell_everyone("delay", [notices.INPUT_DELAY, wanted])
+
+    def _needed(self) -> float:
+        simulation = self._simulation
+        links = [each.connection for each in simulation.dispatcher.sessions if each.connected]
+        bots = len(simulation.peers) - len(simulation.players)
+        if len(links) + bots < 2:
+            return 0.0
+        slowest = max((link.rtt + 2 * link.jitter for link in links), default=0.0)
+        # An input also waits for the server's frame. On a LAN that alone is not worth a delay.
+        return slowest + simulation.dt if slowest > simulation.dt / 2 else 0.0
