@@ -34,7 +34,7 @@ from .._transport.address import (
     parse_server_address,
 )
 from .._transport.destination import parse_destination
-from .._transport.keys import load_key
+from .._transport.encryption import security
 from .._transport.link import Link, LinkConditioner, LinkedSocket
 from .._transport.network import LocalNetwork, Network
 from .._transport.udp import UdpNetwork
@@ -343,7 +343,8 @@ class NetworkManager(Generic[W]):
         with contextlib.ExitStack() as resources:
             socket = network.listen(address)
             resources.callback(socket.close)
-            recorder, key = _recorder(config, rules, resources), load_key(config.key_file)
+            recorder = _recorder(config, rules, resources)
+            key = security().load_key(config.key_file)
             manager._publicity = publicity = Publicity(rules, config, network, socket, key)
             resources.callback(publicity.close)
             linked = LinkedSocket(publicity.socket, manager._conditioner)

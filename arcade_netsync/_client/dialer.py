@@ -9,9 +9,10 @@ from .._game.settings import Config
 from .._transport.address import Address, format_address
 from .._transport.codes import code_of
 from .._transport.destination import advice_on_name
-from .._transport.dtls import APPLICATION_DATA, Channel, HandshakeFailed
+from .._transport.encryption import security
 from .._transport.link import LinkConditioner, LinkedSocket
 from .._transport.network import Network
+from .._transport.secure import PACKET, HandshakeFailed, SecureConnection
 from .._transport.silence import local_cause
 from .._wire.connection import BYE, SILENCE, WELCOME
 from .._wire.handshake import Bye, Join, Welcome
@@ -25,11 +26,12 @@ MAX_ADDRESSES = 4
 
 
 class Line:
-    """One socket and one DTLS association."""
+    """One socket and one secure connection."""
 
-    def __init__(self, socket: LinkedSocket, server: Address, now: float) -> None:
-        self.socket, self.server = socket, server
-        self.channel = Channel.dial()
+    def __init__(
+        self, socket: LinkedSocket, server: Address, channel: SecureConnection, now: float
+    ) -> None:
+        self.socket, self.server, self.channel = socket, server, channel
         self.progressed, self.sent = now, -1.0
 
 
@@ -57,7 +59,7 @@ class Dialer:
             rules,
             config,
         )
-        self._address = address
+        self._address, self._security = address, security()
         self._name = config.code or format_address(address)
         self._server = (
             f"The host of {config.code}" if config.code else f"The server at {self._name}"
@@ -142,7 +144,7 @@ class Dialer:
         for server in [self.line.server] if self.line else self._found()[:MAX_ADDRESSES]:
             try:
                 socket = LinkedSocket(self._network.open(server), self._conditioner)
-                self._attempts.append(Line(socket, server, now))
+                self._attempts.append(Line(socket, server, self._security.dial(), now))
             except NetworkError as error:
                 failure = error
         if failure and not self._attempts and self.line is None:
@@ -159,7 +161,7 @@ class Dialer:
 
     def _read(self, line: Line, now: float) -> None:
         for data, sender, arrived in line.socket.receive(now):
-            if data and data[0] != APPLICATION_DATA and sender[1] == line.server[1]:
+            if data and data[0] != PACKET and sender[1] == line.server[1]:
                 if not line.channel.established and not self._shake(line, data, now):
                     break
                 continue

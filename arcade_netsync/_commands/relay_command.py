@@ -25,12 +25,12 @@ def main(argv: Sequence[str] | None = None) -> None:
     flags = _parser().parse_args(argv)
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
     address = parse_address(flags.address, RELAY_PORT)
+    rate = round(flags.max_mbits * _BYTES_PER_MEGABIT)
     try:
         socket = UdpNetwork().listen(address)
+        relay = Relay(socket, Capacity(int(flags.max_rooms), int(flags.max_guests), rate))
     except NetworkError as error:
         sys.exit(str(error))
-    rate = round(flags.max_mbits * _BYTES_PER_MEGABIT)
-    relay = Relay(socket, Capacity(int(flags.max_rooms), int(flags.max_guests), rate))
     try:
         with stop_signals() as stop:
             log.info("Listening on %s (UDP).", listening_on(address, socket.address))

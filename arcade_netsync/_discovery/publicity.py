@@ -12,8 +12,8 @@ from .._relay.host import HostSocket
 from .._relay.messages import ID_SIZE
 from .._relay.registration import Registration
 from .._transport.address import parse_relay_address
-from .._transport.keys import Key
 from .._transport.network import LocalNetwork, Socket
+from .._transport.secure import Key
 from .._transport.udp import UdpNetwork
 from .beacon import Beacon
 from .listing import Listing, rules_id

@@ -9,8 +9,8 @@ from typing import Any, TypedDict
 from .._errors import UsageError, printable, suggestion
 from .._limits import MAX_INPUT_DELAY, MAX_PLAYERS, MAX_SECRET_BYTES, MAX_TITLE_LENGTH
 from .._transport.address import parse_relay_address
-from .._transport.keys import parse_fingerprint
 from .._transport.link import Link
+from .._transport.secure import parse_fingerprint
 
 
 class Settings(TypedDict, total=False):

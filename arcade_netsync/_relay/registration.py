@@ -6,8 +6,8 @@ from collections.abc import Callable
 from .._limits import MAX_FRAME
 from .._transport.address import Address
 from .._transport.codes import code_of
-from .._transport.keys import Key, fingerprint_of, public_bytes, sign
 from .._transport.network import Network, Socket
+from .._transport.secure import Key
 from . import messages
 from .contact import PATIENCE, RelayContact, RelayLocator
 
@@ -41,7 +41,7 @@ class Registration:
         self.contact = RelayContact(socket, relay)
         self._socket, self._key, self._game = socket, key, game
         self._locator = RelayLocator(network, relay)
-        self._claimed_code = code_of(fingerprint_of(key.public_key()), game)
+        self._claimed_code = code_of(key.fingerprint, game)
         # The signature of the claim, and the cookie that it covers.
         self._signature, self._signed_cookie = b"", messages.NO_COOKIE
         self._last_heard, self._last_sent = 0.0, -math.inf
@@ -86,9 +86,9 @@ class Registration:
     def _register(self) -> None:
         secret, cookie, code = self.contact.secret, self.contact.cookie, self._claimed_code
         if cookie != self._signed_cookie:
-            self._signature = sign(self._key, messages.claim(cookie, secret, code))
+            self._signature = self._key.sign(messages.claim(cookie, secret, code))
             self._signed_cookie = cookie
-        proof = public_bytes(self._key), self._signature
+        proof = self._key.public_bytes, self._signature
         self.contact.send(
             messages.Register(secret, cookie, code, self._game, *proof, self._listing())
         )

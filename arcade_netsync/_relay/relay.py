@@ -16,7 +16,7 @@ import secrets
 from .._limits import MAX_DATAGRAM
 from .._transport.address import Address, household
 from .._transport.codes import code_of
-from .._transport.keys import fingerprint_of, signer
+from .._transport.encryption import security
 from .._transport.network import Socket
 from . import messages
 from .messages import DATA, DATA_HEADER, MAX_DATA, Refusal
@@ -56,6 +56,7 @@ class Relay:
         self.directory = Directory(capacity)
         self.bytes_forwarded = self.dropped = 0
         self._socket, self._capacity = socket, capacity
+        self._security = security()
         self._cookie_key = secrets.token_bytes(32)
         self._now = 0.0
         self._last_sweep = self._last_dispute = -math.inf
@@ -166,11 +167,10 @@ class Relay:
             raise _Refuse(Refusal.BUSY)
         self._signatures_left -= 1
         claim = messages.claim(request.cookie, request.secret, request.code)
-        key = signer(request.public_key, request.signature, claim)
-        if key is None:
+        fingerprint = self._security.signer(request.public_key, request.signature, claim)
+        if fingerprint is None:
             self.dropped += 1
             return
-        fingerprint = fingerprint_of(key)
         same_run = held and (held.fingerprint, held.secret) == (fingerprint, request.secret)
         if held is not None and not same_run:
             if not self._must_yield(held, fingerprint, sender, home):

@@ -4,10 +4,8 @@ from dataclasses import dataclass
 
 from .._limits import PACKET_BURST, PACKET_RATE
 from .._transport.address import Address
-from .._transport.dtls import APPLICATION_DATA, Channel
-from .._transport.keys import Key
-from .._transport.listener import Listener
 from .._transport.network import Socket
+from .._transport.secure import PACKET, Key, SecureConnection
 from .._wire.handshake import Bye
 from .._wire.rate import Bucket
 
@@ -21,9 +19,9 @@ GOODBYES = 3
 
 @dataclass(eq=False)
 class Route:
-    """An established DTLS association. A session has two for a moment when it reconnects."""
+    """An established association. A session has two for a moment when it reconnects."""
 
-    channel: Channel
+    channel: SecureConnection
     address: Address
     packets: Bucket
     # Until it has a session, or once it has been told goodbye: when to forget it.
@@ -36,7 +34,7 @@ class Endpoint:
 
     def __init__(self, socket: Socket, key: Key, tick_rate: int) -> None:
         self.socket = socket
-        self.listener = Listener(socket, key)
+        self.listener = key.accept_on(socket)
         self.routes: dict[Address, Route] = {}
         self.bytes_sent = self.bytes_received = self.dropped = 0
         self._packet_rate = PACKET_RATE + tick_rate
@@ -48,7 +46,7 @@ class Endpoint:
         routes, packets = self.routes, []
         self.listener.begin_frame(now)
         for data, sender, arrived in self.socket.receive(now):
-            if not data or data[0] != APPLICATION_DATA:
+            if not data or data[0] != PACKET:
                 if (channel := self.listener.receive(data, sender)) is not None:
                     self._open(channel, sender, now)
                 continue
@@ -95,7 +93,7 @@ class Endpoint:
         self.routes.clear()
         self.socket.close()
 
-    def _open(self, channel: Channel, address: Address, now: float) -> None:
+    def _open(self, channel: SecureConnection, address: Address, now: float) -> None:
         packets = Bucket(self._packet_rate, PACKET_BURST, now)
         route = self.routes[address] = Route(channel, address, packets, now + JOIN_TIMEOUT)
         self._strangers[route] = None

@@ -9,8 +9,8 @@ from .._game.peer import Peer
 from .._game.rules import Rules
 from .._game.settings import Config
 from .._limits import MAX_FRAME, MAX_HISTORY
-from .._transport.keys import Key
 from .._transport.network import Socket
+from .._transport.secure import Key
 from .._wire.connection import BYE, JOIN, MESSAGES, PING
 from .._wire.handshake import Terms
 from .._wire.packing import unpack

@@ -5,9 +5,8 @@ until one had the same code.
 """
 
 import functools
+import hashlib
 import unicodedata
-
-from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
 
 # Crockford's base 32, which has no letters that look like digits.
 ALPHABET = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"
@@ -26,7 +25,7 @@ _LONGEST_TYPED = 100
 @functools.lru_cache(maxsize=16)
 def code_of(fingerprint: str, game: bytes) -> str:
     """The code of the host with this key. It takes about 45 ms and 16 MB."""
-    digest = Scrypt(salt=game, length=8, n=2**14, r=8, p=1).derive(bytes.fromhex(fingerprint))
+    digest = hashlib.scrypt(bytes.fromhex(fingerprint), salt=game, n=2**14, r=8, p=1, dklen=8)
     number = int.from_bytes(digest, "big")
     digits = [(number >> _BITS_PER_LETTER * place) % len(ALPHABET) for place in range(LENGTH)]
     return _with_dash("".join(ALPHABET[digit] for digit in digits))

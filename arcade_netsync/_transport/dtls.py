@@ -11,8 +11,9 @@ from OpenSSL import SSL
 
 from .._limits import MAX_DATAGRAM
 from .keys import fingerprint_of
+from .secure import PACKET, HandshakeFailed
 
-CHANGE_CIPHER, HANDSHAKE, APPLICATION_DATA = 20, 22, 23
+CHANGE_CIPHER, HANDSHAKE, APPLICATION_DATA = 20, 22, PACKET
 RECORD_HEADER = 13
 # Newer versions send a first flight that does not fit in one datagram.
 DTLS_1_2 = 0xFEFD
@@ -25,10 +26,6 @@ _SHORTEST_RECORD = RECORD_HEADER + 24 + 1
 _SHORTEST_PLAINTEXT = 9
 # The header of a flight's first message. It holds the message's number, so it names the flight.
 _FIRST_MESSAGE = slice(RECORD_HEADER, RECORD_HEADER + 12)
-
-
-class HandshakeFailed(Exception):
-    """The other end does not speak our DTLS."""
 
 
 def new_context() -> SSL.Context:

@@ -15,13 +15,13 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.asymmetric.types import PublicKeyTypes
 
-from .._errors import NetworkError, UsageError
+from .._errors import NetworkError
 
-Key = ec.EllipticCurvePrivateKey
+PrivateKey = ec.EllipticCurvePrivateKey
 PublicKey = ec.EllipticCurvePublicKey
 
 
-def load_key(file: str | os.PathLike[str] | None) -> Key:
+def load_key(file: str | os.PathLike[str] | None) -> PrivateKey:
     """The key in `file`, which is created if missing. With no file, a key for this run only."""
     key = ec.generate_private_key(ec.SECP256R1())
     if file is None:
@@ -51,7 +51,7 @@ def _create(path: Path, text: bytes) -> None:
         raise
 
 
-def _parse(data: bytes, path: Path) -> Key:
+def _parse(data: bytes, path: Path) -> PrivateKey:
     # Editors and shells add byte order marks, indents and other line ends, or save as UTF-16.
     wide = data[:2] in (b"\xff\xfe", b"\xfe\xff")
     lines = data.decode("utf-16" if wide else "utf-8-sig", "replace").splitlines()
@@ -68,7 +68,7 @@ def _parse(data: bytes, path: Path) -> Key:
     return key
 
 
-def certify(key: Key) -> x509.Certificate:
+def certify(key: PrivateKey) -> x509.Certificate:
     """A self-signed wrapper for the key. Clients look at neither its name nor its dates."""
     name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "netsync")])
     start = datetime.datetime(2020, 1, 1)
@@ -84,14 +84,14 @@ def fingerprint_of(public_key: PublicKeyTypes) -> str:
     return hashlib.sha256(encoded).hexdigest()
 
 
-def public_bytes(key: Key) -> bytes:
+def public_bytes(key: PrivateKey) -> bytes:
     """The public half in 33 bytes."""
     return key.public_key().public_bytes(
         serialization.Encoding.X962, serialization.PublicFormat.CompressedPoint
     )
 
 
-def sign(key: Key, text: bytes) -> bytes:
+def sign(key: PrivateKey, text: bytes) -> bytes:
     return key.sign(text, ec.ECDSA(hashes.SHA256()))
 
 
@@ -103,12 +103,3 @@ def signer(public: bytes, signature: bytes, text: bytes) -> PublicKey | None:
     except (ValueError, InvalidSignature):
         return None
     return key
-
-
-def parse_fingerprint(text: str) -> str:
-    digits = "".join(str(text).lower().split()).replace(":", "").removeprefix("sha256")
-    if len(digits) != 64 or digits.strip("0123456789abcdef"):
-        raise UsageError(
-            f"{text!r} is not a fingerprint. Copy all 64 hexadecimal digits from the server's log."
-        )
-    return digits

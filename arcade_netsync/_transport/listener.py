@@ -9,9 +9,10 @@ from OpenSSL import SSL
 
 from .._limits import MAX_DATAGRAM
 from .address import Address, household
-from .dtls import CHANGE_CIPHER, HANDSHAKE, RECORD_HEADER, Channel, HandshakeFailed, new_context
-from .keys import Key, certify, fingerprint_of
+from .dtls import CHANGE_CIPHER, HANDSHAKE, RECORD_HEADER, Channel, new_context
+from .keys import PrivateKey, certify, fingerprint_of
 from .network import Socket
+from .secure import HandshakeFailed
 
 # Work in one frame. A cookie costs 1, and a step with public-key maths about 16 times as much.
 WORK_PER_FRAME, KEY_WORK = 128, 16
@@ -37,7 +38,7 @@ class _Pending:
 class Listener:
     """A server's side of DTLS handshakes."""
 
-    def __init__(self, socket: Socket, key: Key) -> None:
+    def __init__(self, socket: Socket, key: PrivateKey) -> None:
         self.fingerprint = fingerprint_of(key.public_key())
         self.dropped = 0
         self._socket = socket
