@@ -44,14 +44,14 @@ class Sampler:
     """Reads poses between snapshots from a ring, using only those that a client has."""
 
     def __init__(self, ring: PoseRing, delivered: Delivered) -> None:
-        self._ring, self._delivered = ring, delivered
+        self.ring, self.delivered = ring, delivered
         self._terms = ring.terms
         self.tick_rate = ring.terms.tick_rate
         self.precision = ring.terms.position_precision
 
     def line(self, view: View, slots: Integers) -> tuple[Floats, Floats]:
         """Interpolated poses as `start + slope * self.along(view)`."""
-        ring, tick_of = self._ring, self._terms.tick_of
+        ring, tick_of = self.ring, self._terms.tick_of
         before = self._last(view.before, view, slots)
         start = ring.at(before, slots)
         if view.after > view.before:
@@ -74,11 +74,11 @@ class Sampler:
 
     def has_all(self, before: int, after: int, slots: Integers) -> bool:
         """True only where it is known without looking at each slot."""
-        return self._delivered(before, slots) is True and self._delivered(after, slots) is True
+        return self.delivered(before, slots) is True and self.delivered(after, slots) is True
 
     def newest(self, view: View, slots: Integers) -> Floats:
-        poses = self._ring.at(self._last(view.newest, view, slots), slots)
-        result: Floats = poses[:, :3] * self._ring.scale
+        poses = self.ring.at(self._last(view.newest, view, slots), slots)
+        result: Floats = poses[:, :3] * self.ring.scale
         return result
 
     def curves(self, view: View, slots: Integers, known: KnownCurves) -> "Curves":
@@ -98,11 +98,11 @@ class Sampler:
                     del known[next(iter(known))]
                 known[name] = self._curve(np.array(samples)[:, None].repeat(len(slots), 1), slots)
             ends.append(known[name])
-        return Curves(ends[0], ends[1], self._ring)
+        return Curves(ends[0], ends[1], self.ring)
 
     def _curve(self, indexes: Integers, slots: Integers) -> Curve:
         """`indexes` has a row for the latest sample, and for each of four before it."""
-        ring = self._ring
+        ring = self.ring
         poses, times = ring.at(indexes, slots), self._terms.tick_of(indexes)[..., None]
         spans = times[:-1] - times[1:]
         moves = ring.difference(poses[:-1].reshape(-1, 4), poses[1:].reshape(-1, 4))
@@ -133,14 +133,14 @@ class Sampler:
 
     def _last(self, index: int, view: View, slots: Integers) -> Any:
         """Each slot's latest sample up to `index`. One with none keeps its oldest known pose."""
-        oldest = min(max(view.newest - self._ring.length // 2, 0), index)
+        oldest = min(max(view.newest - self.ring.length // 2, 0), index)
         return self._search(range(index, oldest, -1), slots, oldest)
 
     def _search(self, indexes: Iterable[int], slots: Integers, default: Any) -> Any:
         """The first of `indexes` that each slot has a sample at: one number, or one for each."""
         found, missing = default, None
         for index in indexes:
-            has = self._delivered(index, slots)
+            has = self.delivered(index, slots)
             if has is False:
                 continue
             if has is True or has.all():

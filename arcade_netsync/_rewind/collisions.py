@@ -22,6 +22,8 @@ S = TypeVar("S", bound="arcade.BasicSprite")
 
 # Arcade's `method` that tries every sprite in turn, and so needs no window.
 _ONE_BY_ONE = 3
+# Sprites in a list up to which each miss is noted too: it may hold a ball.
+_FEW = 4
 
 
 def check_for_collision(sprite1: arcade.BasicSprite, sprite2: arcade.BasicSprite) -> bool:
@@ -34,11 +36,13 @@ def check_for_collision(sprite1: arcade.BasicSprite, sprite2: arcade.BasicSprite
     if first is not None and second is not None and first.host is not second.host:
         raise UsageError("check_for_collision() was given sprites of two different Worlds.")
     sight = _sight_of(first) or _sight_of(second)
-    check = sys.modules["arcade"].check_for_collision
     if sight is None:
-        return bool(check(sprite1, sprite2))
+        return touch_now(sprite1, sprite2)
     seen = _as_seen(sight, sprite1), _as_seen(sight, sprite2)
-    return check(*seen) and _was_there(sight, sprite1) and _was_there(sight, sprite2)
+    touched = touch_now(*seen) and _was_there(sight, sprite1) and _was_there(sight, sprite2)
+    if first is not None and second is not None:
+        sight.note_check(first, second, touched)
+    return touched
 
 
 def check_for_collision_with_list(
@@ -57,6 +61,9 @@ def check_for_collision_with_list(
     sight = _sight_of(entity_or_none(sprite))
     if sight is not None:
         found = _seen_by_one(sight, sprite, sprite_list, method)
+        for other in sprite_list if len(sprite_list) <= _FEW else found:
+            if (entity := entity_or_none(other)) is not None:
+                sight.note_check(entity_or_none(sprite), entity, other in found)
     else:
         found = _seen_by_each(sprite, sprite_list, method)
     return found if len(found) < 2 else sorted(found, key=list(sprite_list).index)
@@ -68,6 +75,11 @@ def check_for_collision_with_lists(
     """Like `check_for_collision_with_list`, for several lists."""
     found = (check_for_collision_with_list(sprite, each, method) for each in sprite_lists)
     return [other for hits in found for other in hits]
+
+
+def touch_now(sprite1: arcade.BasicSprite, sprite2: arcade.BasicSprite) -> bool:
+    """Arcade's own answer."""
+    return bool(sys.modules["arcade"].check_for_collision(sprite1, sprite2))
 
 
 def _sight_of(entity: Any) -> Sight | None:
@@ -107,8 +119,8 @@ def _seen_by_each(sprite: Any, sprites: Any, method: int) -> list[Any]:
         if other in sprites:
             if sight not in places:
                 places[sight] = sight.pose_of(entity)[:2]
-            near = math.dist(places[sight], other.position) <= reach + other_reach
-            if near and check_for_collision(other, sprite):
+            gaps = (math.dist(each, other.position) for each in (places[sight], sprite.position))
+            if min(gaps) <= reach + other_reach and check_for_collision(other, sprite):
                 found.append(other)
     return found
 
@@ -130,15 +142,22 @@ class _Loose(list[Any]):
 
 def _was_there(sight: Sight, sprite: Any) -> bool:
     entity = entity_or_none(sprite)
-    return entity is None or sight.is_live(entity) or sight.was_drawn(entity)
+    if entity is None or _moves_itself(entity):
+        return True
+    return sight.is_live(entity) or sight.was_drawn(entity)
 
 
 def _as_seen(sight: Sight, sprite: Any) -> Any:
     """The sprite, or a twin of it that stands where the player saw it."""
     entity = entity_or_none(sprite)
-    if entity is None or sprite not in sight.displaced().sprites:
+    if entity is None or _moves_itself(entity) or sprite not in sight.displaced().sprites:
         return sprite
     return _twin(sprite, sight.pose_of(entity), sight.scale_of(entity))
+
+
+def _moves_itself(entity: Any) -> bool:
+    """A shared sprite's own step sees it where it is, since screens will draw that very path."""
+    return bool(entity.traits.everyone and entity is entity.host.stepping)
 
 
 def _twin(sprite: Any, pose: Pose, scale: Any) -> Any:

@@ -29,11 +29,25 @@ class RewindingSimulation(Simulation[E]):
     def sight_for(self, peer: Peer) -> Sight | None:
         """None for the present."""
 
+    @abc.abstractmethod
+    def record_of(self, peer: Peer) -> bytes:
+        """The input in this tick of a peer that has a sight."""
+
     def sight_of(self, entity: E) -> Sight | None:
+        """The screen on which a collision of this tick is decided.
+
+        A press was aimed at the frame that was showing. All else just happens, and is seen when
+        this tick is drawn, which is a frame or two and the input delay later.
+        """
         self.needs_every_view = True
         for each in (entity, *self.ancestors(entity)) if entity.mount else (entity,):
-            if each.traits.predicted and each.predictor is not None:
-                return self.sight_for(each.predictor)
+            if each.traits.predicted and (peer := each.predictor) is not None:
+                sight = self.sight_for(peer)
+                if sight is None or not self.ticking:
+                    return sight
+                is_steered = (self.stepping or each) in self.index.avatars
+                is_aimed = is_steered and self.rules.controls.has_press(self.record_of(peer))
+                return sight if is_aimed else sight.when_drawing(self.tick)
         return None
 
     def steered_sprites(self) -> dict[Any, tuple[Sight, float]]:
@@ -43,6 +57,7 @@ class RewindingSimulation(Simulation[E]):
             self.tick,
             self.ticking,
             self.replaying,
+            self.stepping is None or self.stepping in index.avatars,
             index.predicted.version,
             index.carried.version,
         )

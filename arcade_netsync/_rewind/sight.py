@@ -72,6 +72,14 @@ class Sight(abc.ABC):
     def exceptions(self, targets: Targets) -> dict[Any, Pose]:
         """The targets that were not drawn where their snapshots put them, with their poses."""
 
+    @abc.abstractmethod
+    def when_drawing(self, tick: int) -> "Sight":
+        """The same screen a moment later, when the player's own sprites are drawn at that tick."""
+
+    @abc.abstractmethod
+    def note_check(self, first: Any, second: Any, touched: bool) -> None:
+        """Hears of two entities that a collision check has compared on this screen."""
+
     def scale_of(self, entity: Any) -> Any:
         return entity.sprite.hit_box.scale
 

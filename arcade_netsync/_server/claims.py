@@ -19,6 +19,8 @@ class Claim(NamedTuple):
     # The time in ticks at which the client drew what it predicts.
     predicted_time: float
     shifts: bytes
+    # In ticks.
+    input_delay: float
     # Whether it is the client's own, and if not, whether that is for reaching too far back.
     accepted: bool
     capped: bool = False
@@ -31,6 +33,8 @@ class ClaimChecker:
         # An input delay draws others later, which must not use up the game's `max_rewind`.
         seconds = config.max_rewind and config.max_rewind + config.input_delay
         self.longest = seconds * table.terms.tick_rate
+        # The one that is in use, in ticks.
+        self.input_delay = 0.0
         self._table = table
         self._terms = table.terms
         self._control_bytes = control_bytes
@@ -46,6 +50,9 @@ class ClaimChecker:
         slack = (TOLERANCE + 4 * connection.jitter) * terms.tick_rate
         last = entry or inputs.previous
         shifts = last.shifts if last else b""
+        behind_input = 1 + self.input_delay
+        if last is not None and self._has_view(last):
+            behind_input = self._decode(last.record).behind
         if entry is None and last is not None and self._has_view(last):
             # The view has moved on with the ticks since the last input that came.
             moved_on = self._time_of(self._decode(last.record)) + tick - last.tick
@@ -58,7 +65,9 @@ class ClaimChecker:
                 inputs.last_view = entry.tick, claimed
                 if claimed >= tick - self.longest:
                     view = view._replace(ahead=min(view.ahead, max(tick - claimed, 0)))
-                    return Claim(view, entry.tick - view.behind, shifts, accepted=True)
+                    return Claim(
+                        view, entry.tick - view.behind, shifts, self.input_delay, accepted=True
+                    )
                 estimate = claimed
         time = max(estimate, tick - self.longest)
         before = terms.index_at(time)
@@ -68,7 +77,14 @@ class ClaimChecker:
         ahead = min((delay + connection.rtt / 2) * terms.tick_rate, tick - time)
         offset = time - terms.tick_of(before)
         view = View(before, before + 1, max(newest, before + 1), offset, ahead, 1)
-        return Claim(view, tick - 1, shifts, accepted=False, capped=time > estimate)
+        return Claim(
+            view,
+            tick - behind_input,
+            shifts,
+            self.input_delay,
+            accepted=False,
+            capped=time > estimate,
+        )
 
     def _has_view(self, entry: Entry) -> bool:
         return len(entry.record) == self._control_bytes + VIEW_BYTES

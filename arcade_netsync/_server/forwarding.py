@@ -61,7 +61,8 @@ class Forwarder:
         """A bot's input is known only once its tick has run."""
         simulation = self._simulation
         for peer, rival in self._rivals.items():
-            if (record := simulation.bot_record(peer)) is not None:
+            if peer not in simulation.players and peer.id in simulation.peers:
+                record = simulation.record_of(peer)
                 held = rival.told.get(rival.last_told, self._codec.neutral)
                 self._compare(peer, rival, held, [(simulation.tick, record)])
 

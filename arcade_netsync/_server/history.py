@@ -15,6 +15,7 @@ from .._rewind.targets import Targets
 from .._simulation.channels import Channel
 from .._simulation.index import EntityIndex
 from .._simulation.poses import Pose, blend
+from .late_balls import LateBalls
 
 # Values by the snapshot from which each held, oldest first.
 Changes = list[tuple[int, Any]]
@@ -24,10 +25,16 @@ class History:
     """Shapes, scales and, for what clients predict, the pose at each tick."""
 
     def __init__(
-        self, table: Table, index: EntityIndex[ServerEntity], outlines: Outlines, longest: float
+        self,
+        table: Table,
+        index: EntityIndex[ServerEntity],
+        outlines: Outlines,
+        longest: float,
+        late_balls: LateBalls,
     ) -> None:
         self.table = table
         self.index = index
+        self.late_balls = late_balls
         # The lag-compensated sprites at the last snapshot, and the reach of all their shapes.
         self.targets = Targets([])
         self.radii: Floats = np.zeros(0)
@@ -45,6 +52,7 @@ class History:
 
     def after_tick(self, tick: int) -> None:
         self.tick = tick
+        self.late_balls.after_tick(tick)
         for entity, trail in self.trails.items():
             trail.append((entity.pose, entity.teleports))
 

@@ -31,6 +31,7 @@ class InputDelay:
         is_far = abs(wanted - self.seconds) > _STEADY * self._simulation.dt
         if wanted != self.seconds and (is_far or is_at_an_end):
             self.seconds = wanted
+            self._simulation.claims.input_delay = wanted / self._simulation.dt
             self._simulation.dispatcher.tell_everyone("delay", [notices.INPUT_DELAY, wanted])
 
     def _needed(self) -> float:

@@ -7,15 +7,17 @@ import numpy as np
 
 from .._game.components import Drawing
 from .._game.peer import Peer
+from .._limits import MAX_FRAME
 from .._replication.feed import Feed
+from .._replication.paths import Received, legs_of, view_after
 from .._replication.sampling import Sampler
 from .._replication.server_entity import ServerEntity
 from .._rewind.outline import Outline
 from .._rewind.queries import Moment
 from .._rewind.sight import Movers, Sight, reach_of
 from .._rewind.targets import Targets
-from .._simulation.poses import Pose, blend, offset_from
-from .._wire.inputs import SHIFT_STEPS, unpack_shifts
+from .._simulation.poses import Pose, offset_from
+from .._wire.inputs import SHIFT_STEPS, View, unpack_shifts
 from .claims import Claim
 from .history import History, recall
 
@@ -36,7 +38,12 @@ class ServerSight(Sight):
         self._history = history
         self._feed = feed
         self._peer = peer
+        self._claim = claim
         self._predicted_time = claim.predicted_time
+        self._received: Received = feed.has_snapshot if claim.accepted else lambda index: True
+        self._later: ServerSight | None = None
+        # The view whose sprites and scales the client has when it predicts this tick.
+        self._facts = claim.view
         # Shared sprites with how far into the past they were drawn, and riders with what they rode.
         self._lags: dict[ServerEntity, float] = {}
         self._rides: dict[ServerEntity, tuple[ServerEntity, float]] = {}
@@ -59,7 +66,7 @@ class ServerSight(Sight):
     def was_drawn(self, entity: ServerEntity) -> bool:
         if entity.slot < 0 or not entity.present:
             return False
-        view, drawing = self.view, self._drawing_of(entity)
+        view, drawing = self._facts, self._drawing_of(entity)
         if not self._feed.saw(self._index_for(entity), entity.slot):
             return False
         return not self._history.table.was_teleported(
@@ -71,6 +78,19 @@ class ServerSight(Sight):
         unusual = *history.trails, *self._lags, *self._rides, *history.index.carried
         poses = {e: self._exception(e) for e in unusual if e in targets.places and e.slot >= 0}
         return {entity: pose for entity, pose in poses.items() if pose is not None}
+
+    def when_drawing(self, tick: int) -> "ServerSight":
+        """A sight lasts for one tick, so one later one will do."""
+        if self._later is None:
+            delay, rate = self._claim.input_delay, self._sampler.tick_rate
+            ticks = min(max(tick - self._predicted_time, 0), delay + MAX_FRAME * rate)
+            later = self._claim._replace(view=self._view_after(ticks), predicted_time=tick)
+            self._later = ServerSight(self._history, self._feed, self._peer, later)
+            self._later._facts = self._view_after(delay)
+        return self._later
+
+    def note_check(self, first: ServerEntity, second: ServerEntity, touched: bool) -> None:
+        self._history.late_balls.note_check(first, second, touched, self._past)
 
     def scale_of(self, entity: ServerEntity) -> Any:
         return self._history.scale_at(entity, self._index_for(entity))
@@ -102,15 +122,29 @@ class ServerSight(Sight):
             turned = entity.pose[2] - parent.pose[2]
             return *offset_from(pose, entity.mount.x, entity.mount.y), pose[2] + turned
         if self._is_simulated(entity):
-            pose = self._history.pose_at(entity, self._predicted_time)
-            lag = self._lags.get(entity)
-            return pose if lag is None else blend(pose, self._interpolated(entity), lag)
+            return self._on_its_path(entity, self._lags.get(entity, 0.0))
         if entity in self._rides:
             carrier, weight = self._rides[entity]
             drawn, then = self._drawn_pose(carrier), self._interpolated(carrier)
             x, y, angle = self._interpolated(entity)
             return x + (drawn[0] - then[0]) * weight, y + (drawn[1] - then[1]) * weight, angle
         return None
+
+    @property
+    def _past(self) -> float:
+        return self._history.table.terms.tick_of(self.view.before) + self.view.offset
+
+    def _view_after(self, ticks: float) -> View:
+        return view_after(self.view, ticks, self._history.table.terms, self._received)
+
+    def _on_its_path(self, entity: ServerEntity, lag: float) -> Pose:
+        ticks = (1 - lag) * (self._predicted_time - self._past)
+        newest = self._history.table.terms.tick_of(self.view.newest)
+        if not lag or ticks > max(newest - self._past, 0):
+            return self._history.pose_at(entity, self._past + ticks)
+        view = self._view_after(ticks)
+        [leg] = legs_of(self._sampler, view, np.array([entity.slot]), self._received)
+        return leg.pose_at(self._sampler.along(view))
 
     def _drawn_pose(self, entity: ServerEntity) -> Pose:
         if entity.slot < 0:
@@ -130,7 +164,7 @@ class ServerSight(Sight):
         if parent is None or not self._feed.sees(parent.slot, parent.id):
             return None
         own = self._is_simulated(parent) and parent.predictor in self._feed.peers
-        return parent if own or entity.mounted_at <= self.view.before else None
+        return parent if own or entity.mounted_at <= self._facts.before else None
 
     def _top_of(self, entity: ServerEntity) -> ServerEntity:
         while (parent := self._drawn_parent(entity)) is not None:
@@ -147,7 +181,7 @@ class ServerSight(Sight):
     def _index_for(self, entity: ServerEntity) -> int:
         """The snapshot whose fields and shapes the client showed for it."""
         late = self._drawing_of(entity) == Drawing.INTERPOLATED
-        return self.view.before if late else self.view.newest
+        return self._facts.before if late else self._facts.newest
 
     def _entity_in(self, slot: int) -> ServerEntity | None:
         rows = self._history.table.rows

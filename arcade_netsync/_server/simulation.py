@@ -35,6 +35,7 @@ from .._wire.packing import pack, unpack
 from .claims import ClaimChecker
 from .dispatcher import Dispatcher
 from .history import History
+from .late_balls import LateBalls
 from .list_tracker import Change, ListTracker
 from .physics_tracker import PhysicsTracker
 from .session import Player
@@ -59,8 +60,11 @@ class ServerSimulation(RewindingSimulation[ServerEntity]):
         self.lists = ListTracker(self, self.table)
         self.lists.on_moved = self._on_moved
         self.players: dict[Peer, Player] = {}
-        self._claims = ClaimChecker(self.table, config, rules.controls.size)
-        self.history = History(self.table, self.index, self.outlines, self._claims.longest)
+        self.claims = ClaimChecker(self.table, config, rules.controls.size)
+        late_balls = LateBalls(self.index, config.tick_rate, config.teleport_distance)
+        self.history = History(
+            self.table, self.index, self.outlines, self.claims.longest, late_balls
+        )
         self._sweeper = Sweeper(self.world, self.index, self.lists, self._retire)
         self._physics_tracker = PhysicsTracker(self.table)
         self._peer_ids = itertools.count(1)
@@ -357,11 +361,14 @@ class ServerSimulation(RewindingSimulation[ServerEntity]):
             if player is None or session is None:
                 return None
             self.needs_every_view |= player.inputs.is_quiet
-            claim = self._claims.choose(session, player.inputs, self.tick + (not self.ticking))
+            claim = self.claims.choose(session, player.inputs, self.tick + (not self.ticking))
             if claim and claim.capped and player.inputs.flags & WANTS_SHOTS:
                 session.report_cap(self.tick)
             self._sights[peer] = claim and ServerSight(self.history, session.feed, peer, claim)
         return self._sights[peer]
+
+    def record_of(self, peer: Peer) -> bytes:
+        return self.players[peer].inputs.record if peer in self.players else self._bots[peer][0]
 
     def rewind(self, peer: Peer | None) -> Rewind:
         if peer is not None and not isinstance(peer, Peer):
@@ -423,10 +430,6 @@ class ServerSimulation(RewindingSimulation[ServerEntity]):
         self.world.on_join(peer)
         self.stepping = stepping
         return peer
-
-    def bot_record(self, peer: Peer) -> bytes | None:
-        """A bot's input in the last tick."""
-        return self._bots[peer][0] if peer in self._bots else None
 
     def kick(self, peer: Peer, reason: str) -> None:
         if not isinstance(peer, Peer):

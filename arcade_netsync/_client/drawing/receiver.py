@@ -63,6 +63,8 @@ class Receiver:
         """Run the game's handlers, and then remove the sprites that were kept for them."""
         frame = self._simulation.frame
         assert frame is not None
+        if (effects := self._simulation.effects).held:
+            self._simulation.deferred.extend(effects.release(self.screen.shared.tick_of))
         self._simulation.run_deferred()
         if len(self.mailbox):
             time = self.replica.terms.tick_of(frame.view.before) + frame.view.offset

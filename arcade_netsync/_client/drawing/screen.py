@@ -35,7 +35,9 @@ class Screen:
     ) -> None:
         self.interpolator = Interpolator(replica)
         self.smoother = Smoother(simulation.index.predicted, teleport_distance)
-        self.shared = SharedTimes(simulation.index, replica, self.interpolator, self.smoother)
+        self.shared = SharedTimes(
+            simulation.index, replica, self.interpolator, self.smoother, teleport_distance
+        )
         self._riders = Riders(simulation, replica, self.interpolator)
         self._simulation = simulation
         self._replica = replica
@@ -59,7 +61,7 @@ class Screen:
         self._moved_before, self._moved = self._moved, {}
         self.interpolator.draw(view)
         self.smoother.draw(share, delta_time)
-        self.shared.draw(delta_time, self._lags_by_drawing(view, predicted_time))
+        self.shared.draw(view, predicted_time, delta_time)
         for entity, pose in self._riders.poses(view.before, delta_time).items():
             self._put(entity, pose)
         if (
@@ -86,16 +88,6 @@ class Screen:
             self.smoother.show(entity, pose)
         else:
             entity.set_pose(*pose)
-
-    def _lags_by_drawing(self, view: View, predicted_time: float) -> tuple[float, float, float]:
-        tick_of = self._replica.terms.tick_of
-        past = tick_of(view.before) + view.offset
-        span = max(predicted_time - past, 1)
-        newest, present = tick_of(view.newest), past + view.ahead
-        arriving, reckoned = (
-            min(max((predicted_time - t) / span, 0), 1) for t in (newest, present)
-        )
-        return arriving, 1.0, reckoned
 
     def _fade(self, delta_time: float) -> None:
         for entity in list({**self._fades, **self._fade_from}):

@@ -1,40 +1,36 @@
-"""Drawing each shared sprite on the time of the player who is nearest to it.
+"""Drawing each shared sprite on the time of the player whom it is with, or is about to reach.
 
 This client's players are drawn in the future, and everyone else in the past. A shared sprite is
-always simulated in the future. Its *lag* says where it is drawn: 0 there, 1 in the past. The lag
-changes only by as much as makes the sprite run a little fast or slow.
+always simulated in the future. Its *lag* says when on its own path it is drawn: 0 is there, and 1
+is in the past. The lag changes by letting the sprite run fast or slow, never backwards.
 """
 
+import copy
 import math
 from dataclasses import dataclass
-from typing import Any
-
-import numpy as np
 
 from ..._replication.replica import Replica
-from ..._replication.rings import Floats
 from ..._simulation.index import EntityIndex
-from ..._simulation.poses import Pose, blend
+from ..._simulation.poses import Point, Pose, gap
+from ..._wire.inputs import View
 from ..world.entity import ClientEntity
 from .interpolator import Interpolator
-from .smoothing import Smoother
+from .paths import Paths
+from .smoothing import FADE, Fade, Smoother, Track
+from .time_choice import TOUCHING, Choice, Motion, TimeChooser
 
-# Pixels between two sprites' edges. Another player has a say within the first, and keeps it to the
-# second. Within the third a player is as good as touching, and the fourth keeps a choice steady.
-_NEAR, _STILL_NEAR, _TOUCHING, _MARGIN = 500.0, 700.0, 12.0, 24.0
 # A wrong prediction counts once this client's player could soon be touched: within these pixels,
 # plus the way that the sprite goes in these seconds.
 _WITHIN_REACH, _SOON = 60.0, 0.5
-# Seconds of a player's motion that are allowed for.
-_FORESIGHT = 0.3
-# How much faster or slower a sprite runs while it passes. It may hurry to meet our own player.
-_PACE, _HURRY = 0.35, 0.9
+# How much slower or faster a sprite runs while it passes. The first is the rule, the second pair is
+# for being a little early, and the third for not being plainly late.
+_PACE, _TO_BE_EARLY, _NOT_TO_BE_LATE = 0.35, (0.4, 0.45), (0.55, 0.9)
+# In ticks.
+_EARLY, _LATE = 2.0, 4.0
 # Pixels a second by which it catches up at least, once our player is touching it.
 _LEAST_HURRY = 120.0
-# Seconds after a jump for which the two times are too far apart to pass between.
-_AFTER_JUMP = 0.6
-# Moving sprites above which those that touch are no longer kept on one time.
-_MAX_GROUPED = 150
+# Pixels by which a late snapshot may move it with no fade.
+_UNSEEN = 4.0
 
 
 @dataclass(slots=True)
@@ -43,18 +39,21 @@ class _Time:
 
     lag: float = 0.0
     wanted: float = 0.0
+    pace: float = _PACE
     # Pixels from this client's nearest player.
     distance: float = math.inf
-    # Its two poses in the last frame, unless it was at rest.
-    future: Pose | None = None
-    past: Pose | None = None
+    # In the last frame, unless it was at rest: its time in ticks, and its pose on its path.
+    tick: float = 0.0
+    pose: Pose | None = None
+    # Which way it was going when its time was chosen.
+    heading: Point = 0.0, 0.0
     # Where it was at rest in the last frame, if it was.
     at_rest: Pose | None = None
-    blocked: float = 0.0
+    fade: Fade | None = None
 
 
 class SharedTimes:
-    """Chooses the time of every sprite that all clients predict and nobody owns."""
+    """Moves every sprite that all clients predict and nobody owns between the two times."""
 
     def __init__(
         self,
@@ -62,21 +61,29 @@ class SharedTimes:
         replica: Replica,
         interpolator: Interpolator,
         smoother: Smoother,
+        teleport_distance: float,
     ) -> None:
         # Those that are drawn away from their predicted pose in this frame, with their lags.
         self.lags: dict[ClientEntity, float] = {}
         self.busy_frame = False
+        self.paths = Paths(replica, teleport_distance)
         self._index = index
         self._replica = replica
         self._interpolator = interpolator
         self._smoother = smoother
+        self._chooser = TimeChooser(replica, smoother)
         self._times: dict[ClientEntity, _Time] = {}
         self._chosen_at = -1
+        self._has_bounced = False
 
     def is_in_the_past(self, entity: ClientEntity) -> bool:
         """Whether nothing of its prediction is on screen."""
         time = self._times.get(entity)
-        return time is not None and time.lag == time.wanted == 1
+        return time is not None and time.lag >= self._lag_at(self.paths.newest) > 0
+
+    def is_coming_back(self, entity: ClientEntity) -> bool:
+        """For one that is in the past: whether its prediction is about to be on screen."""
+        return self._times[entity].wanted < 1
 
     def is_out_of_reach(self, entity: ClientEntity, speed: float) -> bool:
         """For one that is in the past."""
@@ -89,149 +96,166 @@ class SharedTimes:
         moved = math.dist(replica.newest_pose(slot)[:2], replica.ring.pose_at(earlier, slot)[:2])
         return moved * replica.terms.snapshot_rate / (replica.index - earlier)
 
-    def draw(self, delta_time: float, lags_by_drawing: tuple[float, float, float]) -> None:
-        """`lags_by_drawing` is the lag of another player who is drawn in each of those ways."""
+    def tick_of(self, entity: ClientEntity) -> float:
+        """The time at which it is drawn."""
+        return self._tick_at(self.lags.get(entity, 0.0))
+
+    def draw(self, view: View, predicted_time: float, delta_time: float) -> None:
+        self.paths.begin_frame(view, predicted_time)
+        for entity in [each for each in self._times if not self._is_shared(each)]:
+            self._forget(entity)
         if self._is_time_to_choose():
-            self._chosen_at = self._replica.index
-            self._choose(lags_by_drawing)
+            self._choose(view)
         self.lags = {}
         for entity, time in list(self._times.items()):
-            track = self._smoother.tracks.get(entity)
-            if track is None or entity.slot < 0 or entity.owner or entity.mount:
-                del self._times[entity]
-                continue
-            if track.jumped:
-                track.jumped, time.blocked = False, _AFTER_JUMP
+            track = self._smoother.tracks[entity]
             is_still = track.previous == track.current == time.at_rest and not track.fade
             if is_still and time.lag == time.wanted == 1 and not self._interpolator.moves(entity):
                 continue
-            future, past = self._smoother.last_drawn(entity), self._interpolator.past_pose(entity)
-            self._pass(time, future, past, delta_time)
-            if time.lag and time.future is not None:
-                self.lags[entity] = time.lag
-                self._smoother.show(
-                    entity, past if time.lag == 1 else blend(future, past, time.lag)
-                )
-            elif not time.wanted:
-                del self._times[entity]
+            if self._rests(entity):
+                time.lag, time.pose, time.fade = time.wanted, None, None
+                time.at_rest = self._smoother.last_drawn(entity)
+            elif time.lag or time.wanted:
+                self._pass(entity, time, track, delta_time)
+            if not (time.lag or time.wanted):
+                self._forget(entity)
+
+    @property
+    def _span(self) -> float:
+        """Ticks between the two times."""
+        return max(self.paths.future - self.paths.past, 1)
+
+    def _lag_at(self, tick: float) -> float:
+        return min(max((self.paths.future - tick) / self._span, 0), 1)
+
+    def _tick_at(self, lag: float) -> float:
+        past = self.paths.past
+        return past + (1 - lag) * (self.paths.future - past)
+
+    def _is_shared(self, entity: ClientEntity) -> bool:
+        is_free = entity.predictor is None and entity.mount is None
+        return is_free and entity.slot >= 0 and entity in self._smoother.tracks
+
+    def _forget(self, entity: ClientEntity) -> None:
+        del self._times[entity]
+        self.paths.forget(entity)
+
+    # Passing from one time to the other.
+
+    def _rests(self, entity: ClientEntity) -> bool:
+        """Whether it is in one place at both times, and has not merely come back there."""
+        scale, past = self._replica.ring.scale, self._interpolator.past_pose(entity)
+
+        def is_there(pose: Pose) -> bool:
+            x, y, turn = gap(past, pose)
+            return bool(math.hypot(x, y) <= scale[0] and abs(turn) <= scale[2])
+
+        if not is_there(self._smoother.last_drawn(entity)):
+            return False
+        return is_there(self.paths.pose_at(entity, self._tick_at(0.5)))
+
+    def _pass(self, entity: ClientEntity, time: _Time, track: Track, delta_time: float) -> None:
+        last = self._fade_corrections(entity, time, track, delta_time)
+        step = time.pace * delta_time * self._replica.terms.tick_rate / self._span
+        time.lag = min(max(time.wanted, time.lag - step), time.lag + step)
+        if last is not None and time.lag > time.wanted:
+            self._skip_stillness(entity, time, last, delta_time)
+        time.at_rest, time.tick = None, self._tick_at(time.lag)
+        time.pose = pose = self.paths.pose_at(entity, time.tick)
+        if last is not None:
+            along = (pose[0] - last[0]) * time.heading[0] + (pose[1] - last[1]) * time.heading[1]
+            self._has_bounced |= along < 0
+        if time.lag:
+            self.lags[entity] = time.lag
+        else:
+            track.fade = time.fade
+        self._smoother.show(entity, time.fade.applied_to(pose) if time.fade else pose)
+
+    def _fade_corrections(
+        self, entity: ClientEntity, time: _Time, track: Track, delta_time: float
+    ) -> Pose | None:
+        """Returns where its path now has it in the last frame."""
+        jumped, track.jumped = track.jumped, False
+        if time.fade and not time.fade.advance(delta_time):
+            time.fade = None
+        if time.pose is None:
+            time.fade = copy.copy(track.fade) if not time.lag else None
+            return None
+        if time.tick < self.paths.earliest:
+            return time.pose
+        pose = self.paths.pose_at(entity, time.tick)
+        # The server can rebuild a path of snapshots for a rewind, but not a fade.
+        unseen = _UNSEEN if time.lag == 1 else 1e-6
+        if max(map(abs, gap(pose, time.pose))) > unseen:
+            offset = gap(pose, time.fade.applied_to(time.pose) if time.fade else time.pose)
+            is_jump = jumped or math.hypot(*offset[:2]) > self.paths.jump
+            time.fade = None if is_jump else Fade(offset, FADE)
+        return pose
+
+    def _skip_stillness(
+        self, entity: ClientEntity, time: _Time, last: Pose, delta_time: float
+    ) -> None:
+        """A stretch in which it hardly moved need not be played out."""
+        is_touched = time.distance <= TOUCHING
+        most = _LEAST_HURRY * delta_time if is_touched else self._replica.ring.scale[0]
+        while time.lag > time.wanted:
+            lag = max(time.lag - 1 / self._span, time.wanted)
+            x, y, turn = gap(last, self.paths.pose_at(entity, self._tick_at(lag)))
+            if max(math.hypot(x, y), abs(turn)) > most:
+                return
+            time.lag = lag
+
+    # Choosing.
 
     def _is_time_to_choose(self) -> bool:
         """Once a snapshot, in a frame that has not had to build sprites or replay, if one comes."""
         was_busy, self.busy_frame = self.busy_frame, False
         behind = self._replica.index - self._chosen_at
-        return bool(behind) and not (was_busy and behind == 1)
+        return self._has_bounced or (bool(behind) and not (was_busy and behind == 1))
 
-    def _pass(self, time: _Time, future: Pose, past: Pose, delta_time: float) -> None:
-        scale, apart = self._replica.ring.scale, math.dist(future[:2], past[:2])
-        if apart <= scale[0] and abs((future[2] - past[2] + 180) % 360 - 180) <= scale[2]:
-            time.lag, time.future, time.past, time.at_rest = time.wanted, None, None, future
-            return
-        time.at_rest = None
-        time.blocked = max(time.blocked - delta_time, 0.0)
-        if time.blocked:
-            time.lag = float(time.lag == 1)
-        elif time.lag != time.wanted and time.future is not None and time.past is not None:
-            moved = math.dist(
-                blend(future, past, time.lag)[:2], blend(time.future, time.past, time.lag)[:2]
-            )
-            pixels = _PACE * moved
-            if time.wanted < time.lag and time.distance <= _TOUCHING:
-                pixels = max(_HURRY * moved, _LEAST_HURRY * delta_time)
-            step = pixels / apart if apart > scale[0] else delta_time
-            time.lag = min(max(time.wanted, time.lag - step), time.lag + step)
-        time.future, time.past = future, past
-
-    def _choose(self, lags_by_drawing: tuple[float, float, float]) -> None:
-        players = [each for each in self._index.avatars if each.slot >= 0]
-        others = [each for each in players if not each.simulated]
-        shared = [
-            each
-            for each in (self._index.predicted if others else ())
-            if each.predictor is None and each.slot >= 0 and each.has_sprite and not each.mount
-        ]
+    def _choose(self, view: View) -> None:
+        self._chosen_at, self._has_bounced = self._replica.index, False
         for each in self._times.values():
-            each.wanted = 0.0
-        if not shared:
+            each.wanted, each.pace, each.heading = 0.0, _PACE, (0.0, 0.0)
+        players = [each for each in self._index.avatars if each.slot >= 0]
+        if all(each.simulated for each in players):
             return
-        halves, newest = _half_sizes(shared), self._newest_places(shared)
-        to_others = _gaps(newest, halves, self._newest_places(others), _half_sizes(others))
-        theirs = to_others.min(axis=1)
-        ours = self._distances_to_own(
-            [each for each in players if each.simulated], shared, halves, newest
-        )
-        lags = np.array([lags_by_drawing[each.drawing] for each in others])[
-            to_others.argmin(axis=1)
-        ]
-        self._group_what_touches(shared, halves, newest, ours, theirs)
-        for entity, own, their, lag in zip(
-            shared, ours.tolist(), theirs.tolist(), lags.tolist(), strict=True
-        ):
-            time = self._times.get(entity)
-            was_theirs = time is not None and time.lag > 0
-            margin, near = (-_MARGIN, _STILL_NEAR) if was_theirs else (_MARGIN, _NEAR)
-            if own > _TOUCHING and their < near and their + min(margin, own / 2) < own:
-                time = self._times[entity] = time or _Time()
-                time.wanted = lag
-                if (track := self._smoother.tracks.get(entity)) and not was_theirs:
-                    track.jumped = (
-                        track.jumped and self._replica.moved[entity.slot] >= self._chosen_at - 10
-                    )
-            if time is not None:
-                time.distance = own
-
-    def _distances_to_own(
-        self, own: list[ClientEntity], shared: list[ClientEntity], halves: Floats, newest: Floats
-    ) -> Floats:
-        if not own:
-            return np.full(len(shared), np.inf)
-        tracks, ticks = self._smoother.tracks, _FORESIGHT * self._replica.terms.tick_rate
-        now = np.array([each.sprite.position for each in own])
-        speeds = np.array([tracks[each].steady if each in tracks else (0, 0) for each in own])
-        places = np.concatenate([now, now + speeds * ticks / 2, now + speeds * ticks])
-        sizes = np.tile(_half_sizes(own), (3, 1))
-        predicted = np.array([self._smoother.last_drawn(each)[:2] for each in shared])
-        both = np.minimum(
-            _gaps(predicted, halves, places, sizes), _gaps(newest, halves, places, sizes)
-        )
-        distances: Floats = both.min(axis=1)
-        return distances
-
-    def _group_what_touches(
-        self,
-        shared: list[ClientEntity],
-        halves: Floats,
-        places: Floats,
-        ours: Floats,
-        theirs: Floats,
-    ) -> None:
-        """A row of crates, or a lift and its load, are as near to a player as any of them is."""
-        replica = self._replica
-        moving = (replica.moved[[each.slot for each in shared]] > replica.index - 8).nonzero()[0]
-        if not 1 < len(moving) <= _MAX_GROUPED:
+        shared = (e for e in self._index.predicted if self._is_shared(e) and e.has_sprite)
+        motions = {entity: self._motion_of(entity) for entity in shared}
+        if not motions:
             return
-        touches = (
-            _gaps(places[moving], halves[moving], places[moving], halves[moving]) <= _TOUCHING / 2
-        )
-        for distances in (ours, theirs):
-            for _ in range(len(moving)):
-                nearest = np.where(touches, distances[moving], np.inf).min(axis=1)
-                if (nearest == distances[moving]).all():
-                    break
-                distances[moving] = nearest
+        paths, rate = self.paths, self._replica.terms.tick_rate
+        choices = self._chooser.choose(motions, players, paths.future / rate, self._span / rate)
+        # The lag of another player, by how that player is drawn.
+        lags = self._lag_at(paths.newest), 1.0, self._lag_at(paths.past + view.ahead)
+        for (entity, motion), choice in zip(motions.items(), choices, strict=True):
+            if choice.player is not None and entity not in self._times:
+                track, self._times[entity] = self._smoother.tracks[entity], _Time()
+                paths.follow(entity, track.previous, track.current)
+            if (time := self._times.get(entity)) is not None:
+                time.wanted = lags[choice.player.drawing] if choice.player else 0.0
+                time.distance, time.heading = choice.distance, motion.velocity
+                time.pace = self._pace_for(time, choice)
 
-    def _newest_places(self, entities: list[ClientEntity]) -> Floats:
-        ring, slots = self._replica.ring, np.array([each.slot for each in entities])
-        places: Floats = ring.at(self._replica.index, slots)[:, :2] * ring.scale[:2]
-        return places
+    def _motion_of(self, entity: ClientEntity) -> Motion:
+        time, track = self._times.get(entity), self._smoother.tracks[entity]
+        start, end, is_lagging = track.previous, track.current, time is not None and time.lag > 0
+        if time is not None and time.pose is not None and is_lagging:
+            tick = min(self._tick_at(time.lag), self.paths.future - 1)
+            start, end = (self.paths.pose_at(entity, each) for each in (tick, tick + 1))
+        x, y = end[0] - start[0], end[1] - start[1]
+        rate = self._replica.terms.tick_rate * (math.hypot(x, y) <= self.paths.jump)
+        return Motion(start[:2], (x * rate, y * rate), is_lagging)
 
+    def _pace_for(self, time: _Time, choice: Choice) -> float:
+        """Time that it gains shortens the journey on screen, and time that it loses adds to it."""
+        to_lose = (time.wanted - time.lag) * self._span
+        is_fast = to_lose < 0
+        journey = choice.deadline * self._replica.terms.tick_rate
 
-def _half_sizes(entities: list[ClientEntity]) -> Floats:
-    halves: Floats = np.abs(np.array([each.sprite.size for each in entities], float)) / 2
-    return halves
+        def needed(way: float, ticks: float) -> float:
+            return abs(way) / max(ticks + way, 1)
 
-
-def _gaps(places: Floats, halves: Floats, other_places: Floats, other_halves: Floats) -> Any:
-    """Between the edges of each of some upright boxes and each of some others."""
-    apart = np.abs(places[:, None] - other_places) - halves[:, None] - other_halves
-    np.maximum(apart, 0, out=apart)
-    return np.hypot(apart[..., 0], apart[..., 1])
+        early = min(needed(to_lose, journey - _EARLY), _TO_BE_EARLY[is_fast])
+        most_of_it = math.copysign(max(abs(to_lose) - _LATE, 0), to_lose)
+        return max(_PACE, early, min(needed(most_of_it, journey), _NOT_TO_BE_LATE[is_fast]))

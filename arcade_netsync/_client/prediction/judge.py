@@ -77,6 +77,8 @@ class Judge:
         self.last_correction = Correction(tick, entity.sprite, entity.label, name, ours, theirs)
 
     def _ruling_on_unseen(self, entity: ClientEntity) -> Ruling:
+        if self._shared.is_coming_back(entity):
+            return Ruling.REPLAY
         speed = self._shared.speed_of(entity)
         if not self._shared.is_out_of_reach(entity, speed):
             return Ruling.SOON

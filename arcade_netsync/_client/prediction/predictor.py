@@ -73,6 +73,7 @@ class Predictor:
         self._players.use_inputs_of(tick)
         self.rivals.use_inputs_of(tick)
         self._simulation.run_tick(tick)
+        self._shared.paths.note_tick(tick)
 
     def predict(self) -> None:
         simulation, terms = self._simulation, self._terms

@@ -1,16 +1,20 @@
 """Telling an effect that is new from one that a replay has merely come across again."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from ..._limits import MAX_ITEMS
+from .entity import ClientEntity
 
 # Seconds by which a correction may move an effect and still leave it the same one.
 _SHIFT = 0.3
 # Seconds for which an effect waits for the server's copy of it.
 _MEMORY = 4.0
 
+Effect = Callable[[], object]
 
-@dataclass
+
+@dataclass(eq=False)
 class _Played:
     """An effect that this client has shown."""
 
@@ -28,6 +32,8 @@ class Effects:
         self._played: list[_Played] = []
         # The server's events that nothing here foresaw, by key and tick. A replay may yet meet one.
         self._heard: set[tuple[object, int]] = set()
+        # Predicted effects of shared sprites that are drawn at an earlier time than theirs.
+        self.held: list[tuple[_Played, ClientEntity, Effect]] = []
 
     def settle(self, tick: int) -> None:
         """No replay will run `tick` or an earlier one again."""
@@ -49,6 +55,22 @@ class Effects:
         self._played = [played for played in self._played if (tick - played.tick) * dt < _MEMORY]
         self._played.append(_Played(key, tick))
         return True
+
+    def hold(self, entity: ClientEntity, effect: Effect) -> None:
+        """Keep back the one that `is_new` has just passed, until the sprite is drawn doing it."""
+        self.held.append((self._played[-1], entity, effect))
+
+    def release(self, drawn_tick: Callable[[ClientEntity], float]) -> list[Effect]:
+        """The held ones whose time has come. One that a replay has undone is never shown."""
+        held, self.held, due = self.held, [], []
+        for played, entity, effect in held:
+            if played.tick - 0.5 > drawn_tick(entity):
+                self.held.append((played, entity, effect))
+            elif played.standing or played.confirmed:
+                due.append(effect)
+            elif played in self._played:
+                self._played.remove(played)
+        return due
 
     def note_heard(self, key: object, tick: int) -> None:
         if len(self._heard) < MAX_ITEMS:

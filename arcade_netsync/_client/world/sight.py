@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..._replication.paths import view_after
 from ..._replication.replica import Replica
 from ..._replication.rings import Floats
 from ..._replication.sampling import Sampler
@@ -12,9 +13,9 @@ from ..._rewind.outline import Outlines
 from ..._rewind.queries import Moment
 from ..._rewind.sight import Movers, Sight
 from ..._rewind.targets import Targets
-from ..._simulation.poses import Pose
+from ..._simulation.poses import Pose, blend
 from ..._simulation.simulation import Simulation
-from ..._wire.inputs import Shift, View
+from ..._wire.inputs import SHIFT_STEPS, Shift, View
 from .entity import ClientEntity, Life
 
 _SIGHTS_KEPT = 64
@@ -43,7 +44,7 @@ class Sights:
         self.sampler = Sampler(replica.ring, replica.delivered)
         # Counts the scales from the server that have been shown.
         self.rescalings = 0
-        self._replica = replica
+        self.replica = replica
         self._by_slot = by_slot
         self._movers: tuple[object, Movers] = None, Movers([])
         self._targets: tuple[object, Targets, list[ClientEntity]] = None, Targets([]), []
@@ -58,7 +59,7 @@ class Sights:
         return self._recent[id(frame)]
 
     def movers(self) -> Movers:
-        replica = self._replica
+        replica = self.replica
         state = replica.revision, self.simulation.index.version, self.rescalings
         if self._movers[0] != state:
             slots = (replica.moved >= replica.received[0]).nonzero()[0].tolist()
@@ -86,6 +87,7 @@ class ClientSight(Sight):
         self.frame = frame
         self._sights = sights
         self._rewound: tuple[Targets, Floats, Floats] | None = None
+        self._later: dict[int, ClientSight] = {}
 
     def movers(self) -> Movers:
         return self._sights.movers()
@@ -101,6 +103,35 @@ class ClientSight(Sight):
 
     def exceptions(self, targets: Targets) -> dict[Any, Pose]:
         return {e: pose for e, pose in self.frame.poses.items() if e in targets.places}
+
+    def when_drawing(self, tick: int) -> "ClientSight":
+        if tick not in self._later:
+            frame, replica = self.frame, self._sights.replica
+            ticks = max(tick - frame.predicted_time, 0)
+            view = view_after(frame.view, ticks, replica.terms, replica.received.__contains__)
+            later = frame._replace(view=view, predicted_time=tick, poses=self._poses_at(view))
+            self._later[tick] = ClientSight(self._sights, later)
+        return self._later[tick]
+
+    def note_check(self, first: ClientEntity, second: ClientEntity, touched: bool) -> None:
+        """Only the server gives advice."""
+
+    def _poses_at(self, view: View) -> dict[ClientEntity, Pose]:
+        """What was drawn off its usual place goes on as its snapshots do, or as its lag has it."""
+        frame, sampler = self.frame, self._sampler
+        moved = [each for each in frame.poses if each.slot >= 0 and not self.is_live(each)]
+        if not moved:
+            return frame.poses
+        slots = np.array([each.slot for each in moved])
+        lines = ((*sampler.line(each, slots), sampler.along(each)) for each in (frame.view, view))
+        then, later = (start + slope * along for start, slope, along in lines)
+        drawn = np.array([frame.poses[each] for each in moved]) + later - then
+        poses = frame.poses | dict(zip(moved, map(tuple, drawn.tolist()), strict=True))
+        lags = {shift.slot: shift.steps / SHIFT_STEPS for shift in frame.shifts}
+        for entity in frame.lagging.intersection(moved):
+            if lags.get(entity.slot, 1) < 1:
+                poses[entity] = blend(entity.pose, later[moved.index(entity)], lags[entity.slot])
+        return poses
 
     def moment(self, peer: Any, outlines: Outlines) -> Moment:
         targets, foreseen = self._sights.targets()

@@ -306,6 +306,9 @@ class ClientSimulation(RewindingSimulation[ClientEntity]):
         self.used_a_view |= self.ticking and not self.replaying
         return self.sights.of(frame)
 
+    def record_of(self, peer: Peer) -> bytes:
+        return self.inputs[peer].record
+
     def rewind(self, peer: Peer | None) -> Rewind:
         sight = self.sight_for(peer) if peer else None
         if sight is None:
@@ -336,11 +339,17 @@ class ClientSimulation(RewindingSimulation[ClientEntity]):
             raise server_only("Outside a step function or a collision handler, emit()")
         if self.effects.is_new((call.which, entity.key if entity else 0), self.tick, self.dt):
             # It takes the same way as the server's copy would, to arrive in the same form.
-            self.deferred.append(self.calls.handler(call))
+            self._show(entity, self.calls.handler(call))
 
     def once(self, site: object, effect: Callable[[], object]) -> None:
         key = site, self.stepping.key if self.stepping else 0
         if not self.ticking or self.effects.is_new(key, self.tick, self.dt):
+            self._show(self.stepping, effect)
+
+    def _show(self, entity: ClientEntity | None, effect: Callable[[], object]) -> None:
+        if entity is not None and self.frame is not None and entity in self.frame.lagging:
+            self.effects.hold(entity, effect)
+        else:
             self.deferred.append(effect)
 
     def run_deferred(self) -> None:
