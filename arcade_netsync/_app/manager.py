@@ -23,7 +23,7 @@ from .._input.window_input import current_window
 from .._limits import MAX_FRAME
 from .._recording.playback import Playback
 from .._recording.recorder import Recorder, record_server
-from .._relay.guest import GuestNetwork, GuestSocket, Invitation
+from .._relay.guest import GuestNetwork, Invitation
 from .._server.server import Server
 from .._transport.address import (
     DEFAULT_PORT,
@@ -33,10 +33,11 @@ from .._transport.address import (
     parse_address,
     parse_server_address,
 )
-from .._transport.destination import parse_destination
+from .._transport.destination import parse_destination, relay_for
 from .._transport.encryption import security
 from .._transport.link import Link, LinkConditioner, LinkedSocket
 from .._transport.network import LocalNetwork, Network
+from .._transport.relay_name import RelayName
 from .._transport.udp import UdpNetwork
 from .advice import warn_of_pad_names, warn_of_window_methods
 from .local_players import LocalPlayer, Readers
@@ -114,7 +115,8 @@ class NetworkManager(Generic[W]):
         """
         config = Config.of(settings)
         server, code = parse_destination(address, config.relay)
-        config = dataclasses.replace(config, code=code)
+        if code:
+            config = dataclasses.replace(config, code=code, relay=relay_for(address, config.relay))
         manager = cls._join(Rules(world), config, UdpNetwork(), server)
         manager.read_input = True
         return manager
@@ -291,11 +293,16 @@ class NetworkManager(Generic[W]):
     @property
     def stats(self) -> Stats:
         """The figures as they are now."""
+        publicity = (self.server or self)._publicity
+        tunnelled = publicity is not None and publicity.tunnelled
         if self._client is not None:
             line = self._client.dialer.line
-            socket = line.socket.inner if line else None
-            relayed = isinstance(socket, GuestSocket) and socket.relayed
-            return dataclasses.replace(self._client.stats(), relayed=relayed)
+            guest = line.guest if line else None
+            return dataclasses.replace(
+                self._client.stats(),
+                relayed=guest is not None and guest.relayed,
+                tunnelled=guest.tunnelled if guest else tunnelled,
+            )
         if self._server is None:
             return Stats()
         server = self._server
@@ -305,7 +312,7 @@ class NetworkManager(Generic[W]):
             for name in ("rtt", "jitter", "loss")
         ]
         traffic = server.bytes_sent, server.bytes_received, server.dropped
-        relayed = self._publicity is not None and self._publicity.relayed
+        relayed = publicity is not None and publicity.relayed
         return Stats(
             means[0],
             means[1],
@@ -313,6 +320,7 @@ class NetworkManager(Generic[W]):
             *traffic,
             input_delay=server.input_delay.seconds,
             relayed=relayed,
+            tunnelled=tunnelled,
         )
 
     @classmethod
@@ -372,8 +380,8 @@ class NetworkManager(Generic[W]):
             recorder = _recorder(config, rules, resources)
             route: Network = network
             if config.code:
-                room = config.code, game_id(rules)
-                manager._invitation = Invitation(*room, address, config.connect_timeout)
+                room = config.code, game_id(rules), RelayName.parse(config.relay)
+                manager._invitation = Invitation(*room, config.connect_timeout)
                 route = GuestNetwork(network, manager._invitation)
             manager._client = client = Client(rules, config, route, address, manager._conditioner)
             client.tap = recorder

@@ -6,6 +6,7 @@ from .._errors import Malformed, NetworkError
 from .._game.identity import game_id
 from .._game.rules import Rules, difference
 from .._game.settings import Config
+from .._relay.guest import GuestSocket
 from .._transport.address import Address, format_address
 from .._transport.codes import code_of
 from .._transport.destination import advice_on_name
@@ -33,6 +34,11 @@ class Line:
     ) -> None:
         self.socket, self.server, self.channel = socket, server, channel
         self.progressed, self.sent = now, -1.0
+
+    @property
+    def guest(self) -> GuestSocket | None:
+        """Its socket, if it was dialled by a join code."""
+        return self.socket.inner if isinstance(self.socket.inner, GuestSocket) else None
 
 
 class Dialer:
@@ -154,8 +160,6 @@ class Dialer:
         try:
             return self._lookup.result()
         except NetworkError as error:
-            if self._config.code:
-                raise NetworkError(f"Cannot find the relay. {error}") from None
             advice = advice_on_name(self._address[0], self._config.relay)
             raise NetworkError(f"{error}{advice}") from None
 
@@ -214,6 +218,8 @@ class Dialer:
         self.fingerprint = found
 
     def _press_on(self, line: Line, now: float) -> None:
+        if line.guest is not None and line.guest.awaits_relay:
+            line.progressed = now
         # A first JOIN may have made a peer already, and joining from a new line would make two.
         joining = line.channel.established and self.welcome is None
         if now - line.progressed > RESTART and not joining:

@@ -10,7 +10,8 @@ from .._game.identity import game_id
 from .._game.rules import Rules
 from .._game.settings import Config
 from .._game.world import World
-from .._transport.address import format_address, is_loopback, parse_address, parse_relay_address
+from .._transport.address import is_loopback, parse_address
+from .._transport.relay_name import RelayName
 from .._transport.udp import UdpNetwork
 from .listing import Listing, rules_id
 from .searches import LanSearch, RelaySearch
@@ -46,7 +47,7 @@ class GameFinder:
 
     Args:
         world: The game's World class.
-        relay: A relay's address, to show the matches that are listed there too.
+        relay: A relay's address or URL, to show the matches that are listed there too.
 
     Attributes:
         games: The matches that are on now: the compatible ones first, and then by title.
@@ -63,9 +64,8 @@ class GameFinder:
         # What each search held when `games` was made.
         self._found: list[dict[str, Listing]] = []
         if relay:
-            address = parse_relay_address(relay)
-            self._relay_name = format_address(address)
-            self._searches.append(RelaySearch(network, address, game_id(rules)))
+            self._relay_name = RelayName.parse(relay)
+            self._searches.append(RelaySearch(network, self._relay_name, game_id(rules)))
 
     def update(self, delta_time: float) -> None:
         """Read the answers that have come, ask again if it is time, and renew `games`."""

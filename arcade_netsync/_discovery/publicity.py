@@ -11,8 +11,8 @@ from .._game.settings import Config
 from .._relay.host import HostSocket
 from .._relay.messages import ID_SIZE
 from .._relay.registration import Registration
-from .._transport.address import parse_relay_address
 from .._transport.network import LocalNetwork, Socket
+from .._transport.relay_name import RelayName
 from .._transport.secure import Key
 from .._transport.udp import UdpNetwork
 from .beacon import Beacon
@@ -47,7 +47,7 @@ class Publicity:
         self._now = 0.0
         game = game_id(rules)
         if config.relay:
-            relay = parse_relay_address(config.relay)
+            relay = RelayName.parse(config.relay)
             self._registration = Registration(socket, network, relay, key, game, self._listing)
             self.socket = HostSocket(socket, network, self._registration, config.reconnect_grace)
         if config.listed:
@@ -70,6 +70,10 @@ class Publicity:
     @property
     def relayed(self) -> bool:
         return isinstance(self.socket, HostSocket) and self.socket.relayed
+
+    @property
+    def tunnelled(self) -> bool:
+        return isinstance(self.socket, HostSocket) and self.socket.tunnelled
 
     @property
     def problems(self) -> list[str]:

@@ -3,13 +3,16 @@
 import contextlib
 import math
 
-from .._errors import Malformed, NetworkError
+from .._errors import Malformed
 from .._limits import MAX_FRAME
 from .._relay import messages
-from .._relay.contact import PATIENCE, RelayContact, RelayLocator
-from .._transport.address import Address, format_address
+from .._relay.contact import PATIENCE, RelayContact
+from .._relay.locator import RelayLocator
+from .._transport.address import format_address
+from .._transport.family_sockets import FamilySockets
 from .._transport.lan import LanSocket
-from .._transport.network import LocalNetwork, Socket
+from .._transport.network import LocalNetwork
+from .._transport.relay_name import RelayName
 from .._transport.silence import local_cause
 from .._wire.packing import shaped
 from .beacon import ANSWER, query_for
@@ -75,59 +78,38 @@ class LanSearch:
 class RelaySearch:
     """Asks a relay for its list."""
 
-    def __init__(self, network: LocalNetwork, relay: Address, game: bytes) -> None:
+    def __init__(self, network: LocalNetwork, relay: RelayName, game: bytes) -> None:
         self.found = Sightings(RELAY_INTERVAL, RELAY_MISSES)
-        self._network, self._relay, self._game = network, relay, game
-        self._locator = RelayLocator(network, relay)
-        self._socket: Socket | None = None
-        self._contact: RelayContact | None = None
-        self._failure: NetworkError | None = None
-        self._now = self._last_heard = self._waited = 0.0
+        self._socket, self._game = FamilySockets(network), game
+        self._contact = RelayContact(self._socket, network, RelayLocator(network, relay))
+        self._now = self._waited = 0.0
 
     @property
     def problem(self) -> str | None:
-        if self._contact is None:
-            failure = self._locator.failure or self._failure
-            return str(failure) if failure else None
-        return self._contact.complaint() if self._waited > PATIENCE else None
+        failed = self._waited > PATIENCE or self._contact.out_of_ways
+        return self._contact.complaint() if failed else None
 
     def update(self, now: float) -> None:
         self._waited += min(now - self._now, MAX_FRAME)
         self._now = now
-        if self._socket is not None and self._contact is not None:
-            for data, sender, _ in self._socket.receive(now):
-                if sender == self._contact.address:
-                    self._take(self._contact.read(data))
-        address = self._locator.address(now, self._last_heard, None)
-        if address is not None and (self._contact is None or self._contact.address != address):
-            self._turn_to(address)
+        for message in self._contact.receive(now).messages:
+            self._take(message)
         if self.found.start_round(now):
             self._ask()
 
     def close(self) -> None:
-        if self._socket is not None:
-            self._socket.close()
-        self._socket = self._contact = None
-
-    def _turn_to(self, address: Address) -> None:
-        self.close()
-        try:
-            self._socket = self._network.open(address)
-        except NetworkError as error:
-            self._failure = error
-            return
-        self._contact = RelayContact(self._socket, self._relay, address)
-        self._ask()
+        self._contact.close()
+        self._socket.close()
 
     def _ask(self) -> None:
-        if (contact := self._contact) is not None:
-            contact.send(messages.Browse(contact.secret, contact.cookie, self._game))
+        contact = self._contact
+        contact.send(messages.Browse(contact.secret, contact.cookie, self._game))
 
-    def _take(self, message: messages.Message | None) -> None:
+    def _take(self, message: messages.Message) -> None:
         if isinstance(message, messages.Retry):
             self._ask()
         elif isinstance(message, messages.Rooms):
-            self._last_heard, self._waited = self._now, 0.0
+            self._waited = 0.0
             for room in message.rooms:
                 with contextlib.suppress(Malformed):
                     code, listing = shaped(room, str, bytes)

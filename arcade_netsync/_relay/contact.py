@@ -1,19 +1,19 @@
 """What hosts, guests and finders share in talking to a relay: cookies, replies and complaints."""
 
 import secrets
-from concurrent.futures import Future
+from typing import NamedTuple
 
-from .._errors import NetworkError
-from .._transport.address import Address, as_seen_from, format_address, is_loopback
-from .._transport.network import Network, Socket
-from .._transport.silence import local_cause, try_send
+from .._transport.address import Address, is_loopback
+from .._transport.network import Arrival, Network, Socket
+from .._transport.silence import local_cause
 from . import messages
+from .locator import RelayLocator
 from .messages import Refusal
+from .pathfinder import Pathfinder
+from .ways import TunnelWay, Way
 
 # Seconds without an answer after which the relay is said not to answer.
 PATIENCE = 4.0
-# Seconds without an answer after which the relay's next address is tried, or a new look-up.
-NEXT_ADDRESS, NEXT_LOOKUP = 1.5, 10.0
 
 _REFUSALS = {
     Refusal.NO_SUCH_CODE: (
@@ -30,94 +30,156 @@ _REFUSALS = {
 }
 
 
-class RelayContact:
-    """One socket's conversation with a relay."""
+class Moved(messages.Retry):
+    """Not from the relay: we have taken another way to it, so a request must tell it that."""
 
-    def __init__(self, socket: Socket, name: Address, address: Address | None = None) -> None:
-        # Where the relay is, in the socket's own form. None until that is known.
-        self.address = address
+
+class Received(NamedTuple):
+    """One frame's arrivals.
+
+    Attributes:
+        messages: The relay's own.
+        forwarded: What it passed on across circuits, each with its time of arrival.
+        others: What came to the socket from anyone else.
+    """
+
+    messages: list[messages.Message]
+    forwarded: list[tuple[bytes, float]]
+    others: list[Arrival]
+
+
+class RelayContact:
+    """One socket's conversation with a relay, by UDP or through a tunnel."""
+
+    def __init__(self, socket: Socket, network: Network, locator: RelayLocator) -> None:
         self.secret = secrets.token_bytes(messages.ID_SIZE)
-        self.cookie = messages.NO_COOKIE
         # Why the relay turned down the latest request, if it did.
         self.refusal: Refusal | None = None
-        self._socket, self._name = socket, format_address(name)
+        self._socket, self._locator = socket, locator
+        self._paths = Pathfinder(socket, network, locator)
         self._wrong_version = False
-        self._send_error: OSError | None = None
+
+    @property
+    def cookie(self) -> bytes:
+        return self._paths.way.cookie if self._paths.way else messages.NO_COOKIE
+
+    @property
+    def tunnelled(self) -> bool:
+        return isinstance(self._paths.way, TunnelWay)
+
+    @property
+    def opening(self) -> bool:
+        """Whether a tunnel's first try is under way, and nothing says that it is in vain."""
+        failures = self._paths.tunnels.failures.values()
+        doomed = self._wrong_version or any(each and each.lasting for each in failures)
+        return None in failures and not doomed
+
+    @property
+    def out_of_ways(self) -> bool:
+        """Whether there is no address for UDP, and every tunnel has failed."""
+        return self._locator.found_none and self._paths.tunnels.all_failed
+
+    def receive(self, now: float) -> Received:
+        """Read the socket and the tunnels. Called once a frame, before any `send`."""
+        received, paths = Received([], [], []), self._paths
+        for data, tunnel, arrived in paths.receive_tunnelled(now):
+            self._take(data, tunnel, arrived, received)
+        for arrival in self._socket.receive(now):
+            if (way := paths.udp.get(arrival[1])) is None:
+                received.others.append(arrival)
+            else:
+                self._take(arrival[0], way, arrival[2], received)
+        paths.update(now)
+        return received
 
     def send(self, request: messages.Request) -> None:
-        if self.address is not None:
-            self._send_error = try_send(self._socket, messages.encode(request), self.address)
+        self._paths.send(messages.encode(request), is_request=True)
 
-    def read(self, data: bytes) -> messages.Message | None:
-        """The message in a datagram from the relay's address. None if it is junk or forged."""
+    def forward(self, data: bytes, delay: float) -> None:
+        """Send a datagram for the other end of a circuit."""
+        self._paths.send(data, delay)
+
+    def prefer_family_of(self, peer: Address) -> None:
+        """Two ends can open their routers to each other only if the relay sees both in one."""
+        self._paths.prefers_ipv6 = ":" in peer[0]
+
+    def worth_probing(self, peer: Address) -> bool:
+        """A peer in a tunnel has no port. One on a distant relay's own machine would be us."""
+        return peer[1] != 0 and (not is_loopback(peer[0]) or self._paths.is_local)
+
+    def close(self) -> None:
+        """The socket stays open."""
+        self._paths.tunnels.close()
+
+    def complaint(self, code: str = "") -> str:
+        """Why the requests have come to nothing, for the player."""
+        name, locator = self._locator.name, self._locator
+        if self.refusal is not None:
+            return _REFUSALS[self.refusal].format(relay=name, code=code)
+        if self._wrong_version:
+            return (
+                f"The relay at {name} speaks another version of its protocol. "
+                "Install the same release of arcade_netsync on both."
+            )
+        if locator.failure is not None and not locator.addresses:
+            return f"Cannot find the relay. {locator.failure}{self._tunnels_told(locator.failure)}"
+        if self._paths.is_confined:
+            own_host, own_port = self._socket.address
+            return (
+                f"A server that listens on {own_host} cannot reach the relay at {name}. "
+                f'Listen on ":{own_port}".'
+            )
+        return f"The relay does not answer at {name}. {self._explain_silence()}"
+
+    def _explain_silence(self) -> str:
+        failures = self._paths.tunnels.failures
+        if url := self._locator.name.url:
+            return failure.cause if (failure := failures.get(url)) else "Check your connection."
+        # Of a name's several addresses, one that cannot be sent to explains nothing.
+        errors = [way.send_error for way in self._paths.udp.values()]
+        if errors and all(errors):
+            return local_cause(errors[0]) or ""
+        for url, failure in reversed(failures.items()):
+            if failure is not None and failure.lasting:
+                return f"UDP gets no answer, and the tunnel to {url} failed. {failure.cause}"
+        return (
+            "Check its address and that netsync-relay runs there. Some school and office networks "
+            "let no UDP out, and block tunnels too: try another, such as a phone's hotspot."
+            f"{self._tunnels_told()}"
+        )
+
+    def _tunnels_told(self, known: Exception | None = None) -> str:
+        """How each tunnel failed, unless it was for the `known` cause."""
+        return "".join(
+            f" Tunnel to {url}: {failure.cause}"
+            for url, failure in self._paths.tunnels.failures.items()
+            if failure is not None and not str(known).startswith(failure.cause)
+        )
+
+    def _take(self, data: bytes, way: Way, arrived: float, received: Received) -> None:
+        if data and data[0] == messages.DATA:
+            self._paths.heard_data()
+            received.forwarded.append((data, arrived))
+        elif (message := self._read(data, way)) is not None:
+            received.messages.append(message)
+
+    def _read(self, data: bytes, way: Way) -> messages.Message | None:
+        """The message in a datagram from the relay. None if it is junk, forged or dealt with."""
         if data == bytes([messages.WRONG_VERSION]):
             self._wrong_version = True
         message = messages.decode(data)
         if not isinstance(message, messages.Reply):
             return message
         if not secrets.compare_digest(message.secret, self.secret):
-            return None
+            return Moved(self.secret, way.cookie) if self._paths.take_check(message, way) else None
         self._wrong_version = False
+        self._paths.heard_answer(way)
         if isinstance(message, messages.Retry):
             # Several requests may be under way. Only the first answer needs acting on.
-            fresh, self.cookie = message.cookie != self.cookie, message.cookie
+            fresh, way.cookie = message.cookie != way.cookie, message.cookie
             return message if fresh else None
         if isinstance(message, messages.Refused):
             self.refusal = Refusal(message.reason) if message.reason in _REFUSALS else None
         else:
             self.refusal = None
         return message
-
-    def complaint(self, code: str = "") -> str:
-        """Why the requests have come to nothing, for the player."""
-        if self.refusal is not None:
-            return _REFUSALS[self.refusal].format(relay=self._name, code=code)
-        if self._wrong_version:
-            return (
-                f"The relay at {self._name} speaks another version of its protocol. "
-                "Install the same release of arcade_netsync on both."
-            )
-        own_host, own_port = self._socket.address
-        if self.address and is_loopback(own_host) and not is_loopback(self.address[0]):
-            return (
-                f"A server that listens on {own_host} cannot reach the relay at "
-                f'{self._name}. Listen on ":{own_port}".'
-            )
-        cause = local_cause(self._send_error) or (
-            "Check its address and that netsync-relay runs there. Some school and office networks "
-            "let no UDP out: try another network, such as a phone's hotspot."
-        )
-        return f"The relay does not answer at {self._name}. {cause}"
-
-
-class RelayLocator:
-    """Finds an address of the relay that works, for a host or a finder that goes on trying."""
-
-    def __init__(self, network: Network, name: Address) -> None:
-        self.failure: NetworkError | None = None
-        self._network, self._name = network, name
-        self._lookup: Future[list[Address]] | None = network.resolve(name)
-        self._addresses: list[Address] = []
-        self._looked_up = self._turned = 0.0
-
-    def address(self, now: float, last_heard: float, local: Address | None) -> Address | None:
-        """The address to use now, from a socket that is bound to `local`, if there is one yet."""
-        if self._lookup is not None and self._lookup.done():
-            self._take(self._lookup, local)
-            self._lookup, self._looked_up, self._turned = None, now, now
-        elif self._lookup is None and now - max(last_heard, self._looked_up) > NEXT_LOOKUP:
-            self._lookup = self._network.resolve(self._name)
-        if now - max(last_heard, self._turned) > NEXT_ADDRESS:
-            self._turned = now
-            self._addresses = self._addresses[1:] + self._addresses[:1]
-        return self._addresses[0] if self._addresses else None
-
-    def _take(self, lookup: Future[list[Address]], local: Address | None) -> None:
-        try:
-            found = lookup.result()
-        except NetworkError as error:
-            self.failure = NetworkError(f"Cannot find the relay. {error}")
-            return
-        self.failure = None
-        usable = found if local is None else [as_seen_from(local, each) for each in found]
-        self._addresses = [each for each in usable if each is not None]

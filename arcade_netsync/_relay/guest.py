@@ -12,12 +12,15 @@ from dataclasses import dataclass
 from .._errors import NetworkError
 from .._limits import MAX_FRAME
 from .._transport.address import Address, as_seen_from, is_loopback
+from .._transport.family_sockets import FamilySockets
 from .._transport.lan import LanSocket
 from .._transport.network import Arrival, LocalNetwork, Socket
+from .._transport.relay_name import RelayName
 from . import messages
-from .contact import PATIENCE, RelayContact
+from .contact import PATIENCE, Moved, RelayContact
+from .locator import RelayLocator
 from .messages import DATA, DATA_HEADER, NO_ANSWER
-from .paths import Challenges, worth_probing
+from .paths import Challenges
 
 # Seconds between two tries for a path: at first, and once `EAGER_FOR` seconds have brought none.
 EAGER_INTERVAL, LAZY_INTERVAL, EAGER_FOR = 0.1, 3.0, 3.0
@@ -33,7 +36,7 @@ class Invitation:
 
     code: str
     game: bytes
-    relay: Address
+    relay: RelayName
     connect_timeout: float
     # Whether the relay has ever introduced us. From then on the client's own timeouts apply.
     introduced: bool = False
@@ -41,21 +44,19 @@ class Invitation:
     now: float = 0.0
     waited: float = 0.0
     refused: float = 0.0
-    # The contact that was last refused. Those of the relay's other addresses may hear nothing.
-    refused_contact: RelayContact | None = None
 
     def check_patience(self, now: float, contact: RelayContact) -> None:
         """Raises if the relay will not bring us to the host."""
         elapsed, self.now = min(now - self.now, MAX_FRAME), now
         self.waited += elapsed
         if contact.refusal is not None:
-            self.refused_contact = contact
-        if self.refused_contact is not None:
             self.refused += elapsed
         # Our verdict comes before the client's own, which could not name the cause.
-        patience = min(PATIENCE, 0.8 * self.connect_timeout)
-        if self.refused > REFUSAL_PATIENCE or self.waited > patience:
-            raise NetworkError((self.refused_contact or contact).complaint(self.code))
+        patience = 0.8 * self.connect_timeout
+        if not (contact.opening or contact.tunnelled):
+            patience = min(patience, PATIENCE)
+        if self.refused > REFUSAL_PATIENCE or self.waited > patience or contact.out_of_ways:
+            raise NetworkError(contact.complaint(self.code))
 
 
 class GuestNetwork:
@@ -63,24 +64,30 @@ class GuestNetwork:
 
     def __init__(self, inner: LocalNetwork, invitation: Invitation) -> None:
         self._inner, self._invitation = inner, invitation
+        self._locator = RelayLocator(inner, invitation.relay)
 
     def listen(self, address: Address) -> Socket:
         return self._inner.listen(address)
 
     def open(self, towards: Address) -> "GuestSocket":
-        return GuestSocket(self._inner, towards, self._invitation)
+        return GuestSocket(self._inner, self._locator, self._invitation)
 
     def resolve(self, address: Address) -> Future[list[Address]]:
-        return self._inner.resolve(address)
+        """Each socket finds the relay itself, since a proxy may know a name that we do not."""
+        found: Future[list[Address]] = Future()
+        found.set_result([self._invitation.relay.address])
+        return found
 
 
 class GuestSocket:
     """A `Socket` with one circuit on the relay, and a direct path if the routers allow one."""
 
-    def __init__(self, network: LocalNetwork, relay: Address, invitation: Invitation) -> None:
-        self.inner = network.open(relay)
-        self._network, self._relay, self._invitation = network, relay, invitation
-        self._contact = RelayContact(self.inner, invitation.relay, relay)
+    def __init__(
+        self, network: LocalNetwork, locator: RelayLocator, invitation: Invitation
+    ) -> None:
+        self.inner = FamilySockets(network)
+        self._network, self._relay, self._invitation = network, invitation.relay.address, invitation
+        self._contact = RelayContact(self.inner, network, locator)
         self._circuit = secrets.token_bytes(messages.ID_SIZE)
         self._header = bytes([DATA]) + self._circuit
         self._challenges = Challenges()
@@ -108,16 +115,27 @@ class GuestSocket:
     def relayed(self) -> bool:
         return self._now - self._heard_directly > DIRECT_SILENCE
 
+    @property
+    def tunnelled(self) -> bool:
+        return self.relayed and self._contact.tunnelled
+
+    @property
+    def awaits_relay(self) -> bool:
+        """Whether it is still finding its way, which a new socket would have to start afresh."""
+        return not self._invitation.introduced or self._contact.opening
+
     def receive(self, now: float) -> list[Arrival]:
         self._now = now
-        arrivals = []
-        for data, sender, arrived in self.inner.receive(now):
-            if sender == self._relay:
-                if data.startswith(self._header):
-                    arrivals.append((data[DATA_HEADER:], self._relay, arrived))
-                else:
-                    self._take_from_relay(data)
-            elif data and data[0] == messages.MESSAGE:
+        received = self._contact.receive(now)
+        for message in received.messages:
+            self._take_from_relay(message)
+        arrivals = [
+            (data[DATA_HEADER:], self._relay, arrived)
+            for data, arrived in received.forwarded
+            if data.startswith(self._header)
+        ]
+        for data, sender, arrived in received.others:
+            if data and data[0] == messages.MESSAGE:
                 self._take_probe_reply(data, sender)
             elif sender == self._direct:
                 self._heard_directly = now
@@ -134,12 +152,13 @@ class GuestSocket:
         if self._direct is not None and not self.relayed:
             self.inner.send(data, self._direct, delay)
         elif self._introduced:
-            self.inner.send(self._header + data, self._relay, delay)
+            self._contact.forward(self._header + data, delay)
         else:
             self._held = data, delay
 
     def close(self) -> None:
         self._close_lan()
+        self._contact.close()
         self.inner.close()
 
     def _seek_path(self) -> None:
@@ -162,8 +181,9 @@ class GuestSocket:
         room = invitation.code, invitation.game
         contact.send(messages.Connect(contact.secret, contact.cookie, *room, self._circuit))
 
-    def _take_from_relay(self, data: bytes) -> None:
-        message = self._contact.read(data)
+    def _take_from_relay(self, message: messages.Message) -> None:
+        if isinstance(message, Moved):
+            self._trying_since = self._now  # The new way may allow a direct path.
         if isinstance(message, messages.Retry):
             self._connect()
         elif isinstance(message, messages.Introduce):
@@ -177,9 +197,10 @@ class GuestSocket:
             (data, delay), self._held = self._held, None
             self.send(data, self._relay, delay)
         host = messages.unpack_address(introduction.peer)
-        public = as_seen_from(self.address, host)
-        if public is not None and public != self._public and worth_probing(public, self._relay):
+        public = as_seen_from(("::" if ":" in host[0] else "0.0.0.0", 0), host)
+        if public is not None and public != self._public and self._contact.worth_probing(public):
             self._public = public
+            self._contact.prefer_family_of(public)
             self._probe(public)
         if introduction.nearby and self.relayed and not is_loopback(host[0]):
             self._lan = self._lan or LanSocket(self._network)

@@ -6,6 +6,7 @@ its datagrams travel. The guest chooses that way, and we answer by the way that 
 
 import contextlib
 from dataclasses import dataclass, field
+from typing import cast
 
 from .._errors import NetworkError
 from .._transport.address import LAN_PORT, Address, as_seen_from, is_loopback
@@ -13,7 +14,7 @@ from .._transport.lan import LanSocket
 from .._transport.network import Arrival, LocalNetwork, Socket
 from . import messages
 from .messages import DATA, DATA_HEADER, NO_ANSWER
-from .paths import Challenges, worth_probing
+from .paths import Challenges
 from .registration import Registration
 
 # Guests that are remembered, and direct paths to each, so that no relay or guest fills our memory.
@@ -44,6 +45,7 @@ class HostSocket:
     ) -> None:
         self.inner = inner
         self._network, self._registration = network, registration
+        self._contact = registration.contact
         self._memory = grace + MEMORY
         self._challenges = Challenges()
         self._by_circuit: dict[bytes, _Guest] = {}
@@ -70,16 +72,25 @@ class HostSocket:
             for guest in self._by_circuit.values()
         )
 
+    @property
+    def tunnelled(self) -> bool:
+        return self._contact.tunnelled
+
     def receive(self, now: float) -> list[Arrival]:
         self._now = now
-        received, arrivals = self.inner.receive(now), []
+        received, arrivals = self._contact.receive(now), []
         self._registration.update(now)
-        for data, sender, arrived in received:
-            if sender == self._registration.contact.address:
-                if (guest := self._take_from_relay(data)) is not None:
-                    guest.direct, guest.last_heard = None, now
-                    arrivals.append((data[DATA_HEADER:], guest.known_as, arrived))
-            elif data and data[0] == messages.MESSAGE:
+        for message in received.messages:
+            if isinstance(message, messages.Introduce):
+                self._meet(message)
+            else:
+                self._registration.take(message)
+        for data, arrived in received.forwarded:
+            if (guest := self._by_circuit.get(data[1:DATA_HEADER])) is not None:
+                guest.direct, guest.last_heard = None, now
+                arrivals.append((data[DATA_HEADER:], guest.known_as, arrived))
+        for data, sender, arrived in received.others:
+            if data and data[0] == messages.MESSAGE:
                 self._answer_probe(data, sender)
             elif (guest := self._by_path.get(sender)) is not None:
                 guest.direct, guest.last_heard = sender, now
@@ -99,8 +110,8 @@ class HostSocket:
             self.inner.send(data, to, delay)
         elif guest.direct is not None:
             self.inner.send(data, guest.direct, delay)
-        elif (relay := self._registration.contact.address) is not None:
-            self.inner.send(bytes([DATA]) + guest.circuit + data, relay, delay)
+        else:
+            self._contact.forward(bytes([DATA]) + guest.circuit + data, delay)
 
     def close(self) -> None:
         if not self._closed:
@@ -110,23 +121,14 @@ class HostSocket:
                 self._lan.close()
             self.inner.close()
 
-    def _take_from_relay(self, data: bytes) -> _Guest | None:
-        """The guest whose data this is. Anything else is dealt with here."""
-        if data and data[0] == DATA:
-            return self._by_circuit.get(data[1:DATA_HEADER])
-        message = self._registration.contact.read(data)
-        if isinstance(message, messages.Introduce):
-            self._meet(message)
-        elif message is not None:
-            self._registration.take(message)
-        return None
-
     def _meet(self, introduction: messages.Introduce) -> None:
         public = messages.unpack_address(introduction.peer)
         reachable = as_seen_from(self.address, public)
         if introduction.circuit not in self._by_circuit:
-            self._remember(_Guest(introduction.circuit, reachable or public, self._now))
-        if reachable is not None and worth_probing(reachable, self._registration.contact.address):
+            # Guests in tunnels from one school all have the same host, and no port.
+            name = (reachable or public) if public[1] else (*public, introduction.circuit)
+            self._remember(_Guest(introduction.circuit, cast(Address, name), self._now))
+        if reachable is not None and self._contact.worth_probing(reachable):
             # This opens our router to the guest's probes. The guest sets the pace, by asking again.
             self._reply(introduction.circuit, self._challenges.of(reachable), NO_ANSWER, reachable)
         if introduction.nearby and self._lan is None and not is_loopback(public[0]):

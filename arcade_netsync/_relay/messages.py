@@ -112,7 +112,10 @@ class Registered(Reply):
 
 @dataclass(frozen=True)
 class Introduce(Reply):
-    """To each end of a circuit: where the other is, and whether they share a public address."""
+    """To each end of a circuit: where the other is, and whether they share a public address.
+
+    The port in `peer` is 0 if the other is in a tunnel.
+    """
 
     circuit: bytes
     peer: bytes

@@ -7,7 +7,7 @@ saw, and answers probes where they came from, with no more bytes than came.
 import hmac
 import secrets
 
-from .._transport.address import Address, is_loopback
+from .._transport.address import Address
 from .messages import ID_SIZE
 
 
@@ -22,8 +22,3 @@ class Challenges:
 
     def is_answered(self, address: Address, answer: bytes) -> bool:
         return hmac.compare_digest(self.of(address), answer)
-
-
-def worth_probing(peer: Address, relay: Address | None) -> bool:
-    """A peer on a distant relay's own machine is seen there as loopback, which here means us."""
-    return not is_loopback(peer[0]) or (relay is not None and is_loopback(relay[0]))

@@ -4,12 +4,13 @@ import math
 from collections.abc import Callable
 
 from .._limits import MAX_FRAME
-from .._transport.address import Address
 from .._transport.codes import code_of
 from .._transport.network import Network, Socket
+from .._transport.relay_name import RelayName
 from .._transport.secure import Key
 from . import messages
-from .contact import PATIENCE, RelayContact, RelayLocator
+from .contact import PATIENCE, RelayContact
+from .locator import RelayLocator
 
 # Seconds between registrations: as a rule, and while the last one is unanswered.
 KEEP_ALIVE, RESEND = 1.0, 0.15
@@ -31,20 +32,19 @@ class Registration:
         self,
         socket: Socket,
         network: Network,
-        relay: Address,
+        relay: RelayName,
         key: Key,
         game: bytes,
         listing: Callable[[], bytes],
     ) -> None:
         self.code: str | None = None
         self._listing = listing
-        self.contact = RelayContact(socket, relay)
-        self._socket, self._key, self._game = socket, key, game
-        self._locator = RelayLocator(network, relay)
+        self.contact = RelayContact(socket, network, RelayLocator(network, relay))
+        self._key, self._game = key, game
         self._claimed_code = code_of(key.fingerprint, game)
         # The signature of the claim, and the cookie that it covers.
         self._signature, self._signed_cookie = b"", messages.NO_COOKIE
-        self._last_heard, self._last_sent = 0.0, -math.inf
+        self._last_sent = -math.inf
         # Seconds for which the relay has owed us an acceptance. None while it owes none.
         self._waited: float | None = None
         self._now = 0.0
@@ -52,9 +52,7 @@ class Registration:
     @property
     def problem(self) -> str | None:
         """Why nobody can join by the code at the moment."""
-        if self.contact.address is None and self._locator.failure is not None:
-            return str(self._locator.failure)
-        if self._waited is None or self._waited < PATIENCE:
+        if self._waited is None or (self._waited < PATIENCE and not self.contact.out_of_ways):
             return None
         return self.contact.complaint(self._claimed_code)
 
@@ -62,7 +60,6 @@ class Registration:
         if self._waited is not None:
             self._waited += min(now - self._now, MAX_FRAME)  # Our stall is not the relay's silence.
         self._now = now
-        self.contact.address = self._locator.address(now, self._last_heard, self._socket.address)
         hurried = self._waited is not None and self.problem is None
         if now - self._last_sent >= (RESEND if hurried else KEEP_ALIVE):
             self._register()
@@ -70,8 +67,6 @@ class Registration:
     def take(self, message: messages.Message) -> None:
         """Act on a message from the relay."""
         now = self._now
-        if isinstance(message, messages.Reply):
-            self._last_heard = now
         if isinstance(message, messages.Registered):
             self.code, self._waited = self._claimed_code, None
         elif isinstance(message, messages.Retry):
@@ -82,6 +77,7 @@ class Registration:
     def close(self) -> None:
         for _ in range(FAREWELLS):
             self.contact.send(messages.Unregister(self.contact.secret, self.contact.cookie))
+        self.contact.close()
 
     def _register(self) -> None:
         secret, cookie, code = self.contact.secret, self.contact.cookie, self._claimed_code

@@ -14,7 +14,7 @@ import math
 import secrets
 
 from .._limits import MAX_DATAGRAM
-from .._transport.address import Address, household
+from .._transport.address import Address, household, unmapped
 from .._transport.codes import code_of
 from .._transport.encryption import security
 from .._transport.network import Socket
@@ -75,6 +75,11 @@ class Relay:
                 self._forward(data, sender)
             else:
                 self._take_message(data, sender)
+
+    def guests_of(self, address: Address) -> int:
+        """How many circuits lead to the host at this address."""
+        room = self.directory.hosts.get(address)
+        return room.guests if room else 0
 
     def _forward(self, data: bytes, sender: Address) -> None:
         circuit = self.directory.circuits.get(data[1:DATA_HEADER])
@@ -228,7 +233,7 @@ class Relay:
         room, circuit.last_heard = circuit.room, self._now
         if not self._spend(circuit, MAX_DATAGRAM):
             return
-        nearby = room.address[0] == circuit.address[0]
+        nearby = unmapped(room.address)[0] == unmapped(circuit.address)[0]
         host, guest = messages.pack_address(room.address), messages.pack_address(circuit.address)
         self._send(messages.Introduce(room.secret, name, guest, nearby), room.address)
         self._send(messages.Introduce(circuit.secret, name, host, nearby), circuit.address)

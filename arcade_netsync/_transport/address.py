@@ -1,6 +1,7 @@
 """Addresses as people type them."""
 
 import ipaddress
+import urllib.parse
 from typing import cast
 
 from .._errors import UsageError
@@ -51,11 +52,33 @@ def parse_server_address(text: str) -> Address:
 
 
 def parse_relay_address(text: str) -> Address:
-    """The address of a relay to dial."""
+    """The address of a relay to dial, or the host and port of its URL."""
+    if url := relay_url(text):
+        parts = urllib.parse.urlsplit(url)
+        return parse_address(parts.netloc, 443 if parts.scheme == "wss" else 80)
     host, port = parse_address(text, RELAY_PORT)
     if not text.strip() or not port:
         raise UsageError(f'A relay\'s address is like "myrelay:{RELAY_PORT}", not {text!r}.')
     return reachable(host), port
+
+
+def relay_url(text: str) -> str:
+    """The ws:// or wss:// URL in `text`, in its usual form. Empty if `text` is a plain address."""
+    scheme, slashes, rest = text.strip().removeprefix("\ufeff").strip().partition("://")
+    if not slashes or (scheme := scheme.lower()) == "udp":
+        return ""
+    place, _, path = rest.partition("/")
+    try:
+        host, port = parse_address(place, 443 if scheme == "wss" else 80)
+        host = host.encode("idna").decode()
+        place = format_address((host, port))
+        path = urllib.parse.quote(path, safe="/?&=%:+,;#")
+        fits = port and urllib.parse.urlsplit(f"//{place}").hostname == host
+    except (UsageError, ValueError):
+        fits = False
+    if scheme not in ("ws", "wss") or not fits or "#" in path:
+        raise UsageError(f'A relay\'s URL is like "wss://myrelay/netsync", not {text!r}.')
+    return f"{scheme}://{place.removesuffix(':443' if scheme == 'wss' else ':80')}/{path}"
 
 
 def format_address(address: Address) -> str:

@@ -36,6 +36,11 @@ def parse_destination(text: str, relay: str = "") -> Destination:
         raise UsageError(f"{error}{hint}") from None
 
 
+def relay_for(text: str, relay: str) -> str:
+    """The relay that a typed code belongs to: the one that it names, or else the game's."""
+    return text.partition("@")[2] or relay
+
+
 def advice_on_name(host: str, relay: str) -> str:
     """A sentence to add when `host` turns out to be no machine, in case it was meant as a code."""
     if parse_code(host) is not None:

@@ -1,8 +1,9 @@
 """What the core needs from a network, real or virtual."""
 
 from concurrent.futures import Future
+from dataclasses import dataclass
 from ipaddress import IPv4Interface
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from .address import Address
 
@@ -46,3 +47,39 @@ class LocalNetwork(Network, Protocol):
 
     def open_broadcast(self, port: int = 0) -> Socket:
         """An IPv4 socket that may broadcast. Several, in any process, can share one port."""
+
+
+@dataclass(frozen=True)
+class TunnelFailure:
+    """Why a tunnel did not open, or has ended.
+
+    Attributes:
+        cause: One or two sentences for the player.
+        lasting: Whether someone must act before another try can succeed.
+    """
+
+    cause: str
+    lasting: bool = False
+
+
+class Tunnel(Protocol):
+    """Carries datagrams to one place over a stream, and never blocks. Like UDP it may lose some."""
+
+    @property
+    def failure(self) -> TunnelFailure | None:
+        """Set once the tunnel is of no further use."""
+
+    def receive(self, now: float) -> list[tuple[bytes, float]]:
+        """All that has arrived, each with its time. Called once a frame, before any `send`."""
+
+    def send(self, data: bytes, delay: float = 0.0) -> None:
+        """What is sent before the tunnel has opened is lost."""
+
+    def close(self) -> None: ...
+
+
+@runtime_checkable
+class TunnellingNetwork(Protocol):
+    """A network that also has a way out where UDP is blocked."""
+
+    def open_tunnel(self, url: str) -> Tunnel: ...

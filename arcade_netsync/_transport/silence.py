@@ -6,10 +6,10 @@ from .address import Address
 from .network import Socket
 
 
-def try_send(socket: Socket, data: bytes, to: Address) -> OSError | None:
+def try_send(socket: Socket, data: bytes, to: Address, delay: float = 0.0) -> OSError | None:
     """Send, and return the system's refusal of this very datagram, not of an earlier one."""
     earlier = socket.send_error
-    socket.send(data, to)
+    socket.send(data, to, delay)
     return None if socket.send_error is earlier else socket.send_error
 
 

@@ -4,7 +4,6 @@ import contextlib
 import errno
 import heapq
 import ipaddress
-import select
 import socket
 import threading
 from collections import OrderedDict
@@ -17,6 +16,7 @@ from .._errors import NetworkError
 from . import packet_info
 from .address import Address, format_address, is_literal
 from .network import Arrival
+from .tunnel import WebSocketTunnel
 
 # Datagrams read in one frame, so that a flood cannot keep the game from ticking.
 MAX_READS = 4096
@@ -64,9 +64,8 @@ class UdpSocket:
         if packet_info.request(self._socket):
             self._read = self._read_with_destination
 
-    def wait(self, seconds: float) -> None:
-        """Sleep until a datagram has arrived, or for this long."""
-        select.select([self._socket], [], [], seconds)
+    def fileno(self) -> int:
+        return self._socket.fileno()
 
     def receive(self, now: float) -> list[Arrival]:
         # Kernel timestamps are not portable. On average a datagram has waited half a frame.
@@ -150,6 +149,9 @@ class UdpNetwork:
             raise NetworkError(
                 f"This machine cannot reach {format_address(towards)}: {error.strerror}."
             ) from None
+
+    def open_tunnel(self, url: str) -> WebSocketTunnel:
+        return WebSocketTunnel(url)
 
     def resolve(self, address: Address) -> Future[list[Address]]:
         """Look a name up beside the game, since the system's resolver can block for seconds."""

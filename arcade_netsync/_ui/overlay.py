@@ -51,7 +51,13 @@ def draw_overlay(
     """
     if manager._client is not None:
         manager._overlay = manager._overlay or _Overlay(manager._client)
-        manager._overlay.draw(manager.camera, position)
+        manager._overlay.draw(manager.camera, position, _path_of(manager.stats))
+
+
+def _path_of(stats: Stats) -> str:
+    if stats.tunnelled:
+        return "path: WebSocket tunnel to the relay"
+    return "path: UDP, through the relay" if stats.relayed else "path: UDP, direct"
 
 
 class _Overlay:
@@ -75,11 +81,12 @@ class _Overlay:
                 (TESTED, "pink: hit box the server tested"),
             )
         ]
-        self._capped = self._text(TESTED)
+        self._path, self._capped = self._text(INK), self._text(TESTED)
         self._correction = self._text((255, 200, 90, 255), multiline=True, width=WIDTH - 2 * MARGIN)
 
-    def draw(self, chosen_camera: Any, position: tuple[float, float] | None) -> None:
+    def draw(self, chosen_camera: Any, position: tuple[float, float] | None, path: str) -> None:
         window, client = self._arcade.get_window(), self._client
+        self._path.text = path
         client.watch_shots()
         if not self._recent or client.now - self._recent[-1][0] >= SAMPLE_INTERVAL:
             self._sample()
@@ -159,7 +166,7 @@ class _Overlay:
 
     def _draw_panel(self, left: float, top: float) -> None:
         arcade, inner = self._arcade, WIDTH - 2 * MARGIN
-        height = len(GRAPHS) * ROW + 4 * 16 + 56 + MARGIN
+        height = len(GRAPHS) * ROW + 5 * 16 + 56 + MARGIN
         arcade.draw_lbwh_rectangle_filled(left, top - height, WIDTH, height, PANEL)
         x, y = left + MARGIN, top - MARGIN / 2
         for (_, _, least, colour, _), series, label in zip(
@@ -174,7 +181,7 @@ class _Overlay:
             arcade.draw_line(x, y + 3, x + inner, y + 3, (255, 255, 255, 40))
             if len(points) > 1:
                 arcade.draw_lines(_edges(points)[2:], colour, 1.5)
-        for label in (*self._legend, self._capped, self._correction):
+        for label in (self._path, *self._legend, self._capped, self._correction):
             _move(label, x, y - 4)
             y -= 16
         self._batch.draw()

@@ -104,10 +104,10 @@ class PeerTarget(SceneTarget):
     def feed(self, scene, door, data):
         guest = scene.client._client.dialer.line.socket.inner
         host = scene.server._publicity.socket
-        side, contact = (host, host._registration.contact) if door % 2 else (guest, guest._contact)
+        side, machine = (host, scene.home) if door % 2 else (guest, scene.away)
         from_relay = door < 2
-        data = data.replace(bytes(8), contact.secret if from_relay else guest._circuit, 1)
-        side.inner.waiting.append((data, RELAY if from_relay else NEIGHBOUR, 0))
+        data = data.replace(bytes(8), side._contact.secret if from_relay else guest._circuit, 1)
+        machine.sockets[0].waiting.append((data, RELAY if from_relay else NEIGHBOUR, 0))
         side.receive(side._now)
         assert all(isinstance(problem, str) for problem in scene.server.problems)
 

@@ -53,12 +53,12 @@ def test_a_relayed_pair_resumes_after_a_restart_and_after_each_router_forgets(la
         wait_for_echoes(guest, relayed=True)
 
 
-def test_a_guest_in_the_same_home_goes_direct_and_one_with_no_udp_is_told(lab):
+def test_a_guest_in_the_same_home_goes_direct_and_one_with_no_udp_is_relayed(lab):
     lab = lab("symmetric", "no-udp")
     lab.relay()
     code = code_of(lab.server("a", "--relay", RELAY))
     wait_for_echoes(lab.python("a2", *ROLES, "count", code), relayed=False)
-    assert "The relay does not answer" in join(lab, "b", code)["error"]
+    wait_for_echoes(lab.python("b", *ROLES, "count", code), relayed=True)
 
 
 def test_a_server_that_cannot_send_says_why(lab):

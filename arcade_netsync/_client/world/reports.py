@@ -50,6 +50,7 @@ class Stats:
         interpolation_delay: Seconds by which remote sprites trail the arriving snapshots.
         buffered: Seconds of snapshots that have arrived and are still to be drawn.
         relayed: Whether traffic goes through the relay. On a server, whether any guest's does.
+        tunnelled: Whether this machine reaches the relay through a WebSocket, in place of UDP.
         input_delay: Seconds by which this client's own input is held back now.
     """
 
@@ -65,6 +66,7 @@ class Stats:
     buffered: float = 0.0
     relayed: bool = False
     input_delay: float = 0.0
+    tunnelled: bool = False
 
 
 @dataclass(slots=True, kw_only=True)
