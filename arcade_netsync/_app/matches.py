@@ -1,5 +1,6 @@
 """The match that a window is in, and the ways to start the next one."""
 
+import socket
 from collections.abc import Mapping
 from typing import Any
 
@@ -11,6 +12,8 @@ from .manager import NetworkManager
 
 # A match for one is announced nowhere, whatever the game's settings say.
 _PRIVATE = {"relay": None, "listed": None, "open_port": False}
+# An address that is reserved for examples, so that only the default route leads to it.
+_FAR_AWAY = "203.0.113.1", 9
 
 
 class Matches:
@@ -60,11 +63,30 @@ class Matches:
         self.settings.pop("record", None)  # A recording is of one match, and its file now exists.
 
 
-def own_addresses() -> list[str]:
-    """This machine's addresses on its local networks, those that homes use first."""
-    found = [each.ip for each in UdpNetwork().subnets() if not each.is_loopback]
-    found.sort(key=lambda ip: (ip.is_link_local, not str(ip).startswith("192.168.")))
-    return [str(ip) for ip in found]
+def addresses_for_friends() -> list[str]:
+    """This machine's addresses on its local networks, the likeliest first.
+
+    That is the one which leads to the router, unless a VPN has taken the default route.
+    """
+    routed = _default_source()
+    found = _own_addresses()
+    found.sort(key=lambda ip: (ip != routed, not ip.startswith("192.168.")))
+    # An adapter gives itself such an address when it has found no network.
+    return [ip for ip in found if not ip.startswith("169.254.")] or found
+
+
+def _own_addresses() -> list[str]:
+    return [str(each.ip) for each in UdpNetwork().subnets() if not each.is_loopback]
+
+
+def _default_source() -> str | None:
+    """Connecting a UDP socket sends nothing: it only reads the routing table."""
+    try:
+        with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as udp:
+            udp.connect(_FAR_AWAY)
+            return str(udp.getsockname()[0])
+    except OSError:
+        return None
 
 
 def _is_our_own(typed: str) -> bool:
@@ -73,5 +95,5 @@ def _is_our_own(typed: str) -> bool:
     except UsageError:
         return False
     everywhere = host in ("", "0.0.0.0", "::")
-    ours = everywhere or host == "localhost" or is_loopback(host) or host in own_addresses()
+    ours = everywhere or host == "localhost" or is_loopback(host) or host in _own_addresses()
     return ours and bool(typed.strip())

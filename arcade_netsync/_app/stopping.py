@@ -67,8 +67,13 @@ def _signals(*names: str) -> list[int]:
 
 def _untouched(numbers: Iterable[int]) -> list[int]:
     """Leaves out a signal that the game handles itself, or that `nohup` has turned off."""
-    usual = signal.SIG_DFL, signal.default_int_handler
-    return [number for number in numbers if signal.getsignal(number) in usual]
+    return [number for number in numbers if _is_usual(signal.getsignal(number))]
+
+
+def _is_usual(handler: object) -> bool:
+    # On a Mac, pyglet sets handlers with the first window. They end the process in mid-tick.
+    from_pyglet = getattr(handler, "__module__", None) == "pyglet.app.cocoa"
+    return from_pyglet or handler in (signal.SIG_DFL, signal.default_int_handler)
 
 
 @contextlib.contextmanager

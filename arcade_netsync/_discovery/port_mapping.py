@@ -1,15 +1,26 @@
 """The `open_port` setting: keeping a port open on the router, in a thread beside the game."""
 
+from __future__ import annotations
+
 import atexit
+import contextlib
 import ipaddress
 import threading
+import time
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from .._errors import NetworkError
 from .._transport.address import Address, format_address
 from .._transport.udp import UdpNetwork
 
-# Seconds between renewals, or between tries after a failure. The lease outlasts several.
+if TYPE_CHECKING:
+    from .upnp import Router
+
+# Seconds between renewals, or between tries while there is no mapping. The lease outlasts several.
 RENEW_INTERVAL = 120.0
+# Tries in one such interval while a renewal is overdue.
+RETRIES = 8
 # Seconds that `close` waits for the router to remove the mapping.
 CLOSE_TIMEOUT = 3.0
 
@@ -26,6 +37,7 @@ class PortMapping:
         self.public_address: str | None = None
         self.problem: str | None = None
         self._local = local
+        self._lease_ends = 0.0
         self._closing = threading.Event()
         # Held while the router may have a mapping of ours.
         self._mapped = threading.Lock()
@@ -41,30 +53,51 @@ class PortMapping:
 
     def _work(self) -> None:
         while not self._closing.is_set():
-            try:
-                self._hold_mapping()
-            except NetworkError as error:
-                self.public_address, self.problem = None, str(error)
-            except Exception as error:  # Nobody would see it in this thread, and they would wait.
-                self.public_address, self.problem = None, f"Opening a port failed: {error!r}."
+            with self._noting_failure():
+                router = self._find_router()
+                with self._mapped:
+                    self._hold_mapping(router)
             self._closing.wait(RENEW_INTERVAL)
 
-    def _hold_mapping(self) -> None:
+    def _find_router(self) -> Router:
         interfaces = self._interfaces()
         # These are slow to import, which neither a frame nor other games should pay for.
         import asyncio
 
         from .upnp import find_router
 
-        router = asyncio.run(find_router(interfaces, self._local[1]))
-        with self._mapped:
-            try:
-                while not self._closing.is_set():
-                    self.public_address = format_address(asyncio.run(router.open_port()))
-                    self.problem = None
-                    self._closing.wait(RENEW_INTERVAL)
-            finally:
-                asyncio.run(router.close_port())
+        return asyncio.run(find_router(interfaces, self._local[1]))
+
+    def _hold_mapping(self, router: Router) -> None:
+        """Until `close`. Players may be using the mapping, so no failure removes it."""
+        import asyncio
+
+        from .upnp import LEASE
+
+        answered = True
+        while not self._closing.is_set():
+            search_again, answered = not answered, False
+            with self._noting_failure():
+                if search_again:  # A router that has restarted may listen elsewhere.
+                    earlier, router = router, self._find_router()
+                    router.take_over(earlier)
+                self.public_address = format_address(asyncio.run(router.open_port()))
+                self.problem, self._lease_ends, answered = None, time.monotonic() + LEASE, True
+            overdue = self.public_address and not answered
+            self._closing.wait(RENEW_INTERVAL / RETRIES if overdue else RENEW_INTERVAL)
+        self.public_address = None
+        asyncio.run(router.close_port())
+
+    @contextlib.contextmanager
+    def _noting_failure(self) -> Iterator[None]:
+        """A failure is a problem only once the lease has run out."""
+        try:
+            yield
+        except Exception as error:  # Nobody would see it in this thread, and they would wait.
+            if time.monotonic() >= self._lease_ends:
+                known = isinstance(error, NetworkError)
+                self.public_address = None
+                self.problem = str(error) if known else f"Opening a port failed: {error!r}."
 
     def _interfaces(self) -> list[ipaddress.IPv4Interface]:
         """Those on which the socket listens, and a router could be."""

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import dataclasses
 import ipaddress
 from typing import Any
 from urllib.parse import urlsplit
@@ -12,9 +13,11 @@ from async_upnp_client.client_factory import UpnpFactory
 from async_upnp_client.const import HttpRequest, HttpResponse
 from async_upnp_client.exceptions import UpnpActionError, UpnpError
 from async_upnp_client.search import SsdpSearchListener
+from async_upnp_client.ssdp import SSDP_TARGET_V4, build_ssdp_search_packet, get_ssdp_socket
 from async_upnp_client.utils import CaseInsensitiveDict
 
 from .._errors import NetworkError
+from .._transport.silence import local_cause
 
 # Seconds to wait for a router to speak up, between repeats of the question, and for one request.
 SEARCH_TIME, SEARCH_INTERVAL, REQUEST_TIMEOUT = 2.5, 0.5, 3
@@ -24,8 +27,8 @@ LEASE = 600
 PORTS_TRIED = 8
 
 _GATEWAY = "urn:schemas-upnp-org:device:InternetGatewayDevice:1"
-# Error codes of the WANIPConnection service.
-_PORT_TAKEN, _ONLY_PERMANENT_LEASES = 718, 725
+# Error codes of the WANIPConnection service. A port is taken by another mapping, or by the router.
+_PORT_TAKEN, _ONLY_PERMANENT_LEASES = (718, 729), 725
 # What the library raises for a device that does not answer, or answers nonsense.
 _DEVICE_FAULTS = UpnpError, ValueError, KeyError
 # A router with an outside address in one of these is behind another one.
@@ -43,11 +46,15 @@ class Router:
         self._public_port: int | None = None
         self._lease = LEASE
 
+    def take_over(self, earlier: "Router") -> None:
+        """Go on with the public port that players already know."""
+        self._public_port = earlier._public_port
+
     async def open_port(self) -> tuple[str, int]:
         """Make or renew the mapping, and return its public address."""
         try:
             public_ip = await _public_ip(self._service)
-            if public_ip is not None and not any(public_ip in network for network in _SHARED):
+            if _is_public(public_ip):
                 return str(public_ip), await self._map_a_free_port()
         except _DEVICE_FAULTS as error:
             code = error.error_code if isinstance(error, UpnpActionError) else None
@@ -74,7 +81,7 @@ class Router:
                 await self._map(port)
                 break
             except UpnpActionError as error:
-                if error.error_code != _PORT_TAKEN or port == ports[-1]:
+                if error.error_code not in _PORT_TAKEN or port == ports[-1]:
                     raise
         self._public_port = port
         return port
@@ -116,8 +123,9 @@ class _OneHostRequester(AiohttpRequester):
 
 
 async def find_router(interfaces: list[ipaddress.IPv4Interface], port: int) -> Router:
-    """The first router to answer on any of these interfaces."""
-    searches = [asyncio.create_task(_search(each, port)) for each in interfaces]
+    """The first router on these interfaces that has a public address, or else the first of all."""
+    others: list[Router] = []
+    searches = [asyncio.create_task(_search(each, port, others)) for each in interfaces]
     try:
         for search in asyncio.as_completed(searches):
             if (router := await search) is not None:
@@ -125,13 +133,21 @@ async def find_router(interfaces: list[ipaddress.IPv4Interface], port: int) -> R
     finally:
         for each in searches:
             each.cancel()
+    if others:
+        return others[0]
+    refusals = [_send_error(each) for each in interfaces]
+    if refusals and all(refusals):
+        raise NetworkError(f"Cannot ask the router to open a port. {local_cause(refusals[0])}")
     raise NetworkError(
-        "No router answered the request to open a port. Turn on UPnP in your router's settings. "
-        f"{_alternatives(port)}"
+        "No router answered the request to open a port. Turn on UPnP in your router's settings, "
+        f"if it has that: some do not. {_alternatives(port)}"
     )
 
 
-async def _search(interface: ipaddress.IPv4Interface, port: int) -> Router | None:
+async def _search(
+    interface: ipaddress.IPv4Interface, port: int, others: list[Router]
+) -> Router | None:
+    """A router with a public address. Those with none are added to `others`."""
     # The address of each device that has answered, and that of its description.
     locations: dict[str, str] = {}
 
@@ -152,27 +168,51 @@ async def _search(interface: ipaddress.IPv4Interface, port: int) -> Router | Non
         for _ in range(round(SEARCH_TIME / SEARCH_INTERVAL)):
             listener.async_search()
             await asyncio.sleep(SEARCH_INTERVAL)
-            for host in locations.keys() - tried:
+            for host in [each for each in locations if each not in tried]:
                 tried.add(host)
-                with contextlib.suppress(*_DEVICE_FAULTS):
-                    return Router(await _connection(host, locations[host]), own_ip, port)
+                for service in await _mapping_services(host, locations[host]):
+                    router = Router(service, own_ip, port)
+                    with contextlib.suppress(*_DEVICE_FAULTS):
+                        if _is_public(await _public_ip(service)):
+                            return router
+                    others.append(router)
     finally:
         listener.async_stop()
     return None
 
 
-async def _connection(host: str, location: str) -> UpnpService:
-    """The device's service that maps ports. Of several, one that is online is preferred."""
-    factory = UpnpFactory(_OneHostRequester(host), non_strict=True)
-    device = await factory.async_create_device(location)
-    services = [each for each in device.all_services if each.has_action("AddPortMapping")]
-    if not services:
-        raise UpnpError("the device maps no ports")
-    for service in services[:-1]:
-        with contextlib.suppress(*_DEVICE_FAULTS):
-            if await _public_ip(service) is not None:
-                return service
-    return services[-1]
+def _send_error(interface: ipaddress.IPv4Interface) -> OSError | None:
+    """Why this machine will not send a search. The library only logs that, so send one more."""
+    try:
+        udp, _, _ = get_ssdp_socket((str(interface.ip), 0), SSDP_TARGET_V4)
+        with udp:
+            udp.sendto(build_ssdp_search_packet(SSDP_TARGET_V4, 1, _GATEWAY), SSDP_TARGET_V4)
+    except OSError as error:
+        return error
+    return None
+
+
+async def _mapping_services(host: str, location: str) -> list[UpnpService]:
+    """The device's services that map ports."""
+    factory = UpnpFactory(
+        _OneHostRequester(host), non_strict=True, on_post_receive_service_spec=_empty_if_missing
+    )
+    try:
+        device = await factory.async_create_device(location)
+    except _DEVICE_FAULTS:
+        return []
+    return [each for each in device.all_services if each.has_action("AddPortMapping")]
+
+
+def _empty_if_missing(description: HttpResponse) -> HttpResponse:
+    """The library passes over a service with bad XML, but gives up a whole device for a 404."""
+    if description.status_code == 200:
+        return description
+    return dataclasses.replace(description, status_code=200, body="")
+
+
+def _is_public(address: ipaddress.IPv4Address | None) -> bool:
+    return address is not None and not any(address in network for network in _SHARED)
 
 
 async def _public_ip(service: UpnpService) -> ipaddress.IPv4Address | None:

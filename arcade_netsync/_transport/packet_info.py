@@ -20,6 +20,8 @@ _IP_PKTINFO = {"linux": 8, "darwin": 26}.get(sys.platform)
 _IPV4_INFO = struct.Struct("I4s4s")
 # struct in6_pktinfo: our address, the interface.
 _IPV6_INFO = struct.Struct("16sI")
+# How an IPv4 address starts on a socket of both families.
+_MAPPED = bytes(10) + b"\xff\xff"
 # Leaves the choice of interface to the routing table.
 _ANY_INTERFACE = 0
 
@@ -43,6 +45,11 @@ def for_answer(level: int, kind: int, received: bytes) -> Ancillary:
     """Turn what came with a datagram into what makes an answer leave from its destination."""
     if level == socket.IPPROTO_IPV6:
         called, _ = _IPV6_INFO.unpack(received)
-        return [(level, kind, _IPV6_INFO.pack(called, _ANY_INTERFACE))]
-    _, _, called = _IPV4_INFO.unpack(received)
-    return [(level, kind, _IPV4_INFO.pack(_ANY_INTERFACE, called, called))]
+        if not called.startswith(_MAPPED):
+            return [(level, kind, _IPV6_INFO.pack(called, _ANY_INTERFACE))]
+        # A Mac hands this answer to IPv4, which ignores IPv6's options. Linux takes either.
+        called = called.removeprefix(_MAPPED)
+    else:
+        _, _, called = _IPV4_INFO.unpack(received)
+    assert _IP_PKTINFO is not None
+    return [(socket.IPPROTO_IP, _IP_PKTINFO, _IPV4_INFO.pack(_ANY_INTERFACE, called, called))]

@@ -81,7 +81,8 @@ class GameWindow:
 
     def _watch(self, delta_time: float) -> None:
         if self._signals:
-            raise KeyboardInterrupt
+            arcade.exit()  # On some Macs this runs in a callback from C, which loses exceptions.
+            return
         if self._window.closed:  # By the game, earlier in this frame.
             return
         manager = self._matches.manager

@@ -7,7 +7,7 @@ import arcade
 from arcade import gui
 
 from ..._app.manager import NetworkManager
-from ..._app.matches import own_addresses
+from ..._app.matches import addresses_for_friends
 from ..._discovery.finder import FoundGame, GameFinder
 from ..._transport.address import format_address, parse_address
 from .widgets import CODE_FONT, COLUMN, GAP, GOLD, INK, Button, Label, buttons, row
@@ -16,6 +16,8 @@ from .widgets import CODE_FONT, COLUMN, GAP, GOLD, INK, Button, Label, buttons, 
 WIDTH = COLUMN - 2 * GAP
 # Games on one page of the list, and the characters that fit on each one's button.
 PAGE, LINE_LENGTH = 5, 38
+# A host's addresses that fit on the panel.
+MOST_ADDRESSES = 5
 
 
 class InvitationPanel(gui.UIBoxLayout):
@@ -24,12 +26,12 @@ class InvitationPanel(gui.UIBoxLayout):
     def __init__(self, manager: NetworkManager[Any], asks_relay: bool, asks_router: bool) -> None:
         super().__init__(space_between=GAP)
         self._manager, self._asks_relay, self._asks_router = manager, asks_relay, asks_router
-        self._nearby = _nearby_address(manager.address)
+        self._nearby, *self._other_addresses = _nearby_addresses(manager.address)
         self._shared = ""
         self._heading = self.add(Label(color=INK, size=13, width=WIDTH))
         self._large = self.add(Label(color=GOLD, size=34, width=WIDTH, font=CODE_FONT))
         self._copy = self.add(Button("Copy", self._copy_to_clipboard, WIDTH))
-        self._details = self.add(Label(size=11, width=WIDTH, height=56))
+        self._details = self.add(Label(size=11, width=WIDTH, height=112))
 
     @property
     def problems(self) -> list[str]:
@@ -54,6 +56,8 @@ class InvitationPanel(gui.UIBoxLayout):
         self._copy.disabled = not shared
         places = {"On this network": self._nearby, "On the internet": manager.public_address}
         lines = [f"{where}: {at}" for where, at in places.items() if at not in (None, shared)]
+        if self._other_addresses:
+            lines.append(f"This machine is also at {', '.join(self._other_addresses)}")
         publicity = (manager.server or manager)._publicity
         players = publicity.count_players() if publicity else 0
         self._details.say("\n".join([*lines, f"Players: {players}"]))
@@ -107,9 +111,8 @@ class GamesPanel(gui.UIBoxLayout):
         return Button(f"{title} ({facts})", lambda: self._choose(game), WIDTH)
 
 
-def _nearby_address(listening: str) -> str:
-    """The address that others on the local network would type."""
+def _nearby_addresses(listening: str) -> list[str]:
+    """The addresses that others on the local network might type, the likeliest first."""
     host, port = parse_address(listening)
-    if host in ("0.0.0.0", "::"):
-        host = next(iter(own_addresses()), "127.0.0.1")
-    return format_address((host, port))
+    hosts = (addresses_for_friends() or ["127.0.0.1"]) if host in ("0.0.0.0", "::") else [host]
+    return [format_address((each, port)) for each in hosts[:MOST_ADDRESSES]]

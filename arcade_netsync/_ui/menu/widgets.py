@@ -127,4 +127,6 @@ def buttons(actions: Mapping[str, Callable[[], object]], width: float = COLUMN) 
 def _is_paste(event: gui.UIEvent) -> bool:
     if not isinstance(event, gui.UIKeyPressEvent):
         return False
+    if event.modifiers & arcade.key.MOD_ALT:  # Windows reports AltGr as Ctrl and Alt.
+        return False
     return event.symbol == arcade.key.V and bool(event.modifiers & _PASTE_MODIFIER)
