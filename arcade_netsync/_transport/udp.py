@@ -174,7 +174,8 @@ class UdpNetwork:
             ipaddress.IPv4Interface((each.ip, each.network_prefix))
             for adapter in ifaddr.get_adapters()
             for each in adapter.ips
-            if each.is_IPv4
+            # Windows marks an illegal prefix with the length 255.
+            if each.is_IPv4 and each.network_prefix <= ipaddress.IPV4LENGTH
         ]
 
     def open_broadcast(self, port: int = 0) -> UdpSocket:
