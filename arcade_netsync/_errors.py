@@ -3,6 +3,9 @@
 import difflib
 from collections.abc import Iterable
 
+# Characters: of an error that is shown to a player, and of what it quotes about a peer's mistake.
+_LONGEST_ERROR, _LONGEST_QUOTE = 2000, 400
+
 
 class NetsyncError(Exception):
     """Base class of every error that the library raises."""
@@ -15,9 +18,15 @@ class UsageError(NetsyncError, ValueError):
 class NetworkError(NetsyncError):
     """A server could not start, or a connection failed or ended. Show the message to the player."""
 
+    def __str__(self) -> str:
+        return printable(super().__str__(), _LONGEST_ERROR)
+
 
 class RecordingError(NetsyncError):
     """A recording cannot be written or played."""
+
+    def __str__(self) -> str:
+        return printable(super().__str__(), _LONGEST_ERROR)
 
 
 class TooManySprites(UsageError):
@@ -26,6 +35,10 @@ class TooManySprites(UsageError):
 
 class Malformed(Exception):
     """A peer's mistake: the packet is dropped and counted. It never reaches the game."""
+
+    def __str__(self) -> str:
+        """It may quote the peer, as a message's `__post_init__` does, and ends up in logs."""
+        return printable(super().__str__(), _LONGEST_QUOTE)
 
 
 def server_only(call: str) -> UsageError:

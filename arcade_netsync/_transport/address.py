@@ -1,22 +1,31 @@
 """Addresses as people type them."""
 
 import ipaddress
+import re
 import urllib.parse
 from typing import cast
 
 from .._errors import UsageError
+from .pasted import unwrapped
 
 # UDP ports: of a match, of a relay, and the one on which hosts hear the local network.
 DEFAULT_PORT, RELAY_PORT, LAN_PORT = 7777, 7778, 7779
 
 Address = tuple[str, int]
 
+# The system takes all of these for IPv4: it reads 010 as 8, and 192.168.1 as 192.168.0.1.
+_NUMBERS = re.compile(r"(\d+|0x[0-9a-f]+)(\.+(\d+|0x[0-9a-f]+))*")
+# The short forms that people write on purpose.
+_SHORT_FORMS = {"0": "0.0.0.0", "127.1": "127.0.0.1"}
+
 
 def parse_address(text: str, default_port: int = DEFAULT_PORT) -> Address:
     """Split `host:port`. Either half may be left out; an empty host means every interface."""
     if not isinstance(text, str):
         raise UsageError(f'An address is text such as "127.0.0.1:7777", not {text!r}.')
-    cleaned = text.strip().removeprefix("\ufeff").strip()
+    cleaned = unwrapped(text)
+    if not cleaned and text.replace("\ufeff", "").strip():
+        raise UsageError(f"{text!r} is not an address: it has only quotes or punctuation.")
     if cleaned.lower().startswith("udp://"):
         cleaned = cleaned[6:].rstrip("/")
     if cleaned.startswith("["):
@@ -32,19 +41,33 @@ def parse_address(text: str, default_port: int = DEFAULT_PORT) -> Address:
         host, port = "", cleaned
     else:
         host, _, port = cleaned.partition(":")
-    host, port = host.strip(), port.strip()
-    if not host.isprintable() or any(letter in host for letter in " /\\@,"):
+    host, port = unwrapped(host), unwrapped(port) or port.strip()
+    if not host.isprintable() or any(letter in host for letter in " /\\@,;[]()<>\"'`"):
         raise UsageError(f'{text!r} is not an address. Write "host:port", such as "myhost:7777".')
     if port and not (port.isdecimal() and len(port) <= 5 and int(port) <= 65535):
         raise UsageError(f"The port in {text!r} must be a number from 0 to 65535.")
     name, percent, interface = host.partition("%")
-    return name.lower() + percent + interface, int(port) if port else default_port
+    name = _SHORT_FORMS.get(name, name.lower())
+    if _NUMBERS.fullmatch(name):
+        name = _decimal_ipv4(name, text)
+    return name + percent + interface, int(port) if port else default_port
+
+
+def _decimal_ipv4(numbers: str, typed: str) -> str:
+    """Routers and consoles pad each number with zeros, as in 192.168.001.010."""
+    try:
+        return str(ipaddress.IPv4Address(".".join(str(int(each)) for each in numbers.split("."))))
+    except ValueError:
+        raise UsageError(
+            f"{typed!r} is not an address. One in digits has four numbers from 0 to 255, and a "
+            'colon before any port, such as "192.168.1.10:7777".'
+        ) from None
 
 
 def parse_server_address(text: str) -> Address:
     """The address to dial."""
     host, port = parse_address(text)
-    if not text.strip() or not port:
+    if not unwrapped(text) or not port:
         raise UsageError(
             f'Joining needs the server\'s address, such as "myhost:7777", not {text!r}.'
         )
@@ -57,14 +80,14 @@ def parse_relay_address(text: str) -> Address:
         parts = urllib.parse.urlsplit(url)
         return parse_address(parts.netloc, 443 if parts.scheme == "wss" else 80)
     host, port = parse_address(text, RELAY_PORT)
-    if not text.strip() or not port:
+    if not unwrapped(text) or not port:
         raise UsageError(f'A relay\'s address is like "myrelay:{RELAY_PORT}", not {text!r}.')
     return reachable(host), port
 
 
 def relay_url(text: str) -> str:
     """The ws:// or wss:// URL in `text`, in its usual form. Empty if `text` is a plain address."""
-    scheme, slashes, rest = text.strip().removeprefix("\ufeff").strip().partition("://")
+    scheme, slashes, rest = unwrapped(text).partition("://")
     if not slashes or (scheme := scheme.lower()) == "udp":
         return ""
     place, _, path = rest.partition("/")

@@ -8,6 +8,8 @@ import functools
 import hashlib
 import unicodedata
 
+from .pasted import unwrapped
+
 # Crockford's base 32, which has no letters that look like digits.
 ALPHABET = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"
 LENGTH = 10
@@ -16,8 +18,8 @@ _BITS_PER_LETTER = 5
 _LOOKALIKES = str.maketrans("OIL", "011")
 # Unicode's spaces, line ends, invisible marks, dashes and underscores.
 _SEPARATORS = {"Zs", "Cc", "Cf", "Pd", "Pc"}
-# What a chat program or a sentence puts around a code.
-_SURROUNDINGS = "\"'`*.,!\u2018\u2019\u201c\u201d"
+# What may be left at one end, when only a part of a message was copied.
+_LEFTOVERS = "*.,![]"
 # Characters. Longer text is no code, however it is spaced.
 _LONGEST_TYPED = 100
 
@@ -35,9 +37,9 @@ def parse_code(text: str) -> str | None:
     """The code that someone typed or pasted, in its usual form. None if `text` is no code."""
     if len(text) > _LONGEST_TYPED:
         return None
-    plain = unicodedata.normalize("NFKC", text).replace("\N{MINUS SIGN}", "-")
+    plain = unwrapped(text)
     joined = "".join(each for each in plain if unicodedata.category(each) not in _SEPARATORS)
-    letters = joined.strip(_SURROUNDINGS).upper().translate(_LOOKALIKES)
+    letters = joined.strip(_LEFTOVERS).upper().translate(_LOOKALIKES)
     if len(letters) == LENGTH and set(letters) <= set(ALPHABET):
         return _with_dash(letters)
     return None

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from .._errors import UsageError
 from .address import Address, parse_relay_address, parse_server_address
 from .codes import parse_code
+from .pasted import unwrapped
 
 # Shown where the player may have meant a code.
 _NEEDS_RELAY = (
@@ -23,7 +24,7 @@ def parse_destination(text: str, relay: str = "") -> Destination:
     """With no relay, ten letters are a machine's name. With one, such a name needs its port."""
     if not isinstance(text, str):
         return Destination(parse_server_address(text))
-    typed, at, own_relay = text.partition("@")
+    typed, at, own_relay = unwrapped(text).partition("@")
     code = parse_code(typed)
     if code is not None and (at or relay):
         return Destination(parse_relay_address(own_relay if at else relay), code)
@@ -38,7 +39,7 @@ def parse_destination(text: str, relay: str = "") -> Destination:
 
 def relay_for(text: str, relay: str) -> str:
     """The relay that a typed code belongs to: the one that it names, or else the game's."""
-    return text.partition("@")[2] or relay
+    return unwrapped(text).partition("@")[2] or relay
 
 
 def advice_on_name(host: str, relay: str) -> str:

@@ -6,6 +6,7 @@ from typing import Protocol
 from .._errors import UsageError
 from .address import Address
 from .network import Socket
+from .pasted import unwrapped
 
 # The first byte of a datagram that carries a packet. Any other belongs to a handshake.
 PACKET = 23
@@ -96,7 +97,7 @@ class Security(Protocol):
 
 
 def parse_fingerprint(text: str) -> str:
-    digits = "".join(str(text).lower().split()).replace(":", "").removeprefix("sha256")
+    digits = "".join(unwrapped(str(text)).lower().split()).replace(":", "").removeprefix("sha256")
     if len(digits) != 64 or digits.strip("0123456789abcdef"):
         raise UsageError(
             f"{text!r} is not a fingerprint. Copy all 64 hexadecimal digits from the server's log."
