@@ -83,6 +83,7 @@ class NetworkManager(Generic[W]):
     _readers: Readers | None = None
     _overlay: Any = None
     _closed = _updating = _read_input = _advised = False
+    _updates = 0
     _conditioner: LinkConditioner
     _resources: contextlib.ExitStack
 
@@ -174,6 +175,7 @@ class NetworkManager(Generic[W]):
             return
         close_on_quit(self)
         self._updating = True
+        self._updates += 1
         try:
             if self.server is not None:
                 self.server.update(delta_time)
