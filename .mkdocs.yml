@@ -29,6 +29,7 @@ nav:
       - existing-game.md
       - recipes.md
       - components.md
+      - own-components.md
       - gamepads.md
       - messages.md
       - physics.md

@@ -18,6 +18,7 @@ from ._game.components import (
     field,
 )
 from ._game.controls import Input, axis, choice, held, pointer, pressed, wheel
+from ._game.custom import Component
 from ._game.messages import on_client, on_server
 from ._game.methods import Recipe, effect, prefab
 from ._game.past import Hit, Past
@@ -38,6 +39,7 @@ from ._ui.overlay import draw_overlay
 
 __all__ = [
     "Appearance",
+    "Component",
     "Correction",
     "Extrapolated",
     "Features",

@@ -7,14 +7,14 @@ from collections.abc import Iterator
 from typing import Any
 
 from .._errors import Malformed, UsageError
-from .components import Component
+from .components import BuiltIn
 
 # A texture can be flipped and turned in this many ways, counting the way that it is.
 _ORIENTATIONS = 8
 _MAX_DEPTH = 6
 
 
-class Appearance(Component):
+class Appearance(BuiltIn):
     """The sprite's texture, colour, alpha, scale, visibility, `change_x` and `change_y` travel.
 
     No image crosses the wire, so every peer must know the textures. Those that the sprite holds
@@ -31,7 +31,7 @@ class Appearance(Component):
     def _traits(self) -> dict[str, Any]:
         return {"has_appearance": True}
 
-    def _extending(self, earlier: Any) -> Component:
+    def _extending(self, earlier: Any) -> BuiltIn:
         return Appearance([earlier._listed, self._listed])
 
     def _record_for(self, sprite: Any) -> Textures:

@@ -20,22 +20,40 @@ _ARCADE_MODULES = "arcade.types", "pyglet.math"
 
 
 class Classes:
-    """One match's table of class names. Of two with one name, the later is named by its module."""
+    """One match's table of class names, which is the same whatever was used first.
 
-    def __init__(self, world_class: type, in_messages: Iterable[type]) -> None:
+    A class goes by its qualified name. Its module's comes before that unless it is the first of
+    that name among those that the World's code shows at the start.
+    """
+
+    def __init__(self, world_class: type, in_messages: Iterable[type], qualifies: bool) -> None:
         self._by_name: dict[str, type] = {}
         self._names: dict[type, str] = {}
+        # False for recordings of formats 1 and 3, which give bare names in the order of first use.
+        self._qualifies = qualifies
+        # One of them may be `__main__` on only some peers.
+        self._own_modules = {base.__module__ for base in world_class.__mro__[:-2]}
         own = list(_named_by(world_class))
-        for each in (*in_messages, *own, *_ALWAYS, *_one_import_further(own)):
-            if _is_class(each) and _holds_values(each):
-                self.add(each)
+        shown = list(filter(_is_class, (*in_messages, *own, *_ALWAYS, *_one_import_further(own))))
+        for each in filter(_holds_values, _with_nested(shown) if qualifies else shown):
+            self.add(each, at_start=True)
 
-    def add(self, cls: type) -> str:
-        if cls not in self._names:
-            taken = cls.__name__ in self._by_name
-            name = f"{cls.__module__}.{cls.__qualname__}" if taken else cls.__name__
-            self._names[cls], self._by_name[name] = name, cls
-        return self._names[cls]
+    def add(self, cls: type, at_start: bool = False) -> str | None:
+        """None if another class has its name, and peers could not tell the two apart."""
+        if cls in self._names:
+            return self._names[cls]
+        module = "" if self._qualifies and cls.__module__ in self._own_modules else cls.__module__
+        short = cls.__qualname__ if self._qualifies else cls.__name__
+        long = f"{module}.{cls.__qualname__}"
+        name = long if short in self._by_name or (self._qualifies and not at_start) else short
+        while self._qualifies and at_start and name in self._by_name:
+            name += "'"
+        # A class that is defined in a prefab is made anew in each call.
+        if self._qualifies and _shape_of(self._by_name.get(name, cls)) != _shape_of(cls):
+            return None
+        self._names[cls], self._by_name[name] = name, cls
+        self._by_name.setdefault(long, cls)  # Another peer may not have known it at the start.
+        return name
 
     def name_of(self, cls: type) -> str | None:
         return self._names.get(cls)
@@ -51,6 +69,19 @@ def _is_class(thing: object) -> TypeGuard[type]:
 
 def _holds_values(cls: type) -> bool:
     return issubclass(cls, enum.Enum | tuple | list | dict | set) or dataclasses.is_dataclass(cls)
+
+
+def _shape_of(cls: type) -> list[str]:
+    names = "__members__", "_fields", "__dataclass_fields__"
+    return [each for name in names for each in getattr(cls, name, ())]
+
+
+def _with_nested(classes: list[type]) -> list[type]:
+    found = list(dict.fromkeys(classes))
+    for outer in found:
+        inner = filter(_is_class, vars(outer).values())
+        found += (each for each in inner if each.__qualname__.startswith(f"{outer.__qualname__}."))
+    return found
 
 
 def _named_by(world_class: type) -> Iterator[object]:

@@ -64,8 +64,8 @@ class Drawing(enum.IntEnum):
     EXTRAPOLATED = 2
 
 
-class Component:
-    """The base of all that `attach` takes. The docs on architecture say how to add one."""
+class BuiltIn:
+    """The base of the library's own components. The docs on architecture say how to add one."""
 
     def _traits(self) -> dict[str, Any]:
         """What it sets in the sprite's `Layout`, which all peers must agree on."""
@@ -77,12 +77,12 @@ class Component:
     def _record_for(self, sprite: Any) -> Any:
         """What it keeps for one sprite, made when the prefab has ended: `entity.records[kind]`."""
 
-    def _extending(self, earlier: Any) -> "Component":
+    def _extending(self, earlier: Any) -> "BuiltIn":
         """What takes the place of the component of its kind that a base class attached."""
         return self
 
 
-class Predicted(Component):
+class Predicted(BuiltIn):
     """The sprite obeys its owner's input at once, and is corrected if the server disagrees.
 
     Args:
@@ -110,14 +110,14 @@ class Predicted(Component):
         return {"predicted": True, "everyone": self._everyone, "state": self._state}
 
 
-class Interpolated(Component):
+class Interpolated(BuiltIn):
     """Where it is not predicted, the sprite glides between snapshots, slightly in the past."""
 
     def _traits(self) -> dict[str, Any]:
         return {"drawing": Drawing.INTERPOLATED}
 
 
-class Extrapolated(Component):
+class Extrapolated(BuiltIn):
     """Where it is not predicted, the sprite is drawn in the present, by dead reckoning.
 
     Args:
@@ -132,7 +132,7 @@ class Extrapolated(Component):
         return {"drawing": Drawing.EXTRAPOLATED, "limit": self._limit}
 
 
-class ServerAuthoritative(Component):
+class ServerAuthoritative(BuiltIn):
     """Attributes of the sprite that only the server writes, with their initial values.
 
     Example:
@@ -165,18 +165,18 @@ class ServerAuthoritative(Component):
                     "Choose another name, or use arcade.Sprite or a subclass of your own."
                 ) from None
 
-    def _extending(self, earlier: Any) -> Component:
+    def _extending(self, earlier: Any) -> BuiltIn:
         return self._of(earlier._fields | self._fields)
 
 
-class LagCompensated(Component):
+class LagCompensated(BuiltIn):
     """Keeps the sprite's past shapes for `World.rewind`: its body's, or else its hit box."""
 
     def _traits(self) -> dict[str, Any]:
         return {"lag_compensated": True}
 
 
-class Interest(Component):
+class Interest(BuiltIn):
     """Who gets to know about the sprite. Its owner always does.
 
     Args:

@@ -53,10 +53,17 @@ class MessageType:
         self._hints: dict[type, dict[str, Any]] = {}
         self.classes: list[type] = []
         self.description = self._describe(cls, cls.__name__)
+        # Dataclasses of one name are told apart by their places in the annotations.
+        names = [each.__name__ for each in self._hints]
+        self._tags = {
+            each: f"{each.__name__} {place}"
+            for place, each in enumerate(self._hints)
+            if names.count(each.__name__) > 1
+        }
 
     def to_wire(self, message: object, values: Values) -> Any:
         try:
-            plain = _flatten(message, 0)
+            plain = _flatten(message, self._tags, 0)
             self._conform(plain, self.cls, self.cls.__name__, build=False)
             return values.to_wire(plain)
         except Malformed as error:
@@ -122,7 +129,10 @@ class MessageType:
                 pairs = zip(value, parts, strict=True)
                 return tuple(self._conform(item, part, where, build) for item, part in pairs)
         elif kind in self._hints:
-            if type(value) is tuple and value[:1] == (kind.__name__,):
+            if type(value) is tuple and value[:1] in (
+                (kind.__name__,),
+                (self._tags.get(kind, ""),),
+            ):
                 return self._conform_dataclass(value[1:], kind, build)
         elif _is_named_tuple(kind):
             if isinstance(value, tuple) and (fitted := _as_named_tuple(value, kind)) is not None:
@@ -201,7 +211,7 @@ def _are_all(items: Any, kind: Any) -> bool:
     return kind is not float or all(map(math.isfinite, items))
 
 
-def _flatten(value: Any, depth: int) -> Any:
+def _flatten(value: Any, tags: dict[type, str], depth: int) -> Any:
     """Dataclasses as tuples that start with their name, and NumPy's scalars as Python's."""
     if type(value) in SCALARS:
         return value
@@ -211,15 +221,17 @@ def _flatten(value: Any, depth: int) -> Any:
         raise Unsendable(f"a value nested more than {MAX_NESTING} deep")
     if is_record(value):
         items: Iterator[Any] = (
-            _flatten(getattr(value, field.name), depth + 1)
+            _flatten(getattr(value, field.name), tags, depth + 1)
             for field in dataclasses.fields(value)
             if field.init
         )
-        return (type(value).__name__, *items)
+        return (tags.get(type(value), type(value).__name__), *items)
     if isinstance(value, dict):
-        return {_flatten(k, depth + 1): _flatten(v, depth + 1) for k, v in value.items()}
+        return {
+            _flatten(k, tags, depth + 1): _flatten(v, tags, depth + 1) for k, v in value.items()
+        }
     if isinstance(value, list | tuple | set):
         plain = set(map(type, value)) <= SCALARS
-        items = iter(value) if plain else (_flatten(item, depth + 1) for item in value)
+        items = iter(value) if plain else (_flatten(item, tags, depth + 1) for item in value)
         return tuple(items) if isinstance(value, tuple) else list(items)
     return value

@@ -1,6 +1,5 @@
 """Prefabs and effects: the World's methods that are called on one peer and run on others."""
 
-import dis
 import functools
 import inspect
 import logging
@@ -10,12 +9,10 @@ from types import FrameType
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
 
 from .._errors import Malformed, UsageError
+from .inspection import discards_result_of
 from .values import SENDABLE, Unsendable, Values
 
 log = logging.getLogger("arcade_netsync")
-
-# The instruction that throws away the value of a statement.
-_DISCARD = dis.opmap["POP_TOP"]
 
 S = TypeVar("S")
 S_co = TypeVar("S_co", covariant=True)
@@ -44,7 +41,7 @@ class Recipe(Generic[S_co]):
     def __del__(self, current_frame: Callable[[], FrameType] = sys._getframe) -> None:
         """Only a bare `self.coin()` is surely a mistake: a game may choose among recipes."""
         frame = current_frame().f_back
-        if frame is not None and _discards_result_of(frame, *self._made_at):
+        if frame is not None and discards_result_of(frame, *self._made_at):
             _warn_of_no_spawn(self._build.__name__, frame.f_code.co_filename, frame.f_lineno)
 
     def __repr__(self) -> str:
@@ -57,15 +54,6 @@ class Recipe(Generic[S_co]):
         if name not in self.__slots__:
             raise _NotASprite(self._build.__name__, name)
         object.__setattr__(self, name, value)
-
-
-def _discards_result_of(frame: FrameType, code_id: int, call_offset: int) -> bool:
-    """Whether the frame is at the instruction right after that call, and that is a discard."""
-    if id(frame.f_code) != code_id or frame.f_lasti <= call_offset:
-        return False
-    # Every other byte is an instruction, or zero where Python keeps a cache.
-    since = frame.f_code.co_code[call_offset + 2 : frame.f_lasti + 1 : 2]
-    return list(since.lstrip(b"\0")) == [_DISCARD]
 
 
 @functools.cache
@@ -100,8 +88,7 @@ def prefab(build: Callable[Concatenate[W, P], S]) -> Callable[Concatenate[W, P],
 
     @functools.wraps(build)
     def recipe(self: Any, /, *args: P.args, **kwargs: P.kwargs) -> Any:
-        overridden = getattr(type(self), build.__name__, recipe) is not recipe
-        if overridden and self.net._simulation.extends_prefab(build.__name__):
+        if self.net._simulation.extends_prefab(build):
             return build(self, *args, **kwargs)
         return Recipe(build, args, kwargs, sys._getframe().f_back)
 
@@ -125,7 +112,7 @@ def effect(show: Callable[Concatenate[W, P], object]) -> Callable[Concatenate[W,
 
     @functools.wraps(show)
     def announce(self: Any, /, *args: P.args, **kwargs: P.kwargs) -> None:
-        if not self.net._simulation.emit_effect(show.__name__, args, kwargs):
+        if not self.net._simulation.emit_effect(show, args, kwargs):
             show(self, *args, **kwargs)
 
     announce._effect = show  # type: ignore[attr-defined]

@@ -19,11 +19,11 @@ from .world import World
 class Rules:
     """A World class's controls, fields, prefabs, messages and effects.
 
-    With `inherit` off, an override that is not marked hides the prefab or handler of its base
-    class. Recordings of format 1 are numbered that way.
+    Prefabs and effects go by the names of their attributes. `recorded_as` is the format of a
+    recording, for the numbers and names that its release gave.
     """
 
-    def __init__(self, world_class: type[World], inherit: bool = True) -> None:
+    def __init__(self, world_class: type[World], recorded_as: int | None = None) -> None:
         if not (isinstance(world_class, type) and issubclass(world_class, World)):
             raise UsageError(f"Pass your subclass of net.World itself, not {world_class!r}.")
         controls = world_class.controls
@@ -33,6 +33,9 @@ class Rules:
                 f"with no parentheses after it, not {controls!r}."
             )
         self.world_class = world_class
+        # In format 1, an override that is not marked hides its base class's prefab or handler.
+        inherit = recorded_as != 1
+        self._qualifies_classes = recorded_as not in (1, 3)
         self.controls = ControlCodec(controls)
         members = {name: inspect.getattr_static(world_class, name) for name in dir(world_class)}
         self.fields = {name: each for name, each in members.items() if isinstance(each, Field)}
@@ -47,6 +50,10 @@ class Rules:
             for name, found in marks.items()
             if "_effect" in found
         }
+        # By the function that was marked: each prefab's number, and each effect.
+        sources = _by_function(world_class, self.prefabs, "_prefab")
+        self.sources = {build: self.prefabs.index(each) + 1 for build, each in sources.items()}
+        self.effect_of = _by_function(world_class, list(self.effects.values()), "_effect")
         self.messages = _message_types(world_class, marks, inherit)
         self.topics = {
             "engine version": engine_versions(),
@@ -63,7 +70,16 @@ class Rules:
 
     def classes(self) -> Classes:
         in_messages = [cls for message in self.messages for cls in message.classes]
-        return Classes(self.world_class, in_messages)
+        return Classes(self.world_class, in_messages, self._qualifies_classes)
+
+
+def _by_function(world_class: type, methods: list[Method], mark: str) -> dict[object, Method]:
+    """A function that is overridden stands for the method that overrides it."""
+    return {
+        getattr(vars(base).get(each.name), mark, each.run): each
+        for base in reversed(world_class.__mro__)
+        for each in methods
+    } | {each.run: each for each in methods}
 
 
 def describe_field(name: str, field: Field) -> str:

@@ -27,8 +27,8 @@ class Services(Protocol):
 
     def dice(self) -> random.Random: ...
 
-    def extends_prefab(self, name: str) -> bool:
-        """Whether a prefab of this name is running, which then may attach to its sprite again."""
+    def extends_prefab(self, build: Callable[..., object]) -> bool:
+        """Whether a prefab that overrides it is running, which then may attach to its sprite."""
 
     def spawn(self, recipe: Any, owner: Peer | None, position: Any) -> Any: ...
 
@@ -50,7 +50,7 @@ class Services(Protocol):
 
     def once(self, site: object, effect: Callable[[], object]) -> None: ...
 
-    def emit_effect(self, name: str, args: tuple[Any, ...], kwargs: Any) -> bool:
+    def emit_effect(self, show: Callable[..., object], args: tuple[Any, ...], kwargs: Any) -> bool:
         """False if the caller should just run it, as when one effect calls another."""
 
     def add_bot(self, name: str) -> Peer: ...

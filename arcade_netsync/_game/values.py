@@ -122,7 +122,7 @@ class Values:
         if (key := self._directory.key_of(value)) is not None:
             return [SPRITE, key]
         if isinstance(value, enum.Enum):
-            return [ENUM, self._classes.add(kind), self.to_wire(value.value, depth + 1)]
+            return [ENUM, self._name_of(kind, learn=True), self.to_wire(value.value, depth + 1)]
         if isinstance(value, np.generic):
             name = "str" if isinstance(value, str) else value.dtype.name
             if name in _NUMPY_TYPES:
@@ -138,12 +138,12 @@ class Values:
             return [DATACLASS, self._name_of(kind), *self._all_to_wire(_items_of(value), depth)]
         raise Unsendable(f"a value of type {kind.__name__}")
 
-    def _name_of(self, cls: type) -> str:
-        name = self._classes.add(cls) if self.learning else self._classes.name_of(cls)
+    def _name_of(self, cls: type, learn: bool = False) -> str:
+        name = self._classes.add(cls) if learn or self.learning else self._classes.name_of(cls)
         if name is None:
             raise Unsendable(
-                f"a {cls.__name__}, a class that clients cannot find (import it by name in the "
-                "World's module)"
+                f"a {cls.__name__}, a class that clients cannot find or cannot tell from another "
+                "(define it, or import it by name, at the top of the World's module)"
             )
         return name
 
@@ -175,7 +175,7 @@ class Values:
             return tuple.__new__(cls, items) if fits else tuple(items)
         if cls is None and kind in (ENUM, DATACLASS, SUBCLASS):
             what = "enum" if kind == ENUM else "class"
-            raise UnknownClass(f"an unknown {what}, {printable(str(name), 60)}")
+            raise UnknownClass(f"an unknown {what}, {printable(str(name).split('.')[-1], 60)}")
         if kind == ENUM and issubclass(cls, enum.Enum):
             return cls(items[0])
         if kind == SUBCLASS and type(items[0]) in (list, dict, set):

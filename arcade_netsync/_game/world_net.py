@@ -33,6 +33,7 @@ class WorldNet:
         """This client's own sprite, for a camera to follow, or None.
 
         It is the one that the server chose with `set_player`, or else the oldest that it owns.
+        What a step function spawned, such as a bullet, does not count.
         """
         return self.player_of(self.me) if self.me else None
 

@@ -29,7 +29,7 @@ from .._wire.snapshots import Spawn, parse_values
 # The high byte and the line ends show at once when a transfer in text mode has damaged a file.
 MAGIC = b"\x89NETSYNC\r\n\x1a\n"
 # No release wrote format 2.
-VERSION, READABLE = 3, (1, 3)
+VERSION, READABLE = 4, (1, 3, 4)
 NEWS, MESSAGE = 0, 1
 
 _VERSION, _BLOCK = struct.Struct("<H"), struct.Struct("<II")
@@ -137,7 +137,7 @@ def read(file: str | os.PathLike[str]) -> tuple[Header, list[Any], bool]:
     if version not in READABLE:
         raise RecordingError(
             f"{path} is in recording format {version}, "
-            f"and this release reads formats 1 and {VERSION}. "
+            f"and this release reads formats 1, 3 and {VERSION}. "
             "Upgrade arcade_netsync to play it."
         )
     blocks = list(_blocks(data, start))

@@ -36,8 +36,7 @@ class Playback:
         self._name = os.fspath(file)
         header, self._entries, self.complete = format.read(file)
         self._version = header.version
-        if header.version == 1:
-            rules = Rules(rules.world_class, inherit=False)
+        rules = Rules(rules.world_class, recorded_as=header.version)
         for topic, theirs in header.rules.items():
             if theirs != rules.detail(topic):
                 found = difference(rules.detail(topic), theirs, "the recording")

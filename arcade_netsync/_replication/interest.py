@@ -105,8 +105,7 @@ class Visibility:
 
     def _eyes_of(self, peer: Peer) -> list[Point]:
         """A peer with no sprite, between two lives, keeps looking from where it last was."""
-        # A bullet, which a step function spawned, is no pair of eyes.
-        eyes = [e.sprite.position for e in self._index.owned_by(peer) if e.key == e.id]
+        eyes = [each.sprite.position for each in self._index.players_of(peer)]
         if eyes:
             self._viewpoints[peer] = eyes
         return eyes or self._viewpoints.get(peer, [])

@@ -211,11 +211,11 @@ class Poller:
         self._holders: list[Any] = []
         self._names: list[str] = []
         self._seen: list[Any] = []
-        # Those whose value can change in place, or whose name has dots.
+        # Those whose value can change in place, has dots in its name, or is a component's.
         self._compared: dict[SentField, None] = {}
 
     def watch(self, field: SentField) -> None:
-        if "." in field.name:
+        if not field.name.isidentifier():
             self._compared[field] = None
             return
         field.place = len(self._fields)

@@ -2,6 +2,7 @@
 
 import itertools
 import logging
+from collections import deque
 from collections.abc import Callable
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -72,6 +73,8 @@ class ServerSimulation(RewindingSimulation[ServerEntity]):
         self._bots: dict[Peer, tuple[bytes, Any]] = {}
         self._kicked_bots: dict[Peer, None] = {}
         self._sights: dict[Peer, ServerSight | None] = {}
+        # Those whose components have yet to hear of their removal.
+        self._removed: deque[ServerEntity] = deque()
         self._warned_of_platform = False
         self.lists.last_id = WORLD_ID
         self.root = self.run_setup()
@@ -123,6 +126,7 @@ class ServerSimulation(RewindingSimulation[ServerEntity]):
             self.destroy(entity)
         self.lists.capture(self.root)
         self._sweeper.sweep(self.tick)
+        self._remove_components()
         if self.pause != NEVER_PAUSED:
             self.table.set_channel(self.root, Channel.PAUSE, tuple(self.pause))
         if self.physics is not None:
@@ -133,6 +137,13 @@ class ServerSimulation(RewindingSimulation[ServerEntity]):
         self.history.after_capture(len(self.players) > len(self.dispatcher.sessions))
         if self.needs_every_view:
             self.dispatcher.tell_everyone_once("views", [notices.SEND_VIEWS])
+
+    def _remove_components(self) -> None:
+        """It waits for the snapshot, since a sprite that is listed again by then has not gone."""
+        while self._removed:
+            entity = self._removed.popleft()
+            if entity.custom is not None and not entity.present:
+                entity.custom.remove_components()
 
     def controls_for(self, entity: ServerEntity) -> Any:
         peer = entity.owner
@@ -205,7 +216,7 @@ class ServerSimulation(RewindingSimulation[ServerEntity]):
             root.place = place
         if scope.dice is not None and guess != root.key:
             root.seed = guess
-        root.needs = needs
+        root.needs, root.is_shot = needs, spawner is not None and spawner.shoots(root)
         for need in needs:
             if isinstance(need, Need):
                 maker = need.entity.root or need.entity
@@ -248,7 +259,13 @@ class ServerSimulation(RewindingSimulation[ServerEntity]):
             self.dispatcher.describe(entity.layout)
         self.lists.register(root)
         self._sweeper.on_spawn(root)
+        self._say_if_shot(root, root.owner)
         self.mount_as_built(root)
+
+    def _say_if_shot(self, root: ServerEntity, owner: Peer | None) -> None:
+        """Unless they are told, clients take a root for a shot if its key is not its id."""
+        if owner is not None and root.is_shot != (root.key != root.id):
+            self.table.set_channel(root, Channel.SHOT, root.is_shot)
 
     def _enter(self, entity: ServerEntity) -> None:
         entity.present, entity.retired = True, False
@@ -266,6 +283,8 @@ class ServerSimulation(RewindingSimulation[ServerEntity]):
         for keeper in (self.history, self._sweeper):
             keeper.forget(entity)
         self._physics_tracker.remove(entity)
+        if entity.custom is not None:
+            self._removed.append(entity)
         if entity.needed_by:
             for dependant in stand_ins.dependants_of(entity):
                 self.table.note(dependant, announce=True)
@@ -316,6 +335,8 @@ class ServerSimulation(RewindingSimulation[ServerEntity]):
             entity.step = entity.step if entity.traits.everyone else None
         entity.predictor, entity.membership.killed = entity.owner, False
         self._enter(entity)
+        if entity.custom is not None:
+            entity.custom.attach_components()
 
     # What a World asks.
 
@@ -331,6 +352,7 @@ class ServerSimulation(RewindingSimulation[ServerEntity]):
         self._hand_over(self.own_entity(sprite, "set_owner"), self._checked_peer(peer))
 
     def _hand_over(self, entity: ServerEntity, peer: Peer | None) -> None:
+        self._say_if_shot(entity.root or entity, peer)
         for member in entity.family():
             if member.present:
                 member.owner = member.predictor = peer

@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from .._errors import UsageError
-from .._game.components import Component, Extrapolated, Interpolated
+from .._game.components import BuiltIn, Extrapolated, Interpolated
+from .._game.custom import Component, CustomComponents
 from .._game.peer import Peer
 from .arcade_hooks import is_engine, is_sprite
 from .entity import Entity, entity_of, entity_or_none
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 
 def attach(
     sprite: arcade.BasicSprite,
-    *components: Component,
+    *components: BuiltIn | Component,
     body: pymunk.Body | None = None,
     engine: arcade.PhysicsEngineSimple | arcade.PhysicsEnginePlatformer | None = None,
 ) -> None:
@@ -27,7 +28,7 @@ def attach(
 
     Args:
         sprite: Any Arcade sprite.
-        *components: At most one of each kind.
+        *components: At most one of each kind, the game's own `Component` classes included.
         body: The sprite's body, when `World.space` is a plain `pymunk.Space`.
         engine: The sprite's Simple or Platformer engine. One that was made for it is found
             without this.
@@ -62,7 +63,7 @@ def attach(
         scope.engines.append(engine)
 
 
-def add_entity(scope: Scope, sprite: Any, components: tuple[Component, ...]) -> Entity:
+def add_entity(scope: Scope, sprite: Any, components: tuple[object, ...]) -> Entity:
     entity = scope.new_entity(sprite, scope.owner)
     _add_components(entity, components)
     scope.adopt(sprite).entity = entity
@@ -70,7 +71,7 @@ def add_entity(scope: Scope, sprite: Any, components: tuple[Component, ...]) -> 
     return entity
 
 
-def _add_components(entity: Entity, components: tuple[Component, ...]) -> None:
+def _add_components(entity: Entity, components: tuple[object, ...]) -> None:
     given, earlier = _by_kind(components), dict(entity.components)
     if Interpolated in given or Extrapolated in given:
         earlier.pop(Interpolated, None)
@@ -81,20 +82,23 @@ def _add_components(entity: Entity, components: tuple[Component, ...]) -> None:
     entity.set_components(earlier)
 
 
-def _by_kind(components: tuple[Any, ...]) -> dict[type, Component]:
-    given: dict[type, Component] = {}
+def _by_kind(components: tuple[object, ...]) -> dict[type, BuiltIn]:
+    given: dict[type, Any] = {}
     for component in components:
-        if isinstance(component, type) and issubclass(component, Component):
+        if isinstance(component, type) and issubclass(component, BuiltIn | Component):
             raise UsageError(f"Add the parentheses: attach(sprite, {component.__name__}()).")
-        if not isinstance(component, Component):
+        if not isinstance(component, BuiltIn | Component):
             raise UsageError(
-                f"{component!r} is not a component. A pymunk body goes in body=, and an engine "
-                "in engine=."
+                f"{component!r} is not a component. Your own are subclasses of net.Component. "
+                "A pymunk body goes in body=, and an engine in engine=."
             )
-        kind = next(cls for cls in type(component).__mro__ if Component in cls.__bases__)
+        mro = type(component).__mro__
+        kind = next((cls for cls in mro if BuiltIn in cls.__bases__), type(component))
         if kind in given:
             raise UsageError(f"{kind.__name__} is attached twice. Merge the two into one.")
         given[kind] = component
+    if custom := [given.pop(kind) for kind in list(given) if issubclass(kind, Component)]:
+        given[CustomComponents] = CustomComponents(custom)
     if Interpolated in given and Extrapolated in given:
         raise UsageError("A sprite is either Interpolated or Extrapolated. Keep one of the two.")
     return given

@@ -9,6 +9,7 @@ import pymunk
 
 from .._errors import UsageError, suggestion
 from .._game.components import Interpolated, Predicted
+from .._game.custom import ComponentHost, CustomComponents
 from .._game.values import SENDABLE, Unsendable, Values
 from .._physics.approximate import Tracked
 from .._physics.space import Part, Physics
@@ -22,6 +23,7 @@ from .scope import Scope, current_scope
 class Site(Protocol):
     """The simulation that a prefab builds in."""
 
+    is_server: bool
     values: Values
     bodies: dict[Any, Any]
 
@@ -44,6 +46,7 @@ def build(
     try:
         with physics.noting_additions() if physics else contextlib.nullcontext() as added:
             root = _find_root(scope, run())
+            _attach_custom(scope)
     except Exception:
         _undo(scope, physics, added)
         raise
@@ -62,7 +65,7 @@ def build(
         part.label = f"{type(part.sprite).__name__} {place} of {scope.name}"
     _claim_sprites(scope, root, site.list_watcher)
     for entity in scope.attached:
-        _check_fields(entity, site.values)
+        _check_fields(entity, site)
         for kind, component in entity.components.items():
             if (record := component._record_for(entity.sprite)) is not None:
                 entity.records[kind] = record
@@ -77,6 +80,11 @@ def build(
 
 
 def unsendable(entity: Entity, name: str, error: Exception) -> UsageError:
+    if name.endswith("()"):
+        return UsageError(
+            f"{name[:-2]}.save returned {error} for {entity.label}, which cannot be sent. "
+            f"Return {SENDABLE}."
+        )
     return UsageError(
         f"Cannot send {name!r} of {entity.label}: it holds {error}. A field can hold {SENDABLE}. "
         "For a texture or the like, attach Appearance(), or send a name and look it up."
@@ -107,6 +115,14 @@ def _find_root(scope: Scope, sprite: Any) -> Entity:
             "sprite that it has just made. A level can return an empty arcade.Sprite()."
         )
     return add_entity(scope, sprite, ())
+
+
+def _attach_custom(scope: Scope) -> None:
+    """It is still in the scope, so what an `on_attach` lists or attaches belongs to the prefab."""
+    for entity in scope.attached:
+        if (components := entity.component(CustomComponents)) is not None:
+            entity.holder = entity.custom = ComponentHost(entity.sprite, components)
+            entity.custom.attach_components()
 
 
 def _claim_physics(scope: Scope, root: Entity, physics: Physics, added: list[Part]) -> None:
@@ -153,11 +169,17 @@ def _in_list_order(own: list[Membership], sprites: Any) -> list[Membership]:
     return [sprite.sprite_lists for sprite in tail]
 
 
-def _check_fields(entity: Entity, values: Values) -> None:
+def _check_fields(entity: Entity, site: Site) -> None:
+    values, layout = site.values, entity.layout
+    # What a component keeps on the server must be a value too, to go in a saved match.
+    custom = entity.component(CustomComponents) if site.is_server else None
+    kept = (name for name in custom.by_name if name not in layout.names) if custom else ()
     values.learning = True
     try:
-        for name in entity.layout.names:
-            values.to_wire(attrgetter(name)(entity.holder))
+        for number, name in enumerate((*layout.names, *kept)):
+            raw = values.to_wire(attrgetter(name)(entity.holder))
+            if number in layout.private:
+                entity.blanks[number] = raw
     except AttributeError:
         raise UsageError(
             f"{entity.label} lists {name!r} in Predicted's state, but the sprite has no such "

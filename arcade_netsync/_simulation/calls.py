@@ -44,8 +44,10 @@ class Calls:
             )
         return Call(kind.number, kind.to_wire(message, self._values))
 
-    def of_effect(self, name: str, args: tuple[Any, ...], kwargs: Any) -> Call:
-        return Call(name, self._rules.effects[name].to_wire(args, kwargs, self._values, "effect"))
+    def of_effect(self, show: Callable[..., object], args: tuple[Any, ...], kwargs: Any) -> Call:
+        if (effect := self._rules.effect_of.get(show)) is None:
+            raise UsageError(f"The effect {show.__name__!r} must be a method of the World's class.")
+        return Call(effect.name, effect.to_wire(args, kwargs, self._values, "effect"))
 
     def encode(self, call: Call, *before: int, after: tuple[int, ...] = ()) -> bytes:
         parts = [*before, *call, *after]

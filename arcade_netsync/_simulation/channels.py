@@ -26,6 +26,7 @@ class Channel(enum.IntEnum):
     VISIBLE = -13
     CHANGE_X = -14
     CHANGE_Y = -15
+    SHOT = -16
 
 
 # The attributes that `Appearance` sends. A predicted sprite has the last two in its exact state.

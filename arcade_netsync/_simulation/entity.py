@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
 import pymunk
 
 from .._errors import UsageError
-from .._game.components import Component, Predicted
+from .._game.components import BuiltIn, Predicted
+from .._game.custom import ComponentHost
 from .._game.peer import Peer
 from .._physics.approximate import Tracked
 from .._physics.space import Part
@@ -21,7 +22,7 @@ from .poses import Point, Pose
 if TYPE_CHECKING:
     from typing_extensions import Self
 
-C = TypeVar("C", bound=Component)
+C = TypeVar("C", bound=BuiltIn)
 
 WORLD_ID = 1
 # Prefabs are numbered from 1. This number stands for a peer, so that names travel like sprites.
@@ -100,8 +101,10 @@ class Entity:
     def __init__(self, host: Host, sprite: Any, owner: Peer | None) -> None:
         self.host = host
         self.sprite = sprite
-        # What has the fields: the sprite, except for the World's own entity.
+        # What has the fields: the sprite, its `custom`, or the World.
         self.holder = sprite
+        # Runs the game's own components, if it has any.
+        self.custom: ComponentHost | None = None
         self.turns = hasattr(sprite, "change_angle")
         self.set_components({})
         # What each component keeps for this sprite.
@@ -123,6 +126,10 @@ class Entity:
         self.owner = owner
         # The owner, or for an unowned sprite that a step function spawned, whoever predicted that.
         self.predictor: Peer | None = None
+        # For a root: whether it is a bullet or the like, which stands for no player.
+        self.is_shot = False
+        # What non-owners have in its owner-only fields: the raw values that its prefab left.
+        self.blanks: dict[int, Any] = {}
         # Whether it is in its lists and the space, and whether ticks on this machine move it.
         self.present = self.simulated = True
 
@@ -140,7 +147,7 @@ class Entity:
         self.last_saved: tuple[object, bytes, int] = None, b"", 0
         self.last_restored: tuple[bytes | None, Any] = None, None
 
-    def set_components(self, components: dict[type, Component]) -> None:
+    def set_components(self, components: dict[type, BuiltIn]) -> None:
         self.components = components
         self.layout = layout_of(components.values())
         self.traits = self.layout.traits
@@ -183,6 +190,11 @@ class Entity:
         if follower is not None and radians != follower.radians and self.turns:
             follower.radians = radians
             self.sprite.angle = -math.degrees(radians)
+
+    def shoots(self, spawned: Entity) -> bool:
+        """What a step function spawns is a shot, unless it is the next life of a player."""
+        root = self.root or self
+        return root.is_shot or root.source != spawned.source
 
     def family(self) -> list[Self]:
         return [self, *self.parts]

@@ -1,7 +1,6 @@
 """Walking through the objects that a World holds, to find its lists, scenes and sprites.
 
-A list's *name* is the way to it, such as `scene['Walls']`. Peers tell each other of lists by name.
-A name from the wire is only compared with the names found here; it is never followed.
+A *path* is the way to one of them, spelled out, such as `scene['Walls']`.
 """
 
 import collections
@@ -40,13 +39,34 @@ class Found(NamedTuple):
     holder: "Found | None" = None
     fetch: Callable[[Any, Any], Any] = getattr
     key: Any = ""
+    # Its key's place in a dict.
+    place: int = 0
 
     @property
     def name(self) -> str:
+        """Its path."""
         if self.holder is None:
             return str(self.key)
-        step = f".{self.key}" if self.fetch is getattr else f"[{_spelled(self.key)}]"
+        step = f".{self.key}" if self.fetch is getattr else f"[{self._spelled_key()}]"
         return (self.holder.name + step).removeprefix(".")
+
+    @property
+    def is_ordered(self) -> bool:
+        """False if the way leads through a set, whose order differs from peer to peer."""
+        if self.holder is None:
+            return True
+        is_set = isinstance(self.holder.value, set | frozenset) and len(self.holder.value) > 1
+        return not is_set and self.holder.is_ordered
+
+    def _spelled_key(self) -> str:
+        if self.fetch is _member:
+            return f"key {self.place}"
+        if isinstance(self.key, Peer):
+            return f"peer {self.key.id}"
+        if (entity := entity_or_none(self.key)) is not None:
+            return f"sprite {entity.key}"
+        spelled = repr(self.key)
+        return f"@{self.place}" if " at 0x" in spelled else spelled
 
     def still_leads_there(self) -> bool:
         if self.holder is None:
@@ -72,17 +92,18 @@ def key_in(name: str) -> int | None:
     return int(digits) if name.startswith("#") and digits.isdecimal() and len(digits) < 20 else None
 
 
-def walk(starts: Iterable[Found]) -> Iterator[Found]:
+def walk(starts: Iterable[Found], entered: set[int] | None = None) -> Iterator[Found]:
     """All that they hold, nearest first, and once for each way to it. Sprites are not entered."""
     waiting = collections.deque(starts)
-    entered = {id(start.value) for start in waiting}
+    entered = entered or set()
+    entered.update(id(start.value) for start in waiting)
     while waiting:
         holder = waiting.popleft()
-        for fetch, key, value in _members(holder):
+        for place, (fetch, key, value) in _members(holder):
             kind = _kind_of(value.__class__)
             if kind is Kind.OPAQUE:
                 continue
-            yield (found := Found(value, kind, holder, fetch, key))
+            yield (found := Found(value, kind, holder, fetch, key, place))
             if kind not in (Kind.LIST, Kind.SPRITE) and id(value) not in entered:
                 entered.add(id(value))
                 waiting.append(found)
@@ -93,21 +114,27 @@ def _item(container: Any, key: Any) -> Any:
     return container.get(key) if isinstance(container, dict) else container[key]
 
 
-def _members(holder: Found) -> Iterator[tuple[Any, Any, Any]]:
+def _member(container: Any, item: Any) -> Any:
+    return item if item in container else None
+
+
+def _members(holder: Found) -> Iterator[tuple[int, tuple[Any, Any, Any]]]:
+    """Each with its place, and as `(fetch, key, value)`."""
     value = holder.value
     if holder.kind is Kind.SCENE:
-        yield from ((_item, name, sprites) for name, sprites in layers_of(value).items())
+        yield from enumerate((_item, name, each) for name, each in layers_of(value).items())
     elif holder.kind is Kind.MAPPING:
         if not set(map(type, value.values())) <= SCALARS:
-            yield from ((_item, key, item) for key, item in value.items())
+            yield from enumerate((_item, key, item) for key, item in value.items())
         if not set(map(type, value)) <= {*SCALARS, tuple}:
-            yield from ((_item, None, key) for key in value)
-    elif holder.kind is Kind.SEQUENCE:
-        if not set(map(type, value)) <= SCALARS:
-            yield from ((_item, place, item) for place, item in enumerate(value))
-    else:
+            yield from enumerate((_member, key, key) for key in value)
+    elif holder.kind is Kind.OBJECT:
         for name in sorted([*getattr(value, "__dict__", ()), *_own_slots(value.__class__)]):
-            yield getattr, name, getattr(value, name, None)
+            yield 0, (getattr, name, getattr(value, name, None))
+    elif isinstance(value, set | frozenset):
+        yield from enumerate((_member, item, item) for item in value if type(item) not in SCALARS)
+    elif not set(map(type, value)) <= SCALARS:
+        yield from enumerate((_item, place, item) for place, item in enumerate(value))
 
 
 @functools.lru_cache(maxsize=4096)
@@ -145,10 +172,3 @@ def _own_slots(cls: type) -> list[str]:
 def _is_games(cls: type) -> bool:
     package = cls.__module__.partition(".")[0]
     return package not in sys.stdlib_module_names and package not in _LIBRARIES
-
-
-def _spelled(key: Any) -> str:
-    if isinstance(key, Peer):
-        return f"peer {key.id}"
-    entity = entity_or_none(key)
-    return repr(key) if entity is None else f"sprite {entity.key}"

@@ -50,13 +50,14 @@ class EntityIndex(Generic[E]):
         self.version = 0
         # What references lead to. On a client, that includes sprites that are hidden for a moment.
         self.by_key: dict[int, E] = {}
-        # The Predicted ones that ticks move here; those of them with a step function, or a body.
+        # The Predicted ones that ticks move here; those of them with a body.
         self.predicted = Group[E]()
-        self.stepped = Group[E]()
         self.predicted_bodies = Group[E]()
         # Those of them with an `Appearance`, and with fields that only the server writes.
         self.dressed = Group[E]()
         self.with_server_fields = Group[E]()
+        # Those that ticks move here, and that have a step function or a component's `on_step`.
+        self.stepped = Group[E]()
         self.compensated = Group[E]()
         self.predicted_targets = Group[E]()
         self.carried = Group[E]()
@@ -81,14 +82,15 @@ class EntityIndex(Generic[E]):
         predicted = present and traits.predicted and entity.simulated
         owner = entity.owner if present and entity.has_sprite else None
         self.predicted.keep(entity, predicted)
-        self.stepped.keep(entity, predicted and entity.step)
+        steps = entity.step or (entity.custom and entity.custom.has_component_steps)
+        self.stepped.keep(entity, present and entity.simulated and steps)
         self.predicted_bodies.keep(entity, predicted and entity.follower)
         self.dressed.keep(entity, predicted and traits.has_appearance)
         self.with_server_fields.keep(entity, predicted and entity.layout.server_only)
         self.compensated.keep(entity, present and traits.lag_compensated)
         self.predicted_targets.keep(entity, predicted and traits.lag_compensated)
         self.carried.keep(entity, present and entity.mount)
-        self.avatars.keep(entity, owner and traits.predicted and root.key == root.id)
+        self.avatars.keep(entity, owner and traits.predicted and not root.is_shot)
         if (former := self._owners.pop(entity, None)) is not None:
             self._owned[former].keep(entity, former is owner)
             if not self._owned[former]:
@@ -100,3 +102,7 @@ class EntityIndex(Generic[E]):
     def owned_by(self, peer: Peer | None) -> list[E]:
         group = self._owned.get(peer) if peer else None
         return group.oldest_first() if group else []
+
+    def players_of(self, peer: Peer) -> list[E]:
+        """What it owns, oldest first, but for its shots."""
+        return [each for each in self.owned_by(peer) if not (each.root or each).is_shot]

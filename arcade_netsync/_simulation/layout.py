@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from operator import attrgetter
 from typing import Any
 
-from .._game.components import Component, Drawing, Field
+from .._game.components import BuiltIn, Drawing, Field
 from .._game.rules import describe_field
 
 # These always travel as the pose, so listing them changes nothing.
@@ -27,6 +27,8 @@ class Traits:
     limit: float = 0.0
     lag_compensated: bool = False
     has_appearance: bool = False
+    # The game's own components whose values travel: each one's field name, and its `sync`.
+    saved: tuple[tuple[str, str], ...] = ()
 
     def words(self) -> list[str]:
         """Recordings hold a checksum of these, so new ones go last."""
@@ -36,6 +38,7 @@ class Traits:
             *["LagCompensated"] * self.lag_compensated,
             *(f"state {name}" for name in self.state),
             *["Appearance"] * self.has_appearance,
+            *(f"{sync} {name}" for name, sync in self.saved),
         ]
 
 
@@ -45,11 +48,12 @@ class Layout:
     def __init__(self, traits: Traits) -> None:
         self.traits = traits
         options = dict(traits.fields)
-        listed = dict.fromkeys([*options, *traits.state])
+        listed = dict.fromkeys([*options, *traits.state, *dict(traits.saved)])
         self.names = tuple(name for name in listed if name not in _POSE_NAMES)
         self.fields = [options.get(name, Field()) for name in self.names]
         self.private = frozenset(n for n, each in enumerate(self.fields) if each.owner_only)
-        self.server_only = [n for n, name in enumerate(self.names) if name not in traits.state]
+        state = {*traits.state, *(name for name, sync in traits.saved if sync == "predicted")}
+        self.server_only = [n for n, name in enumerate(self.names) if name not in state]
         self.read = _reader(self.names)
         self.description = "; ".join(
             [*map(describe_field, self.names, self.fields), *traits.words()]
@@ -58,14 +62,18 @@ class Layout:
 
     @functools.cached_property
     def ancestors(self) -> frozenset[int]:
-        """The checksums from before `Appearance` or the last names in `state` were added.
+        """The checksums from before `Appearance`, the last components or `state`s were added.
 
         Their fields have the same numbers, so what was recorded with them can still be shown.
         """
         traits = self.traits
+        shorter = [
+            replace(traits, state=traits.state[:n], saved=()) for n in range(len(traits.state))
+        ]
+        shorter += (replace(traits, saved=traits.saved[:n]) for n in range(len(traits.saved) + 1))
         return frozenset(
-            Layout(replace(traits, state=traits.state[:count], has_appearance=looks)).checksum
-            for count in range(len(traits.state) + 1)
+            Layout(replace(each, has_appearance=looks)).checksum
+            for each in shorter
             for looks in (False, traits.has_appearance)
         )
 
@@ -73,7 +81,7 @@ class Layout:
 _layouts = functools.lru_cache(maxsize=1024)(Layout)
 
 
-def layout_of(components: Iterable[Component]) -> Layout:
+def layout_of(components: Iterable[BuiltIn]) -> Layout:
     return _layouts(Traits(**{k: v for each in components for k, v in each._traits().items()}))
 
 

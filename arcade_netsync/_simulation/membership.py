@@ -36,7 +36,7 @@ class Membership(list[Any]):
         # Each list with the sprite's rank: as the prefab left them, and as the server has them.
         self.given: dict[Any, float] = {}
         self.ranks: dict[Any, float] = {}
-        # On the server, what the lists in `given` were called at the time. On a client, every
+        # On the server, the bindings that the lists in `given` had then. On a client, every
         # list that the server or a prediction has had a say in.
         self.origins: dict[Any, float] = {}
         # Whether the game has called `kill`, and not merely `remove_from_sprite_lists`.

@@ -67,7 +67,6 @@ class Simulation(Placement[E], Services):
         self._arguments: dict[Reference, Any] = {}
         self._mentioned: dict[Reference, Any] | None = None
         self._dice: tuple[object, random.Random] | None = None
-        self._sources = {each.name: n for n, each in enumerate(rules.prefabs, 1)}
         self.world = rules.world_class()
         self.world.net = WorldNet(self)
         self.calls = Calls(rules, self.values, self.world, self.is_server)
@@ -132,15 +131,15 @@ class Simulation(Placement[E], Services):
         chosen = self.index.by_key.get(self.chosen_players.get(peer.id, 0))
         if chosen is not None and chosen.present:
             return chosen.sprite
-        owned = self.index.owned_by(peer)
+        owned = self.index.players_of(peer)
         return owned[0].sprite if owned else None
 
     def emit(self, message: object, sprite: Any) -> None:
         entity = self.stepping if sprite is None else self.own_entity(sprite, "emit")
         self.announce(self.calls.of_message(message, "client"), entity)
 
-    def emit_effect(self, name: str, args: tuple[Any, ...], kwargs: Any) -> bool:
-        call = self.calls.of_effect(name, args, kwargs)
+    def emit_effect(self, show: Callable[..., object], args: tuple[Any, ...], kwargs: Any) -> bool:
+        call = self.calls.of_effect(show, args, kwargs)
         about = filter(None, map(entity_or_none, (*args, *kwargs.values())))
         self.announce(call, next(about, self.stepping))
         return True
@@ -162,9 +161,10 @@ class Simulation(Placement[E], Services):
         if mount != entity.mount:
             self.change_mount(entity, mount)
 
-    def extends_prefab(self, name: str) -> bool:
-        scope = current_scope.get()
-        if scope is None or scope.name != name:
+    def extends_prefab(self, build: Callable[..., object]) -> bool:
+        scope, source = current_scope.get(), self.rules.sources.get(build)
+        prefab = self.rules.prefabs[source - 1] if source else None
+        if scope is None or prefab is None or scope.name != prefab.name or build is prefab.run:
             return False
         scope.extended = True
         return True
@@ -252,12 +252,12 @@ class Simulation(Placement[E], Services):
 
     def encode_recipe(self, recipe: Any) -> tuple[int, list[Any], dict[Reference, Any]]:
         """Its prefab's number, its raw arguments, and the sprites and peers among them."""
-        if not isinstance(recipe, Recipe) or recipe._build.__name__ not in self._sources:
+        if not isinstance(recipe, Recipe) or recipe._build not in self.rules.sources:
             raise UsageError(
                 f"spawn() takes what a @prefab method returns, not {recipe!r}. Mark the method "
                 "with @net.prefab and call it: self.spawn(self.player())."
             )
-        source = self._sources[recipe._build.__name__]
+        source = self.rules.sources[recipe._build]
         prefab = self.rules.prefabs[source - 1]
         mentioned = self._mentioned = {}
         try:
@@ -376,9 +376,13 @@ class Simulation(Placement[E], Services):
         try:
             self.platforms.advance(self._moves_platform)
             for entity in self.index.stepped.oldest_first():
-                if entity.active and entity.step is not None:
-                    self.stepping = entity
+                self.stepping = entity
+                if entity.step is not None and entity.active:
                     entity.step(entity.sprite, self.controls_for(entity), self.dt)
+                if entity.custom is not None and entity.active:
+                    entity.custom.step_components(
+                        self.controls_for(entity), self.dt, self.is_server
+                    )
             self.stepping = None
             if self.is_server:
                 self.follow_parents()

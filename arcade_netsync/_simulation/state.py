@@ -215,7 +215,7 @@ def _rounded(raw: Any) -> Any:
 def _values(simulation: Simulation[Any], entity: Entity, for_owner: bool) -> list[Any]:
     layout, values = entity.layout, list[Any]()
     hidden = () if for_owner else layout.private
-    for number, value in enumerate(layout.read(entity.sprite)):
+    for number, value in enumerate(layout.read(entity.holder)):
         try:
             values.append(None if number in hidden else simulation.raw_field(entity, number, value))
         except Unsendable as error:

@@ -146,10 +146,11 @@ class Match(Generic[_W]):
     def differences(self) -> list[str]:
         """A sentence for each way in which a client's World differs from the server's.
 
-        It compares peers, sprites, fields, references, looks, the World's lists and their order,
-        bodies, shapes and joints, and respects `Interest` and `owner_only`. It is empty for a sound
-        game that has been at rest for a second. Clients whose connection has ended are passed over,
-        and so are the sprites that an effect or a View has made, such as particles.
+        It compares peers, sprites, hit boxes, fields, components, references, looks, lists and
+        their order, bodies, shapes and joints. It respects `Interest`, and reports an `owner_only`
+        value that another client holds. It is empty for a sound game that has been at rest for a
+        second. Clients whose connection has ended are passed over, and so are the sprites that an
+        effect or a View has made, such as particles.
         """
         assert self.server._server is not None
         server, found = self.server._server, list[str]()

@@ -16,12 +16,12 @@ from .._physics.joints import SPACE_MEASURES, measure, measure_names
 from .._replication.feed import Feed
 from .._replication.server_entity import ServerEntity
 from .._server.simulation import ServerSimulation
-from .._simulation import graph
-from .._simulation.arcade_hooks import layers_of
-from .._simulation.entity import Entity, entity_or_none
+from .._simulation.arcade_hooks import is_sprite_list, layers_of
+from .._simulation.entity import WORLD_ID, Entity, entity_or_none
 from .._simulation.membership import membership_of
 from .._simulation.poses import gap
 from .._simulation.simulation import Simulation
+from ._pairs import Pair, is_scene, paired
 
 # Pixels and degrees by which a predicted body may rest apart from the server's: see `Judge`.
 _RESTING = 0.5, 1.0
@@ -88,6 +88,8 @@ class Comparison:
         if ours.mount != theirs.mount:
             yield _sentence(f"the parent of {name}", ours.mount, theirs.mount)
         yield from self._fields(ours, theirs)
+        if theirs.has_sprite:
+            yield from _hit_boxes(name, ours.sprite, theirs.sprite)
         if theirs.traits.has_appearance and _look(ours) != _look(theirs):
             yield _sentence(f"the look of {name}", _look(ours), _look(theirs))
 
@@ -96,6 +98,15 @@ class Comparison:
         values = zip(layout.read(ours.holder), layout.read(theirs.holder), strict=True)
         for number, (our, their) in enumerate(values):
             if number in layout.private and not self._feed.is_owner(theirs):
+                blank = self._client.values.from_wire(ours.blanks[number])
+                our, blank = (self._plain(each, self._client) for each in (our, blank))
+                # Another player's step function may run here too, and write its own guess.
+                is_guess = ours.simulated and number not in layout.server_only
+                if repr(our) != repr(blank) and not is_guess:
+                    yield (
+                        f"{layout.names[number]!r} of {_name(theirs)} is owner-only, but is "
+                        f"{our!r:.200} here, and not its initial {blank!r:.200}."
+                    )
                 continue
             precision = layout.fields[number].precision
             if precision and isinstance(our, int | float):
@@ -133,29 +144,43 @@ class Comparison:
         return round(value, 5) + 0.0 if type(value) is float else value
 
     def _lists(self) -> Iterator[str]:
-        ours, theirs = _named(self._client), _named(self._server)
-        compared = set()
-        for name, found in theirs.items():
-            if name not in ours or ours[name].kind is not found.kind or id(found.value) in compared:
-                continue
-            compared.add(id(found.value))
-            our, their = ours[name].value, found.value
-            if found.kind is graph.Kind.SCENE:
-                layers = [each for each in layers_of(our) if each in their]
-                if layers != list(layers_of(their)):
-                    yield _sentence(
-                        f"the order of the layers of {name}", layers, list(layers_of(their))
-                    )
-                continue
-            # Effects and Views may add sprites, such as particles. Where the server lists some
-            # that no prefab made, the rules have made them, and each client needs the same.
-            compares_loose = any(map(_is_loose, their))
-            here = [_sprite_name(each) for each in our if compares_loose or not _is_loose(each)]
-            there = [_sprite_name(sprite) for sprite in their if self._should_have(sprite)]
-            if Counter(here) != Counter(there):
-                yield from _lacks_and_extras(f"the list {name}", here, there)
-            elif here != there:
-                yield f"the list {name} is in another order than the server's."
+        starts: list[Pair] = [("", self._client.world, self._server.world)]
+        starts += (
+            (f"peer {n}", self._client.peers.get(n), p) for n, p in self._server.peers.items()
+        )
+        for key, theirs in self._visible.items():
+            ours = self._client.index.by_key.get(key)
+            if ours and theirs.has_sprite:
+                starts.append((_name(theirs), ours.sprite, theirs.sprite))
+            if ours and ours.contents and theirs.contents:
+                scenery = zip(ours.contents.scenery, theirs.contents.scenery, strict=False)
+                name = f"an unattached sprite of {_name(theirs)}"
+                starts += ((name, our.sprite, their.sprite) for our, their in scenery)
+        pairs = list(paired(starts))
+        shared = {id(side) for pair in pairs if _are_alike(*pair[1:]) for side in pair[1:]}
+        for name, our, their in pairs:
+            if not _are_alike(our, their):
+                yield from _one_sided(name, our, their, shared)
+            elif is_sprite_list(their):
+                yield from self._list(name, our, their)
+            elif (layers := [n for n in layers_of(our) if n in their]) != [*layers_of(their)]:
+                yield _sentence(f"the order of the layers of {name}", layers, [*layers_of(their)])
+
+    def _list(self, name: str, ours: Any, theirs: Any) -> Iterator[str]:
+        # Effects and Views may add sprites, such as particles. Where the server lists some
+        # that no prefab made, the rules have made them, and each client needs the same.
+        compares_loose = any(map(_is_loose, theirs))
+        ours = [each for each in ours if compares_loose or not _is_loose(each)]
+        theirs = list(filter(self._should_have, theirs))
+        here, there = list(map(_sprite_name, ours)), list(map(_sprite_name, theirs))
+        if Counter(here) != Counter(there):
+            yield from _lacks_and_extras(f"the list {name}", here, there)
+        elif here != there:
+            yield f"the list {name} is in another order than the server's."
+        else:
+            for sprite_name, our, their in zip(here, ours, theirs, strict=True):
+                if entity_or_none(their) is None:
+                    yield from _hit_boxes(sprite_name, our, their)
 
     def _should_have(self, sprite: Any) -> bool:
         maker = entity_or_none(sprite) or getattr(sprite.sprite_lists, "maker", None)
@@ -196,12 +221,26 @@ class Comparison:
         yield from _lacks_and_extras("the space", *names)
 
 
-def _named(side: Simulation[Any]) -> dict[str, graph.Found]:
-    holders = (entity for entity in side.index.by_key.values() if entity.has_sprite)
-    everything = graph.walk([graph.from_world(side.world), *map(graph.from_sprite, holders)])
-    return {
-        each.name: each for each in everything if each.kind in (graph.Kind.LIST, graph.Kind.SCENE)
-    }
+def _are_alike(ours: Any, theirs: Any) -> bool:
+    return any(is_kind(ours) and is_kind(theirs) for is_kind in (is_sprite_list, is_scene))
+
+
+def _one_sided(name: str, ours: Any, theirs: Any, shared: set[int]) -> Iterator[str]:
+    """One side may have a name of its own for a list, and a client a list for its particles."""
+    if is_sprite_list(theirs) and id(theirs) not in shared:
+        yield f"the list {name} is missing: only the server has it."
+    if is_sprite_list(ours) and id(ours) not in shared and not all(map(_is_loose, ours)):
+        yield f"the list {name} is not on the server."
+
+
+def _hit_boxes(name: str, ours: Any, theirs: Any) -> Iterator[str]:
+    """As they are scaled. Their places and angles are compared with the poses."""
+    here, there = (
+        [(round(x * each.scale_x, 3), round(y * each.scale_y, 3)) for x, y in each.hit_box.points]
+        for each in (ours, theirs)
+    )
+    if here != there:
+        yield _sentence(f"the hit box of {name}", here, there)
 
 
 def _is_loose(sprite: Any) -> bool:
@@ -210,9 +249,7 @@ def _is_loose(sprite: Any) -> bool:
 
 
 def _name(entity: Entity) -> str:
-    return (
-        entity.label if entity.holder is not entity.sprite else f"{entity.label} (id {entity.id})"
-    )
+    return entity.label if entity.id == WORLD_ID else f"{entity.label} (id {entity.id})"
 
 
 def _sprite_name(sprite: Any) -> str:

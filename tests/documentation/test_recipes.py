@@ -247,3 +247,16 @@ def test_couch():
     assert settled(match) == []
     assert [peer.name for peer in remote.world.net.peers][-1] == "Guest"
     assert couch.stats.corrections == 0
+
+
+def test_trail():
+    _, match = start("trail", "Sky")
+    pilot, watcher = match.clients
+    match.run(1)
+    pilot.controls.x = 1
+    match.run(1)
+    for client in (pilot, watcher, match.join()):
+        places = [x for x, _ in client.world.comets[0].trail]
+        assert places == list(range(places[0], places[0] + 100, 5))
+    assert pilot.stats.corrections == 0
+    assert settled(match) == []

@@ -40,6 +40,46 @@ class Plan:
     steps: list
 
 
+class Tally(net.Component):
+    """Counts the ticks in which its sprite is steered."""
+
+    name = "shown_tally"
+
+    def on_attach(self, sprite):
+        setattr(sprite, self.name, [0])
+
+    def on_step(self, sprite, controls, dt):
+        if controls is not None and controls.x:
+            getattr(sprite, self.name)[0] += 1
+
+    def save(self, sprite):
+        return getattr(sprite, self.name)
+
+    def load(self, sprite, value):
+        setattr(sprite, self.name, value)
+
+
+class PredictedTally(Tally):
+    name, sync = "predicted_tally", "predicted"
+
+
+class ServersTally(Tally):
+    name, sync = "servers_tally", "server"
+
+
+class Census(net.Component):
+    """Keeps a set of the sprites that it is on."""
+
+    def __init__(self, world):
+        self.world = world
+
+    def on_attach(self, sprite):
+        self.world.counted.add(id(sprite))
+
+    def on_remove(self, sprite):
+        self.world.counted.remove(id(sprite))
+
+
 class Chaos(net.World):
     controls = Controls
     round = net.field(0)
@@ -54,7 +94,7 @@ class Chaos(net.World):
         self.pymunk = space = getattr(self.space, "space", self.space)
         space.damping, space.sleep_time_threshold, space.idle_speed_threshold = 0.001, 0.3, 3
         self.sprites, self.shelves = arcade.SpriteList(), {"spare": arcade.SpriteList()}
-        self.complaints, self.early = [], []
+        self.complaints, self.early, self.counted = [], [], set()
         self.make("gliding", False, "")
 
     def new_space(self):
@@ -74,6 +114,7 @@ class Chaos(net.World):
         secret = net.field(0, owner_only=True)
         fields = net.ServerAuthoritative(mark=0, hidden_from=0, friend=None, secret=secret)
         components = *KINDS[kind](self), *filter(None, [interest.get(shy)]), fields
+        components += Tally(), PredictedTally(), ServersTally(), Census(self)
         net.attach(sprite, *components, body=sprite.body)
         return sprite
 
@@ -205,6 +246,9 @@ class Meddler:
         self.sprite.friend = self.dice.choice([self.other, self.peer, {self.other: [self.peer]}])
         self.world.plan = Plan(self.other, [arcade.Vec2(*self.place), self.sprite])
 
+    def do_count(self):
+        getattr(self.sprite, self.dice.choice(["shown_tally", "predicted_tally"]))[0] += 100
+
     def do_dig(self):
         cell = self.sprite if self.dice.random() < 0.1 else self.dice.randrange(9)
         self.world.grid[self.dice.randrange(30)][self.dice.randrange(30)] = cell
@@ -299,8 +343,12 @@ def play(seed, actions=60):
     corrections = [client.stats.corrections for client in match.clients]
     match.run(0.7, dt=SLOW_FRAME)
     found = match.differences()
+    if match.server.world.counted != attached_sprites(match.server.world):
+        found.append("on the server, on_attach and on_remove have not run once for each sprite")
     for client, before in zip(match.clients, corrections, strict=True):
         found += client.world.complaints
+        if client.world.counted != attached_sprites(client.world):
+            found.append("on_attach and on_remove have not run once for each sprite")
         # A sprite's last values go with it if it dies, and a predicted one has its own time.
         living = (each for each in client.world.early if each.sprite in client.world.sprites)
         found += (f"{each} came before its mark" for each in living if each.sprite.kind == "plain")
@@ -309,6 +357,11 @@ def play(seed, actions=60):
         if client.stats.corrections != before:
             found.append(f"corrected at rest: {client.stats.last_correction}")
     return found
+
+
+def attached_sprites(world):
+    entities = world.net._simulation.index.by_key.values()
+    return {id(each.sprite) for each in entities if hasattr(each.sprite, "kind")}
 
 
 def come_to_rest(match):

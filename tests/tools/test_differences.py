@@ -1,5 +1,6 @@
 """`Match.differences()` is empty for a sound game, and names each way in which one is not."""
 
+import arcade
 import pytest
 
 import arcade_netsync as net
@@ -11,7 +12,20 @@ def quietly_change_a_field(world):
     vars(world.things[0])["health"] = 3
 
 
+def new_list(world):
+    world.extra = arcade.SpriteList()
+    world.extra.append(world.things[0])
+
+
+def widen(sprite):
+    sprite.hit_box = arcade.hitbox.RotatableHitBox([(0, 0), (90, 0), (0, 90)])
+
+
 FAULTS = {
+    "a list of its own": (Walk, new_list, "extra is not on the server"),
+    "a list too few": (Walk, lambda world: delattr(world, "players"), "players is missing"),
+    "a hit box": (Walk, lambda world: widen(world.things[0]), "hit box of thing"),
+    "a scale": (Walk, lambda world: setattr(world.things[0], "scale", 2), "hit box of thing"),
     "a stray sprite": (Walk, lambda world: world.things.append(world.players[0]), "things"),
     "a missing sprite": (Walk, lambda world: world.things.pop(), "things"),
     "another order": (Walk, lambda world: world.things.reverse(), "things"),
@@ -38,6 +52,45 @@ def test_a_difference_is_named(game, spoil, word):
     found = match.differences()
     assert found
     assert word in found[0]
+
+
+class Cellar(Walk):
+    def setup(self):
+        super().setup()
+        self.team = object()
+        self.walls, self.by_team = arcade.SpriteList(), {self.team: arcade.SpriteList()}
+        self.walls.append(wall := box())
+        self.zone, wall.shelf = self.walls, arcade.SpriteList()
+
+    def thing_components(self):
+        return [net.ServerAuthoritative(face=net.field("", owner_only=True))]
+
+
+@pytest.mark.parametrize(
+    ("spoil", "words"),
+    [
+        (lambda world: setattr(world.things[0], "face", "ace"), "'face' of thing (id 4) is owner"),
+        (lambda world: widen(world.walls[0]), "hit box of an unattached"),
+        (lambda world: world.by_team[world.team].extend(world.things), "by_team[@0] has thing"),
+        (lambda world: setattr(world, "zone", world.things), "zone lacks"),
+        (lambda world: world.walls[0].shelf.extend(world.things), "shelf has thing"),
+    ],
+)
+def test_nothing_is_out_of_its_sight(spoil, words):
+    match = Match(Cellar, clients=1)
+    add_thing(match).face = "ace"
+    match.run(0.5)
+    assert match.differences() == []
+    spoil(match.clients[0].world)
+    assert words in match.differences()[0]
+
+
+def test_a_side_may_have_its_own_name_for_a_list_and_a_client_a_list_of_particles():
+    match = Match(Walk, clients=1)
+    world, seen = match.server.world, match.clients[0].world
+    world.targets, seen.sparks = world.players, arcade.SpriteList()
+    seen.sparks.append(box())
+    assert match.differences() == []
 
 
 class Sparks(Walk):

@@ -117,7 +117,7 @@ class Builder:
             simulation.as_on_server([each for one in entities for each in one.family()]),
         ):
             root = simulation.run_prefab(source, origin.arguments, mentioned, scope, lambda _: key)
-        root.id, root.holds = number, makers
+        root.id, root.holds, root.is_shot = number, makers, key != number
         for maker in makers:
             maker.held_by += 1
         if source == PEER_SOURCE:

@@ -62,6 +62,10 @@ class Channels:
                 self._take_mount(entity, value)
             case Channel.PLAYER if Peer in entity.records and type(value) is int:
                 self._simulation.chosen_players[entity.records[Peer].id] = value
+            case Channel.SHOT if type(value) is bool:
+                entity.is_shot = value
+                for member in entity.family():
+                    self._simulation.index.update(member)
             case Channel.PAUSE:
                 self._simulation.pause = Pause(*_unpacked(value, bool, int, int))
                 self.must_replay = self.pause_changed = True

@@ -1,6 +1,7 @@
 """Fields with `interpolate=True`, on their way from one value to the next."""
 
 from collections import deque
+from collections.abc import Iterable
 from enum import Enum
 from numbers import Integral, Real
 from typing import Any, NamedTuple
@@ -29,6 +30,10 @@ class FieldInterpolator:
         legs = self._legs.setdefault((entity, number), deque())
         before = legs[-1].after if legs else entity.layout.read(entity.holder)[number]
         legs.append(_Leg(start, end, before, value))
+
+    def stop(self, entity: ClientEntity, numbers: Iterable[int]) -> None:
+        for number in numbers:
+            self._legs.pop((entity, number), None)
 
     def clear(self) -> None:
         self._legs.clear()

@@ -94,4 +94,5 @@ class Mailbox:
         outlived = {reference: gone for reference, gone, index in dead if letter.after <= index}
         with self._simulation.resolving(outlived):
             handler = self._simulation.calls.handler(letter.call)
-        handler()
+        with self._simulation.lists.following():
+            handler()

@@ -128,6 +128,7 @@ class Spawner:
             self._begin_departures(ready, at_once, keep=set())
         for change in self._updater.channels.list_changes(built_any=bool(batch)):
             self._updater.guarded(change)
+        simulation.lists.place_again()
         self.built_until = min([ready, *(self._arrivals[spawn.slot] - 1 for spawn in waiting)])
 
     def finish_departures(self, drawn: int) -> None:
@@ -138,6 +139,7 @@ class Spawner:
             )
             if departure.snapshot <= min(due, self.built_until) and not self._is_held(entity):
                 self._lifecycle.remove(entity, departure.died)
+        self._lifecycle.remove_components()
 
     # Records, as they arrive.
 

@@ -56,8 +56,13 @@ class Updater:
         was_simulated = entity.simulated and not is_new
         hands = [simulation.peer_numbered(n) if n else None for n in (spawn.owner, spawn.predictor)]
         if is_new or hands != [entity.owner, entity.predictor]:
+            was_mine = simulation.is_mine(entity)
             entity.owner, entity.predictor = hands
             self.assign_role(entity, is_new)
+            if was_mine and entity.blanks:
+                self._forget_secrets(entity)
+                if index is not None:  # Values that were waiting to be drawn may come first.
+                    self.timeline.add_fact(index, partial(self._forget_secrets, entity))
         if entity.simulated and was_simulated:
             self.edit(entity, spawn.values, index)
             return
@@ -133,6 +138,11 @@ class Updater:
                 del self.stale[entity]
             elif speaks_for(entity):
                 self.stale[entity] = max(first, index + 1), last
+
+    def _forget_secrets(self, entity: ClientEntity) -> None:
+        if entity.life is not Life.GONE and not self._simulation.is_mine(entity):
+            self.interpolator.stop(entity, entity.blanks)
+            self._simulation.fields.blank_secrets(entity)
 
     def _begin_simulating(self, entity: ClientEntity) -> None:
         entity.synced, entity.simulated_since = False, self._replica.index

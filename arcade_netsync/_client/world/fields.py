@@ -54,6 +54,10 @@ class FieldWriter:
             self._assign(entity, number, self._values.from_wire(raw))
             self._remember(entity, number, raw, list(references_in(raw)))
 
+    def blank_secrets(self, entity: ClientEntity) -> None:
+        for number, raw in entity.blanks.items():
+            self.write(entity, number, raw)
+
     def write_glide(self, entity: ClientEntity, number: int, value: Any) -> None:
         self._assign(entity, number, value)
 
@@ -93,11 +97,15 @@ class FieldWriter:
 
     def check_unwritten(self, entity: ClientEntity) -> None:
         """Fail if the game, on a client, has changed a field that it does not predict."""
+        if entity.custom is not None and not entity.custom.components_attached:
+            return
         layout, current = entity.layout, entity.layout.read(entity.holder)
         for number in layout.server_only if entity.simulated else range(len(current)):
             memo, value = entity.written[number], current[number]
             if not is_unchanged(memo, value) and not _same_but_for_nan(memo, value):
                 advice = ", or list it in Predicted's state too" if entity.simulated else ""
+                if entity.simulated and layout.names[number].endswith("()"):
+                    advice = ', or give the component sync = "predicted"'
                 raise UsageError(
                     f"A client changed {layout.names[number]!r} of {entity.label}, which only the "
                     f"server may write. Put the change under `if self.is_server:`{advice}."

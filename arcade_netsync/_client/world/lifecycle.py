@@ -55,6 +55,8 @@ class Lifecycle:
         self._fields = fields
         # Those whose spawn or death is a prediction.
         self._predicted: dict[ClientEntity, None] = {}
+        # Those whose components have yet to hear that they are ABSENT or GONE.
+        self._removed: dict[ClientEntity, None] = {}
 
     # What the server has said.
 
@@ -193,6 +195,13 @@ class Lifecycle:
 
     # Making the World fit.
 
+    def remove_components(self) -> None:
+        """Comes at the end of a frame, when the game's code can disturb nothing."""
+        while self._removed:
+            del self._removed[entity := next(iter(self._removed))]
+            assert entity.custom is not None
+            entity.custom.remove_components()
+
     def _move(self, entity: ClientEntity, life: Life) -> None:
         was = entity.life
         assert life in TRANSITIONS[was], (entity.label, was, life)
@@ -201,6 +210,8 @@ class Lifecycle:
             self._dismantle(entity)
         else:
             self._set_present(entity, life in _PRESENT)
+        if entity.custom is not None:
+            self._tell_components(entity)
         index = self._simulation.index
         if life in _UNREACHABLE:
             entity.born = entity.died = None
@@ -211,6 +222,16 @@ class Lifecycle:
             index.add(entity)
         if (was in _UNREACHABLE) != (life in _UNREACHABLE):
             self._fields.refresh(self._reference_to(entity, life not in _UNREACHABLE))
+
+    def _tell_components(self, entity: ClientEntity) -> None:
+        assert entity.custom is not None
+        if entity.life in _UNREACHABLE:
+            self._removed[entity] = None
+        elif entity in self._removed:
+            del self._removed[entity]
+        elif not entity.custom.components_attached:
+            entity.custom.attach_components()
+            self._fields.begin(entity)
 
     def _reference_to(self, entity: ClientEntity, is_here: bool) -> Reference:
         if entity.source != PEER_SOURCE or not entity.arguments:

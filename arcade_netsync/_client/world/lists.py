@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from ..._errors import Malformed, printable
 from ..._simulation import graph
 from ..._simulation.arcade_hooks import layers_of
+from ..._simulation.list_ids import ListIds
 from ..._simulation.membership import RANK_STEP, Membership, rank_of
 from ..._simulation.scope import current_scope
 from ..._simulation.simulation import Simulation
@@ -22,6 +23,22 @@ _PREDICTED_RANK = 2.0**31
 # Places from a list's end that are tried one by one, before a binary search.
 _NEAR_THE_END = 48
 _MAX_LAYERS = 1024
+# Seconds for which a list that the server names may be on its way.
+_PATIENCE = 3.0
+# Seconds between the searches for it.
+_RETRY = 0.25
+_WARNINGS = 20
+_NO_SUCH_LIST = (
+    "The server has put %s in the list %s, which this client does not have. If clients need that "
+    "list, make it in setup() or in a prefab."
+)
+_OTHER_COUNT = (
+    "%s put another number of sprites in the list %s here than on the server, so this client "
+    "cannot tell which of them the server has moved. Attach those that move."
+)
+
+# A Scene's layer: its name, alone or with the id of a list that it shares.
+Layer = str | tuple[str, str]
 
 
 class _Change(NamedTuple):
@@ -42,9 +59,11 @@ class ClientLists:
         self._hidden: dict[Membership, list[Any]] = {}
         # Lists in which a sprite's rank has changed since it was put there.
         self._moved: dict[Membership, list[Any]] = {}
-        self._found: dict[str, graph.Found] = {}
-        self._searched = False
-        self._layers: dict[str, tuple[str, ...]] = {}
+        self._ids = ListIds(simulation.world, simulation.index)
+        # Placements that name a list which is not here yet, each with the tick when it came.
+        self._unplaced: dict[Membership, tuple[Any, int]] = {}
+        self._tried = 0
+        self._layers: dict[str, tuple[Layer, ...]] = {}
         self._warned: set[str] = set()
         self._rank = _PREDICTED_RANK
         self._muted = False
@@ -62,6 +81,17 @@ class ClientLists:
     def on_reorder(self, sprites: Any) -> None:
         """A View may sort as it likes."""
 
+    @contextlib.contextmanager
+    def following(self) -> Iterator[None]:
+        """A handler or an effect may swap or replace lists. Each place keeps its sprites."""
+        held = self._ids.nearest()
+        yield
+        lost = {each.value: each.id for each in held if each.ways and not each.holds()}
+        if lost:
+            self._ids.check()
+            moves = {old: self._ids.find(str(list_id)) for old, list_id in lost.items()}
+            self._move_contents({old: new for old, new in moves.items() if new is not None})
+
     def roll_back(self, tick: int) -> None:
         self._keep_changes(lambda change: change.tick <= tick)
 
@@ -74,6 +104,7 @@ class ClientLists:
     def rank(self, root: ClientEntity) -> None:
         """Give what a prefab has listed its place: once it has run, and once the root has an id."""
         assert root.contents is not None
+        self._ids.bind(root)
         first = root.id or self._next_rank()
         for sprites, own in root.contents.by_list.items():
             for place, membership in enumerate(own):
@@ -83,8 +114,7 @@ class ClientLists:
                 self._sort_in([each for each in own if each.sprite in sprites], sprites)
 
     def set_present(self, entity: ClientEntity, present: bool) -> None:
-        contents = entity.contents
-        members = [entity.membership, *(contents.scenery if contents else ())]
+        contents, members = entity.contents, _members_of(entity)
         with self._mute():
             for sprite, sprites in contents.borrowed if contents else ():
                 if present != (sprite in sprites):
@@ -96,45 +126,66 @@ class ClientLists:
                     self._hide(membership)
 
     def forget(self, entity: ClientEntity) -> None:
-        for membership in (
-            entity.membership,
-            *(entity.contents.scenery if entity.contents else ()),
-        ):
+        for membership in _members_of(entity):
             membership.watcher = None
             self._predicted.pop(membership, None)
             self._hidden.pop(membership, None)
             self._moved.pop(membership, None)
+            self._unplaced.pop(membership, None)
 
     # What the server says.
 
     def begin_batch(self) -> None:
-        """Prefabs have run, so a name that was not found may be there now."""
-        self._searched = False
+        """Prefabs have run, so lists may have come, gone or moved."""
+        self._ids.check()
 
     def place(self, membership: Membership, placement: Any) -> None:
         """Take the server's word on a sprite's lists. `conform` then makes it so."""
         left, joined = _checked(placement)
         ranks = {} if isinstance(placement, bool) else dict(membership.given)
-        for sprites in map(self._list_named, left):
+        for sprites in map(self._ids.find, left):
             if sprites is not None and ranks.pop(sprites, None) is None:
                 self._take_out(membership, [sprites])  # Another prefab had put it there.
-        for name, rank in joined:
-            if (sprites := self._list_named(name)) is not None:
+        self._unplaced.pop(membership, None)
+        for list_id, rank in joined:
+            if (sprites := self._ids.find(list_id)) is not None:
                 ranks[sprites] = membership.origins[sprites] = rank
+            else:
+                self._unplaced[membership] = placement, self._simulation.tick
         moved = [each for each, rank in ranks.items() if membership.ranks.get(each, rank) != rank]
         membership.ranks = ranks
         if moved:
             self._moved.setdefault(membership, []).extend(moved)
+
+    def place_again(self) -> None:
+        """Try the placements that name a list which was not here, and in the end warn of it."""
+        simulation = self._simulation
+        if not self._unplaced or abs(simulation.tick - self._tried) * simulation.dt < _RETRY:
+            return
+        self._tried, unplaced = simulation.tick, dict(self._unplaced)
+        self._ids.check()
+        for membership, (placement, since) in unplaced.items():
+            self.place(membership, placement)
+            if self._unplaced.pop(membership, None) is None:
+                continue
+            missing = next(each for each, _ in placement[1] if self._ids.find(each) is None)
+            holder = graph.key_in(missing)
+            is_hidden = holder is not None and holder not in simulation.index.by_key
+            if is_hidden or (simulation.tick - since) * simulation.dt < _PATIENCE:
+                self._unplaced[membership] = placement, simulation.tick if is_hidden else since
+            else:
+                self._warn(_NO_SUCH_LIST, (membership.entity or membership.maker), missing)
+        self.conform(unplaced)
 
     def place_scenery(self, root: ClientEntity, old: Any, new: Any) -> None:
         assert root.contents is not None
         changed = []
         try:
             for name, count in {*old, *new}:
-                own = root.contents.by_list.get(self._list_named(name), [])
+                own = root.contents.by_list.get(self._ids.find(name), [])
                 before, after = old.get((name, count), {}), new.get((name, count), {})
                 if own and len(own) != count:
-                    self._warn_of_count(root, name)
+                    self._warn(_OTHER_COUNT, root, name)
                     continue
                 for place in (before.keys() | after.keys()) if own else ():
                     if before.get(place) != after.get(place) and own[place].entity is None:
@@ -169,11 +220,40 @@ class ClientLists:
         if type(scenes) is not dict or not all(map(_is_scene, scenes, scenes.values())):
             raise Malformed("bad scenes")
         for name, layers in scenes.items():
-            found = self._named(name)
-            if found is not None and found.kind is graph.Kind.SCENE:
-                _arrange(found.value, layers, self._layers.get(name, ()))
+            if (scene := self._ids.find(name, graph.Kind.SCENE)) is not None:
+                self._arrange(scene, layers, self._layers.get(name, ()))
         self._layers = scenes
         self.begin_batch()
+
+    def _arrange(self, scene: Any, layers: tuple[Layer, ...], former: tuple[Layer, ...]) -> None:
+        names = [each if isinstance(each, str) else each[0] for each in layers]
+        shared = {each[0]: self._ids.find(each[1]) for each in layers if not isinstance(each, str)}
+        for layer in former:
+            name = layer if isinstance(layer, str) else layer[0]
+            if layer not in layers and name in layers_of(scene):
+                scene.remove_sprite_list_by_name(name)
+        for name in names:
+            if name in scene and shared.get(name) not in (None, scene[name]):
+                scene.remove_sprite_list_by_name(name)
+            if name not in scene:
+                scene.add_sprite_list(name, sprite_list=shared.get(name))
+        _put_in_order(scene, names)
+
+    def _move_contents(self, moves: dict[Any, Any]) -> None:
+        def moved(by_list: dict[Any, Any]) -> dict[Any, Any]:
+            return {moves.get(sprites, sprites): value for sprites, value in by_list.items()}
+
+        members = []
+        for entity in self._simulation.index.by_key.values():
+            members += _members_of(entity)
+            if entity.contents is not None:
+                entity.contents.by_list = moved(entity.contents.by_list)
+        for each in members:
+            self._take_out(each, [s for s in each if s in moves and s in each.origins])
+            each.given, each.ranks, each.origins = map(
+                moved, (each.given, each.ranks, each.origins)
+            )
+        self.conform(members)
 
     def _place_one(self, membership: Membership, placement: Any) -> None:
         self.place(membership, placement)
@@ -233,34 +313,10 @@ class ClientLists:
         self._rank += 1
         return self._rank
 
-    def _list_named(self, name: str) -> Any:
-        found = self._named(name)
-        return found.value if found is not None and found.kind is graph.Kind.LIST else None
-
-    def _named(self, name: str) -> graph.Found | None:
-        key, found = graph.key_in(name), self._found.get(name)
-        if key is not None:
-            holder = self._simulation.index.by_key.get(key)
-            held = graph.walk([graph.from_sprite(holder)] if holder else [])
-            return next((each for each in held if each.name == name), None)
-        if found is not None and found.still_leads_there():
-            return found
-        if not self._searched:
-            self._searched = True
-            held = graph.walk([graph.from_world(self._simulation.world)])
-            kinds = graph.Kind.LIST, graph.Kind.SCENE
-            self._found = {each.name: each for each in held if each.kind in kinds}
-        return self._found.get(name)
-
-    def _warn_of_count(self, root: ClientEntity, name: str) -> None:
-        if name not in self._warned:
+    def _warn(self, text: str, entity: ClientEntity, list_id: str) -> None:
+        if (name := printable(list_id, 100)) not in self._warned and len(self._warned) < _WARNINGS:
             self._warned.add(name)
-            log.warning(
-                "%s put another number of sprites in the list %s here than on the server, so this "
-                "client cannot tell which of them the server has moved. Attach those that move.",
-                root.label,
-                printable(name, 100),
-            )
+            log.warning(text, entity.label, name)
 
     @contextlib.contextmanager
     def _mute(self) -> Iterator[None]:
@@ -269,6 +325,10 @@ class ClientLists:
             yield
         finally:
             self._muted = was_muted
+
+
+def _members_of(entity: ClientEntity) -> list[Membership]:
+    return [entity.membership, *(entity.contents.scenery if entity.contents else ())]
 
 
 def _checked(placement: Any) -> tuple[tuple[str, ...], tuple[tuple[str, float], ...]]:
@@ -285,7 +345,9 @@ def _is_names(names: Any) -> bool:
 
 
 def _is_scene(name: Any, layers: Any) -> bool:
-    return type(name) is str and _is_names(layers)
+    if type(name) is not str or type(layers) is not tuple or len(layers) > _MAX_LAYERS:
+        return False
+    return all(type(each) is str or (_is_names(each) and len(each) == 2) for each in layers)
 
 
 def _is_ranked(pair: Any) -> bool:
@@ -328,13 +390,7 @@ def _insert(sprites: Any, sprite: Any, rank: float) -> None:
         sprites.swap(place, place)  # Arcade 3.3 does not tell the GPU of an insert.
 
 
-def _arrange(scene: Any, layers: tuple[str, ...], former: tuple[str, ...]) -> None:
-    for name in former:
-        if name not in layers and name in layers_of(scene):
-            scene.remove_sprite_list_by_name(name)
-    for name in layers:
-        if name not in scene:
-            scene.add_sprite_list(name)
+def _put_in_order(scene: Any, layers: list[str]) -> None:
     for _ in layers:
         order = [name for name in layers_of(scene) if name in layers]
         wrong = next(

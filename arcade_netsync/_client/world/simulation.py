@@ -221,6 +221,7 @@ class ClientSimulation(RewindingSimulation[ClientEntity]):
                     key if built.traits.predicted else derived_key(key, _STRAY - len(self._strays))
                 ),
             )
+            root.is_shot = spawner.shoots(root)
             self._foresee(root, owner or spawner.predictor)
         spawner.spawned += root.traits.predicted
         if position is not None:
@@ -331,8 +332,8 @@ class ClientSimulation(RewindingSimulation[ClientEntity]):
         if not self.ticking or self.effects.is_new(("send", type(message)), self.tick, self.dt):
             self._post(data)
 
-    def emit_effect(self, name: str, args: tuple[Any, ...], kwargs: Any) -> bool:
-        return self.ticking and super().emit_effect(name, args, kwargs)
+    def emit_effect(self, show: Callable[..., object], args: tuple[Any, ...], kwargs: Any) -> bool:
+        return self.ticking and super().emit_effect(show, args, kwargs)
 
     def announce(self, call: Call, entity: ClientEntity | None) -> None:
         if not self.ticking:
@@ -354,4 +355,5 @@ class ClientSimulation(RewindingSimulation[ClientEntity]):
 
     def run_deferred(self) -> None:
         while self.deferred:
-            self.deferred.popleft()()
+            with self.lists.following():
+                self.deferred.popleft()()
