@@ -34,6 +34,7 @@ nav:
       - messages.md
       - physics.md
       - shooting.md
+      - head-to-head.md
       - testing.md
       - troubleshooting.md
   - Running it:

@@ -23,10 +23,14 @@ class Trial(NamedTuple):
     rtt: float = 0.15
     fps: int = 60
     seconds: float = 30
+    input_delay: float = 0
 
     def start(self, world, clients):
         link = net.Link(self.rtt, 0.02, 0.05)
-        match = net.testing.Match(world, clients=clients, link=link, seed=self.seed)
+        match = net.testing.Match(world, clients, link, self.seed, input_delay=self.input_delay)
+        if self.input_delay:
+            server = match.server.world.net  # Alone, nobody is held back.
+            server.player_of(server.add_bot("A rival")).kill()
         match.run(3, dt=1 / self.fps)
         return match
 

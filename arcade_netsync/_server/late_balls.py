@@ -88,7 +88,8 @@ class LateBalls:
 
     def _is_alone(self, entity: ServerEntity) -> bool:
         """One of many is a rock or a bullet, whose hit may be lost at the edge of the screen."""
-        others = (each for each in self._index.by_key.values() if each is not entity)
+        # The next ball may have been spawned already, but it has no slot yet.
+        others = (e for e in self._index.by_key.values() if e is not entity and e.slot >= 0)
         return all(each.label != entity.label for each in others)
 
     def _warn(self, entity: ServerEntity, ball: _Ball, fault: str) -> None:

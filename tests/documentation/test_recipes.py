@@ -260,3 +260,27 @@ def test_trail():
         assert places == list(range(places[0], places[0] + 100, 5))
     assert pilot.stats.corrections == 0
     assert settled(match) == []
+
+
+def test_pong(caplog):
+    _, match = start("pong", "Pong")
+    left, right = match.clients
+    places = trace(match, lambda: left.world.ball.center_x, 6)
+    assert 40 < min(places) < 60 and 740 < max(places) < 760
+    assert match.server.world.scores == [0, 0]
+    right.controls.y = 1
+    run_until(match, lambda: right.world.scores == [1, 0])
+    assert len(match.join().world.paddles) == 2
+    assert caplog.messages == []
+
+
+def test_pong_offline(display):
+    code = (
+        "import arcade, runpy; window = arcade.Window(800, 600); "
+        "view = runpy.run_path('docs/pong_offline.py')['PongView'](); window.show_view(view); "
+        "view.on_key_press(arcade.key.UP, 0); [view.on_update(1 / 60) for _ in range(240)]; "
+        "view.on_draw(); print(view.score.text)"
+    )
+    with started("-c", code, env=display) as program:
+        assert program.process.wait(PATIENCE) == 0, program.output
+        assert "1 : 0" in program.output

@@ -329,7 +329,8 @@ class Meddler:
 def play(seed, actions=60):
     """What is wrong at the end of one game: nothing, if all is well."""
     game, budget = (Chaos, EngineChaos)[seed % 2], (200_000, 6000)[seed // 2 % 2]
-    match = Match(game, link=net.Link(0.15), seed=seed, send_budget=budget)
+    input_delay = (0, 0, 0.1)[seed % 3]
+    match = Match(game, link=net.Link(0.15), seed=seed, send_budget=budget, input_delay=input_delay)
     dice = random.Random(seed)
     meddler = Meddler(match, dice)
     for _ in range(actions):
