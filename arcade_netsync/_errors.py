@@ -2,9 +2,26 @@
 
 import difflib
 from collections.abc import Iterable
+from typing import Literal
 
 # Characters: of an error that is shown to a player, and of what it quotes about a peer's mistake.
 _LONGEST_ERROR, _LONGEST_QUOTE = 2000, 400
+
+ErrorKind = Literal[
+    "unreachable",
+    "no_such_code",
+    "wrong_server",
+    "wrong_password",
+    "wrong_token",
+    "different_game",
+    "full",
+    "kicked",
+    "dropped",
+    "host_gone",
+    "connection_lost",
+    "cannot_host",
+    "other",
+]
 
 
 class NetsyncError(Exception):
@@ -16,7 +33,18 @@ class UsageError(NetsyncError, ValueError):
 
 
 class NetworkError(NetsyncError):
-    """A server could not start, or a connection failed or ended. Show the message to the player."""
+    """A server could not start, or a connection failed or ended. Show the message to the player.
+
+    Attributes:
+        kind: Which way it went wrong, as a plain word such as "kicked", "full", "wrong_password"
+            or "host_gone". The page on troubleshooting lists them. More may be added.
+    """
+
+    kind: ErrorKind
+
+    def __init__(self, *args: object, kind: ErrorKind = "other") -> None:
+        super().__init__(*args)
+        self.kind = kind
 
     def __str__(self) -> str:
         return printable(super().__str__(), _LONGEST_ERROR)

@@ -113,7 +113,8 @@ class Client:
             session.advance(now, delta_time, self.features)
         except Malformed as error:
             raise NetworkError(
-                f"The server sent a state that does not fit this game: {error}."
+                f"The server sent a state that does not fit this game: {error}.",
+                kind="different_game",
             ) from None
         connection.flush(now)
         patience = ACK_WITHIN if connection.owes_ack and not session.ticking else KEEP_ALIVE
@@ -135,7 +136,7 @@ class Client:
             except Malformed:
                 self._dropped += 1
             except BrokenLane as error:
-                raise NetworkError(str(error)) from None
+                raise NetworkError(str(error), kind="dropped") from None
 
     def _drain(self) -> None:
         if self.session is not None and self.session.started:
@@ -150,7 +151,9 @@ class Client:
 
     def _unreadable(self, error: Malformed) -> NetworkError:
         self._dropped += 1
-        return NetworkError(f"The server sent a message that this game cannot read: {error}.")
+        return NetworkError(
+            f"The server sent a message that this game cannot read: {error}.", kind="different_game"
+        )
 
     def _post(self, data: bytes) -> None:
         outbox = self.connection.outboxes[MESSAGES]

@@ -120,10 +120,11 @@ class Dialer:
         if self.welcome is not None:
             if silence > max(self.welcome.reconnect_grace, 2 * SILENCE) + SILENCE:
                 raise NetworkError(
-                    f"Lost the connection to {self._name}: no answer for {silence:.0f} s."
+                    f"Lost the connection to {self._name}: no answer for {silence:.0f} s.",
+                    kind="connection_lost",
                 )
         elif silence > self._config.connect_timeout:
-            raise NetworkError(self._explain_timeout())
+            raise NetworkError(self._explain_timeout(), kind="unreachable")
 
     def _explain_timeout(self) -> str:
         if not self._lookup.done():
@@ -161,7 +162,7 @@ class Dialer:
             return self._lookup.result()
         except NetworkError as error:
             advice = advice_on_name(self._address[0], self._config.relay)
-            raise NetworkError(f"{error}{advice}") from None
+            raise NetworkError(f"{error}{advice}", kind="unreachable") from None
 
     def _read(self, line: Line, now: float) -> None:
         for data, sender, arrived in line.socket.receive(now):
@@ -176,7 +177,8 @@ class Dialer:
             self.bytes_received += len(data)
             try:
                 if packet[0] == BYE:
-                    raise NetworkError(self._explain(Bye.decode(packet)))
+                    bye = Bye.decode(packet)
+                    raise NetworkError(self._explain(bye), kind=bye.kind)
                 if packet[0] == WELCOME and line is not self.line:
                     self._adopt(line, Welcome.decode(packet))
             except Malformed:
@@ -204,16 +206,20 @@ class Dialer:
         """Comes before the password or the ticket is sent."""
         if self.fingerprint not in (None, found):
             if self.welcome is not None:
-                raise NetworkError(f"{self._server} was restarted, so the match is over.")
+                raise NetworkError(
+                    f"{self._server} was restarted, so the match is over.", kind="host_gone"
+                )
             raise NetworkError(
                 f"{self._server} has the fingerprint {found}, not the expected "
-                f"{self.fingerprint}. Its key has changed, or someone else is answering."
+                f"{self.fingerprint}. Its key has changed, or someone else is answering.",
+                kind="wrong_server",
             )
         code = self._config.code
         if code and self.welcome is None and code_of(found or "", game_id(self._rules)) != code:
             raise NetworkError(
                 f"Another server answered to that code ({code}): its key is not the one that the "
-                "code stands for. Nothing was sent to it. Ask the host for a new code."
+                "code stands for. Nothing was sent to it. Ask the host for a new code.",
+                kind="wrong_server",
             )
         self.fingerprint = found
 

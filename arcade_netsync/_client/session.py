@@ -153,7 +153,9 @@ class ClientSession:
             if self._tap is not None:
                 self._tap.message(lane, data)
         if self._waiting_bytes > MAX_QUEUED_BYTES or len(mailbox) > MAX_ITEMS:
-            raise NetworkError("The server sent too many messages before the match had loaded.")
+            raise NetworkError(
+                "The server sent too many messages before the match had loaded.", kind="dropped"
+            )
 
     def take_notice(self, notice: Any) -> bool:
         """True for an event, which belongs in a recording."""

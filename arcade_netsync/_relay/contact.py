@@ -3,6 +3,7 @@
 import secrets
 from typing import NamedTuple
 
+from .._errors import ErrorKind
 from .._transport.address import Address, is_loopback
 from .._transport.network import Arrival, Network, Socket
 from .._transport.silence import local_cause
@@ -15,6 +16,11 @@ from .ways import TunnelWay, Way
 # Seconds without an answer after which the relay is said not to answer.
 PATIENCE = 4.0
 
+_ERROR_KINDS: dict[Refusal | None, ErrorKind] = {
+    Refusal.NO_SUCH_CODE: "no_such_code",
+    Refusal.OTHER_GAME: "different_game",
+    Refusal.FULL: "full",
+}
 _REFUSALS = {
     Refusal.NO_SUCH_CODE: (
         "No such code: the relay at {relay} knows no match {code}. Check the code, that the match "
@@ -110,6 +116,11 @@ class RelayContact:
     def close(self) -> None:
         """The socket stays open."""
         self._paths.tunnels.close()
+
+    @property
+    def error_kind(self) -> ErrorKind:
+        """That of a guest's `complaint`."""
+        return _ERROR_KINDS.get(self.refusal, "unreachable")
 
     def complaint(self, code: str = "") -> str:
         """Why the requests have come to nothing, for the player."""

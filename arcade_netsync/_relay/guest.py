@@ -56,7 +56,7 @@ class Invitation:
         if not (contact.opening or contact.tunnelled):
             patience = min(patience, PATIENCE)
         if self.refused > REFUSAL_PATIENCE or self.waited > patience or contact.out_of_ways:
-            raise NetworkError(contact.complaint(self.code))
+            raise NetworkError(contact.complaint(self.code), kind=contact.error_kind)
 
 
 class GuestNetwork:

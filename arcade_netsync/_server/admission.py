@@ -29,32 +29,36 @@ class Admission:
     ) -> Bye | None:
         """`host` is true for the client that runs in the server's own process."""
         config = self._config
-        if not host and (reason := self._wrong_secret(join)):
+        if not host and (refusal := self._wrong_secret(join)):
             self._punish(household(address), now)
-            return Bye(reason)
+            return refusal
         for place, topic in enumerate(self._rules.topics):
             if join.rules[place : place + 1] != [self._rules.digests[place]]:
                 return Bye(topic=topic, detail=self._rules.detail(topic))
         if join.tick_rate not in (None, config.tick_rate):
             return Bye(
                 f"The server's tick rate is {config.tick_rate}, but this game asks for "
-                f"{join.tick_rate}."
+                f"{join.tick_rate}.",
+                "different_game",
             )
-        return Bye(reason) if (reason := self.lack_of_room(players)) else None
+        return self.lack_of_room(players)
 
-    def lack_of_room(self, players: int) -> str | None:
+    def lack_of_room(self, players: int) -> Bye | None:
         most = self._config.max_players
-        return f"The server is full ({players} of {most} players)." if players >= most else None
+        if players < most:
+            return None
+        return Bye(f"The server is full ({players} of {most} players).", "full")
 
-    def _wrong_secret(self, join: Join) -> str | None:
+    def _wrong_secret(self, join: Join) -> Bye | None:
         config = self._config
         guess, password = (
             text.encode(errors="replace") for text in (join.password, config.password)
         )
         if password and not hmac.compare_digest(guess, password):
-            return "Wrong password." if guess else "The server needs a password."
+            reason = "Wrong password." if guess else "The server needs a password."
+            return Bye(reason, "wrong_password")
         if config.check_token is not None and not config.check_token(join.token):
-            return "The server did not accept the join token."
+            return Bye("The server did not accept the join token.", "wrong_token")
         return None
 
     def _punish(self, home: str, now: float) -> None:

@@ -12,7 +12,7 @@ from .._limits import MAX_FRAME, MAX_HISTORY
 from .._transport.network import Socket
 from .._transport.secure import Key
 from .._wire.connection import BYE, JOIN, MESSAGES, PING
-from .._wire.handshake import Terms
+from .._wire.handshake import Bye, Terms
 from .._wire.packing import unpack
 from .._wire.reliable import BrokenLane
 from .broadcast import Broadcast
@@ -29,6 +29,8 @@ FIRST_TICK = 0
 KEEP_ALIVE = 0.2
 # Seconds that a message waits to share the packet of the snapshot that it must follow anyway.
 LONGEST_WAIT = 0.06
+
+_SHUT_DOWN = Bye("The server has shut down.", "host_gone")
 
 
 def terms_of(config: Config, seed: int | None) -> Terms:
@@ -129,7 +131,7 @@ class Server:
     def close(self) -> None:
         try:
             for session in list(self._open):
-                self._sessions.end(session, session.ending or "The server has shut down.", self.now)
+                self._sessions.end(session, session.ending or _SHUT_DOWN, self.now)
         finally:
             self.endpoint.close()
 
@@ -153,7 +155,7 @@ class Server:
             self._malformed += 1
         except BrokenLane as error:
             assert session is not None
-            session.ending = str(error)
+            session.ending = Bye(str(error), "dropped")
 
     def _tick(self) -> None:
         simulation = self.simulation
@@ -212,4 +214,4 @@ class Server:
     def _refuse(self, session: Session, error: Malformed) -> None:
         """Skipping the message would leave a silent gap in the order."""
         self._malformed += 1
-        session.ending = f"The server refused a message: {error}."
+        session.ending = Bye(f"The server refused a message: {error}.", "dropped")

@@ -13,7 +13,7 @@ from .._replication.composer import Draft
 from .._replication.feed import Feed
 from .._wire import notices
 from .._wire.connection import EVENTS, MESSAGES, STATE, VALUES, Connection
-from .._wire.handshake import Terms
+from .._wire.handshake import Bye, Terms
 from .._wire.inputs import HAS_EXTRAS, Extras
 from .._wire.packing import pack
 from .._wire.snapshots import MAX_PIECE, SLACK_STEPS, cut_piece, join_piece
@@ -35,7 +35,7 @@ _MOST_ALLOWANCE = 24 * MAX_PIECE
 # Seconds per second by which a client's interpolation delay is believed to change.
 _DELAY_DRIFT = 0.15
 # The ending of a player who chose to go.
-LEFT = "You left."
+LEFT = Bye("You left.")
 
 
 @dataclass(eq=False)
@@ -46,7 +46,7 @@ class Player:
     number: int
     inputs: InputQueue
     # Set when this player alone must go, which happens between ticks.
-    ending: str | None = None
+    ending: Bye | None = None
 
 
 class Session:
@@ -74,7 +74,7 @@ class Session:
         self.inbox = MessageInbox(now)
         self.connected = True
         # Set when the session must end, which happens between ticks.
-        self.ending: str | None = None
+        self.ending: Bye | None = None
         # Seconds: the client's interpolation delay, as far as the server believes it.
         self.delay: float | None = None
         # The version of each large value that it has been sent, by sprite's id and field's number.
@@ -109,7 +109,8 @@ class Session:
     def post(self, lane: int, data: bytes) -> None:
         outbox = self.connection.outboxes[lane]
         if self.ending is None and not outbox.has_room(data):
-            self.ending = f"More than {MAX_QUEUED_BYTES:,} bytes of messages were waiting for you."
+            reason = f"More than {MAX_QUEUED_BYTES:,} bytes of messages were waiting for you."
+            self.ending = Bye(reason, "dropped")
         if self.ending is None:
             outbox.push(data)
 

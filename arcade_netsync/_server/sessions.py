@@ -22,7 +22,10 @@ from .simulation import ServerSimulation
 
 log = logging.getLogger("arcade_netsync")
 
-_NO_ROOM = "The match has as many sprites as it can hold, so there is no room for another player."
+_NO_ROOM = Bye(
+    "The match has as many sprites as it can hold, so there is no room for another player.", "full"
+)
+_TIMED_OUT = Bye("The connection timed out.", "connection_lost")
 
 
 class Sessions:
@@ -92,15 +95,15 @@ class Sessions:
                     self._remove_local_player(session, player)
             ending = session.ending or session.first.ending
             if ending is not None or silence > patience:
-                self.end(session, ending or "The connection timed out.", now)
+                self.end(session, ending or _TIMED_OUT, now)
 
-    def end(self, session: Session, reason: str, now: float) -> None:
-        _log_leaving(session.first.peer, reason)
-        session.ending = reason
+    def end(self, session: Session, ending: Bye, now: float) -> None:
+        _log_leaving(session.first.peer, ending)
+        session.ending = ending
         session.connection.flush(now, timeout=0)
         for route in session.routes:
             self.by_route.pop(route, None)
-            self._endpoint.dismiss(route, Bye(reason), now)
+            self._endpoint.dismiss(route, ending, now)
         del self._dispatcher.sessions[session]
         for peer in reversed(list(session.peers)):
             self._remove_peer(peer)
@@ -138,8 +141,8 @@ class Sessions:
                 self._endpoint.keep(route)
                 self._welcome(route, session)
                 return
-        gone = Bye("The connection was lost, and the server no longer holds your place.")
-        self._endpoint.dismiss(route, gone, now)
+        reason = "The connection was lost, and the server no longer holds your place."
+        self._endpoint.dismiss(route, Bye(reason, "connection_lost"), now)
 
     def _welcome(self, route: Route, session: Session) -> None:
         config = self._config
@@ -157,9 +160,9 @@ class Sessions:
     def _add_local_player(self, session: Session, number: int, name: str) -> None:
         refusal = self.admission.lack_of_room(len(self._simulation.players))
         if len(session.players) >= MAX_LOCAL_PLAYERS:
-            refusal = f"At most {MAX_LOCAL_PLAYERS} players can share one client."
+            refusal = Bye(f"At most {MAX_LOCAL_PLAYERS} players can share one client.", "full")
         if refusal is not None:
-            session.post(EVENTS, pack([notices.PLAYER_REMOVED, number, refusal]))
+            session.post(EVENTS, _removal(number, refusal))
             return
         player = self._new_player(number, name, session.first.peer.token)
         session.add(player)
@@ -167,8 +170,9 @@ class Sessions:
         self._introduce(session, player)
 
     def _remove_local_player(self, session: Session, player: Player) -> None:
+        assert player.ending is not None
         _log_leaving(player.peer, player.ending)
-        session.post(EVENTS, pack([notices.PLAYER_REMOVED, player.number, player.ending]))
+        session.post(EVENTS, _removal(player.number, player.ending))
         try:
             self._remove_peer(player.peer)
         finally:
@@ -206,9 +210,14 @@ class Sessions:
 def _other_protocol(packet: bytes) -> Bye:
     return Bye(
         f"The server speaks version {PROTOCOL_VERSION} of the arcade_netsync protocol and this "
-        f"game version {int.from_bytes(packet[1:2], 'big')}. Install the same release on both."
+        f"game version {int.from_bytes(packet[1:2], 'big')}. Install the same release on both.",
+        "different_game",
     )
 
 
-def _log_leaving(peer: Peer, reason: str | None) -> None:
-    log.info("%r left%s", peer.name, "" if reason == LEFT else f": {reason}")
+def _removal(number: int, ending: Bye) -> bytes:
+    return pack([notices.PLAYER_REMOVED, number, ending.reason, ending.kind])
+
+
+def _log_leaving(peer: Peer, ending: Bye) -> None:
+    log.info("%r left%s", peer.name, "" if ending == LEFT else f": {ending.reason}")

@@ -30,7 +30,7 @@ from .._simulation.pause import NEVER_PAUSED, Pause
 from .._simulation.poses import Point, checked_point
 from .._wire import notices
 from .._wire.connection import EVENTS
-from .._wire.handshake import Terms
+from .._wire.handshake import Bye, Terms
 from .._wire.inputs import WANTS_SHOTS
 from .._wire.packing import pack, unpack
 from .claims import ClaimChecker
@@ -465,7 +465,7 @@ class ServerSimulation(RewindingSimulation[ServerEntity]):
         elif peer in self.players:
             text = printable(str(reason), MAX_REASON_LENGTH)
             ending = f"Kicked by the server: {text}" if text else "Kicked by the server."
-            self.players[peer].ending = ending
+            self.players[peer].ending = Bye(ending, "kicked")
 
     def remove_peer(self, peer: Peer) -> None:
         peer.connected = False

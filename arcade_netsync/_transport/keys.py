@@ -37,7 +37,9 @@ def load_key(file: str | os.PathLike[str] | None) -> PrivateKey:
         )
         _create(path, text)
     except OSError as error:
-        raise NetworkError(f"Cannot use the key file {path}: {error.strerror}.") from None
+        raise NetworkError(
+            f"Cannot use the key file {path}: {error.strerror}.", kind="cannot_host"
+        ) from None
     return key
 
 
@@ -63,7 +65,8 @@ def _parse(data: bytes, path: Path) -> PrivateKey:
     if not isinstance(key, ec.EllipticCurvePrivateKey) or key.curve.name != "secp256r1":
         raise NetworkError(
             f"{path} is not a server key (an unencrypted P-256 key in PEM). It was left as it is. "
-            "Restore it, or name a file that does not exist to get a new key."
+            "Restore it, or name a file that does not exist to get a new key.",
+            kind="cannot_host",
         )
     return key
 

@@ -133,7 +133,7 @@ class UdpNetwork:
         try:
             listening = UdpSocket(_family(local), local)
         except OSError as error:
-            raise NetworkError(_explain_bind(error, address)) from None
+            raise NetworkError(_explain_bind(error, address), kind="cannot_host") from None
         if local[0] in ("::", "0.0.0.0"):
             listening.answer_from_called_address()
         return listening
@@ -147,7 +147,8 @@ class UdpNetwork:
             return UdpSocket(family, (hosts[local], 0))
         except OSError as error:
             raise NetworkError(
-                f"This machine cannot reach {format_address(towards)}: {error.strerror}."
+                f"This machine cannot reach {format_address(towards)}: {error.strerror}.",
+                kind="unreachable",
             ) from None
 
     def open_tunnel(self, url: str) -> WebSocketTunnel:
@@ -199,7 +200,8 @@ def _look_up(address: Address) -> list[Address]:
         found = socket.getaddrinfo(*address, type=socket.SOCK_DGRAM)
     except (OSError, UnicodeError):
         raise NetworkError(
-            f"Unknown host {address[0]!r}. Check its spelling and your connection."
+            f"Unknown host {address[0]!r}. Check its spelling and your connection.",
+            kind="unreachable",
         ) from None
     # IPv6 addresses keep their scope, which a link-local one needs.
     addresses: list[Address] = [entry[4] for entry in found]  # type: ignore[misc]

@@ -5,7 +5,7 @@ from dataclasses import astuple, dataclass
 from types import NoneType
 from typing import TypeVar
 
-from .._errors import Malformed, printable
+from .._errors import ErrorKind, Malformed, printable
 from .._limits import MAX_HISTORY, MAX_NAME_LENGTH
 from .columns import Integers
 from .connection import BYE, JOIN, WELCOME
@@ -16,6 +16,17 @@ Number = TypeVar("Number", int, Integers)
 PROTOCOL_VERSION = 3
 # Bytes of text in a BYE, which must fit in one datagram.
 _REASON_BYTES, _DETAIL_BYTES = 500, 600
+# What a server may give as its cause. The other kinds are the client's own findings.
+_SERVER_KINDS: tuple[ErrorKind, ...] = (
+    "wrong_password",
+    "wrong_token",
+    "different_game",
+    "full",
+    "kicked",
+    "dropped",
+    "host_gone",
+    "connection_lost",
+)
 
 
 class OtherProtocol(Exception):
@@ -115,18 +126,29 @@ class Bye:
     """Either side ends the connection, or the server refuses it."""
 
     reason: str = ""
+    kind: ErrorKind = "other"
     # For a refusal over different rules: which part differs, and the server's version of it.
     topic: str = ""
     detail: str = ""
 
     def encode(self) -> bytes:
-        texts = _cut(self.reason, _REASON_BYTES), self.topic, _cut(self.detail, _DETAIL_BYTES)
+        # The layout is fixed for every version, so the kind travels where a topic's detail would.
+        detail = _cut(self.detail, _DETAIL_BYTES) if self.topic else self.kind
+        texts = _cut(self.reason, _REASON_BYTES), self.topic, detail
         return bytes([BYE]) + pack(texts)
 
     @classmethod
     def decode(cls, packet: bytes) -> "Bye":
         texts = shaped(unpack(packet[1:], padded=True), str, str, str)
-        return cls(*(printable(text, _DETAIL_BYTES) for text in texts))
+        reason, topic, detail = (printable(text, _DETAIL_BYTES) for text in texts)
+        if topic:
+            return cls(reason, "different_game", topic, detail)
+        return cls(reason, told_kind(detail))
+
+
+def told_kind(word: str) -> ErrorKind:
+    """The kind that a server names, if it is one that a server can know."""
+    return next((kind for kind in _SERVER_KINDS if kind == word), "other")
 
 
 def _cut(text: str, size: int) -> str:

@@ -11,7 +11,7 @@ SHOT = 2
 SEND_VIEWS = 3
 # [kind, local player's number, its peer's id]
 PLAYER_ADDED = 4
-# [kind, local player's number, reason]
+# [kind, local player's number, reason, the error's kind]
 PLAYER_REMOVED = 5
 
 # [kind]: a rewind or a collision check stopped at `max_rewind`, for the overlay.

@@ -377,5 +377,6 @@ def _is_drawn_late(entity: ClientEntity) -> bool:
 def _differs(entity: ClientEntity, how: str) -> NetworkError:
     return NetworkError(
         f"This game and the server differ in the fields of {entity.label}: {how}. "
-        "Run the same version on both."
+        "Run the same version on both.",
+        kind="different_game",
     )

@@ -44,7 +44,8 @@ class Updater:
             change()
         except UnknownClass as error:
             raise NetworkError(
-                f"The server sent {error}. Import that class by name in the World's module."
+                f"The server sent {error}. Import that class by name in the World's module.",
+                kind="different_game",
             ) from None
         except Malformed:
             self.malformed += 1

@@ -10,6 +10,7 @@ from ..._game.controls import Input
 from ..._game.peer import Peer
 from ..._limits import MAX_LOCAL_PLAYERS, MAX_NAME_LENGTH, MAX_REASON_LENGTH
 from ..._wire import notices
+from ..._wire.handshake import told_kind
 from ..._wire.inputs import HAS_VIEWS, Extras, pack_shifts
 from ..._wire.packing import pack, shaped, within
 from ..world.simulation import ClientSimulation
@@ -74,7 +75,8 @@ class Players:
                 seat.closed, seat.error = True, error
 
     def take_answer(self, kind: int, parts: list[Any]) -> None:
-        number, answer = shaped(parts, int, int if kind == notices.PLAYER_ADDED else str)
+        types = (int,) if kind == notices.PLAYER_ADDED else (str, str)
+        number, answer, *rest = shaped(parts, int, *types)
         seat = self.seats.get(number)
         if seat is None:
             return
@@ -84,7 +86,8 @@ class Players:
             self.on_added(seat.peer)
             return
         if not seat.closed:
-            seat.closed, seat.error = True, NetworkError(printable(answer, 2 * MAX_REASON_LENGTH))
+            reason = printable(answer, 2 * MAX_REASON_LENGTH)
+            seat.closed, seat.error = True, NetworkError(reason, kind=told_kind(rest[0]))
         del self.seats[number]
         if seat.peer is not None:
             self._playing.pop(seat.peer, None)

@@ -77,7 +77,8 @@ class LargeValues:
             if sum(each.size for each in self.by_name.values()) > _MAX_BYTES:
                 raise NetworkError(
                     f"The match's large fields take more than {_MAX_BYTES:,} bytes together, "
-                    "which is all that a client holds. Give some of their sprites an Interest."
+                    "which is all that a client holds. Give some of their sprites an Interest.",
+                    kind="dropped",
                 )
             if any(whole for _, whole, _ in large.waiting):
                 self.advance(large, large.newest)
