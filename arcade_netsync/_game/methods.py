@@ -88,7 +88,8 @@ def prefab(build: Callable[Concatenate[W, P], S]) -> Callable[Concatenate[W, P],
 
     @functools.wraps(build)
     def recipe(self: Any, /, *args: P.args, **kwargs: P.kwargs) -> Any:
-        if self.net._simulation.extends_prefab(build):
+        # A World's own `__init__` may make recipes, before it has a `net`.
+        if hasattr(self, "net") and self.net._simulation.extends_prefab(build):
             return build(self, *args, **kwargs)
         return Recipe(build, args, kwargs, sys._getframe().f_back)
 

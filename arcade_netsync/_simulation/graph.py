@@ -60,7 +60,8 @@ class Found(NamedTuple):
 
     def _spelled_key(self) -> str:
         if self.fetch is _member:
-            return f"key {self.place}"
+            is_key = self.holder is not None and self.holder.kind is Kind.MAPPING
+            return f"key {self.place}" if is_key else str(self.place)
         if isinstance(self.key, Peer):
             return f"peer {self.key.id}"
         if (entity := entity_or_none(self.key)) is not None:

@@ -121,7 +121,9 @@ class ListIds:
         binding = self._by_id.get(list_id)
         if binding is not None and binding.holds() and not self._is_gone(binding.holder):
             return binding.value if binding.ways[0].kind is kind else None
-        names = dict.fromkeys([list_id, *list_id.split("|", _PATHS)])
+        # Recordings of format 3 spell a way through a dict's key as `[None]`.
+        whole = list_id, list_id.replace("[None]", "[key 0]")
+        names = dict.fromkeys([*whole, *list_id.split("|", _PATHS)])
         if (key := graph.key_in(list_id)) is not None:
             holder = self._index.by_key.get(key)
             paths = _by_path(self._ways_from(graph.from_sprite(holder)) if holder else [])

@@ -160,6 +160,24 @@ def test_lists_may_be_swapped_and_replaced(change, expected, everywhere):
     assert_lists(match, *expected)
 
 
+def test_a_prefab_may_make_a_list_with_two_names():
+    @net.prefab
+    def floors(world):
+        world.a, world.b = arcade.SpriteList(), arcade.SpriteList()
+        world._current = world.a
+        return arcade.Sprite()
+
+    match, world, _ = start(floors=floors, change=assign(_current=lambda w: w.b))
+    world.spawn(world.floors())
+    match.run(0.5)
+    item = world.spawn(world.item(5))
+    world.change()
+    world.tell_clients()
+    match.run(1)
+    move(item, world.a, world.b)
+    assert_lists(match, [], [5], join=False)
+
+
 def test_a_sprites_lists_may_be_swapped():
     match, _, (hero, sword) = start()
     hero.bag.append(sword)

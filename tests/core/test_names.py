@@ -49,6 +49,12 @@ def test_prefabs_and_effects_from_a_factory_go_by_their_attributes():
     assert ([each.width for each in seen.things], seen.heard) == ([51, 1], ["dong", "ding"])
 
 
+def test_a_world_may_make_recipes_in_its_constructor():
+    game = type("Game", (Mint,), {"__init__": lambda self: setattr(self, "loot", self.pound())})
+    world = Match(game, clients=0).server.world
+    assert world.spawn(world.loot).width == 50
+
+
 def test_a_prefab_or_effect_that_the_class_lacks_is_an_error():
     world = Match(Mint, clients=0).server.world
     with pytest.raises(net.UsageError, match="@prefab method"):

@@ -153,6 +153,29 @@ def test_they_step_after_the_step_function_in_the_order_of_attach():
     assert lines[:2] == [("b", 405), ("a", 405)]
 
 
+def test_one_works_in_setup_and_what_it_lists_goes_with_its_prefab():
+    class Bar(net.Component):
+        def __init__(self, bars):
+            self.bars = bars
+
+        def on_attach(self, sprite):
+            self.bars.append(box())
+
+    class Game(game_with(lambda world: [Bar(world.bars)])):
+        def setup(self):
+            super().setup()
+            self.bars, self.clock = arcade.SpriteList(), box()
+            net.attach(self.clock, Depth())
+
+    match = Match(Game, clients=1)
+    seen = match.clients[0].world
+    match.run(1)
+    assert (seen.clock.depth, len(seen.bars)) == (30, 1)
+    match.server.world.players[0].kill()
+    match.run(0.3)
+    assert len(seen.bars) == 0
+
+
 def test_a_large_value_travels_as_its_changes():
     class Map(Depth):
         def on_attach(self, sprite):
