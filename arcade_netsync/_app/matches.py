@@ -28,6 +28,19 @@ class Matches:
         self.world, self.settings = world, dict(settings)
         self.manager: NetworkManager[Any] | None = None
         self.alone = False
+        self._announced = False
+
+    @property
+    def has_others(self) -> bool:
+        """Whether anyone elsewhere counts on the match: a server, a guest, or whoever finds it."""
+        manager = self.manager
+        if manager is None or manager.playback is not None:
+            return False
+        if manager.server is None or self._announced:
+            return True
+        assert manager.server._server is not None
+        clients = set(manager.server._server.sessions.values())
+        return len(clients) > (1 if manager.connected else 0)
 
     def play_alone(self, **chosen: Any) -> None:
         self.host("127.0.0.1:0", **{**chosen, **_PRIVATE})
@@ -35,7 +48,9 @@ class Matches:
 
     def host(self, address: str, **chosen: Any) -> None:
         self.leave()  # The present match may hold the port.
-        self._enter(NetworkManager.host(self.world, address, **{**self.settings, **chosen}))
+        settings = {**self.settings, **chosen}
+        self._enter(NetworkManager.host(self.world, address, **settings))
+        self._announced = any(settings.get(name) for name in _PRIVATE)
 
     def host_where_possible(self, typed: str, **chosen: Any) -> None:
         """On `typed` if that is a port or an address of ours. Else on the usual port, or any."""

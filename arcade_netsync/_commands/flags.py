@@ -46,6 +46,13 @@ def launcher_parser(
         metavar="FILE",
         help="watch a recording: space pauses, arrows seek and set the speed",
     )
+    _add_unless_taken(
+        parser.add_argument_group("try it out", conflict_handler="error"),
+        "two",
+        action="store_const",
+        const=True,
+        help="open a host and a guest side by side, the guest with --lag or 150 ms",
+    )
     parser.add_argument("--name", help="the name that other players see")
     parser.add_argument("--record", metavar="FILE", help="record the match to a new file")
     parser.add_argument("--key-file", metavar="FILE", help="keep the server's key in this file")
@@ -59,7 +66,7 @@ def add_connection_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--fingerprint", metavar="HEX", help="join only the server with this key")
     bad = parser.add_argument_group("simulate a bad network")
     delay = number_flag(5000)
-    bad.add_argument("--lag", type=delay, default=0, metavar="MS", help="round trip to add")
+    bad.add_argument("--lag", type=delay, metavar="MS", help="round trip to add")
     bad.add_argument(
         "--jitter", type=delay, default=0, metavar="MS", help="plus or minus, each way"
     )
@@ -72,7 +79,7 @@ def settings_from(flags: argparse.Namespace, parser: argparse.ArgumentParser) ->
     given = {setting: getattr(flags, name, None) for name, setting in _SETTINGS.items()}
     found = {setting: value for setting, value in given.items() if value is not None}
     if flags.lag or flags.jitter or flags.loss:
-        found["link"] = Link(flags.lag / 1000, flags.jitter / 1000, flags.loss / 100)
+        found["link"] = Link((flags.lag or 0) / 1000, flags.jitter / 1000, flags.loss / 100)
     try:
         Config.of(found)
     except UsageError as error:
@@ -125,6 +132,11 @@ def _add_hosting_flags(parser: argparse.ArgumentParser) -> None:
     }
     group = parser.add_argument_group("find each other", conflict_handler="error")
     for name, details in options.items():
-        parser.set_defaults(**{f"netsync_{name}": None})
-        with contextlib.suppress(argparse.ArgumentError):  # The game has a flag of that name.
-            group.add_argument(f"--{name.replace('_', '-')}", dest=f"netsync_{name}", **details)
+        _add_unless_taken(group, name, **details)
+
+
+def _add_unless_taken(group: argparse._ArgumentGroup, name: str, **details: Any) -> None:
+    """The game may have a flag of that name, which then wins."""
+    group.set_defaults(**{f"netsync_{name}": None})
+    with contextlib.suppress(argparse.ArgumentError):
+        group.add_argument(f"--{name.replace('_', '-')}", dest=f"netsync_{name}", **details)

@@ -16,6 +16,7 @@ from .._game.world import World
 from .._ui.menu.options import Menu
 from .dedicated import serve_until_stopped
 from .flags import check_destination, launcher_parser, settings_from
+from .two_windows import Side, start_side
 
 if TYPE_CHECKING:
     import arcade
@@ -45,6 +46,7 @@ def run(
     Args:
         world: The game's World class.
         view: Called with the manager to make the View, whose `on_update` calls `manager.update`.
+            Behind a View that does not, a match with others in it goes on by itself.
         title: The window's title. By default the World's name.
         size: The window's width and height.
         resizable: Whether the player can resize the window.
@@ -63,23 +65,35 @@ def run(
     _check_flags(flags, chosen, parser, has_menu=options is not None)
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
     matches = Matches(world, chosen)
+    title = title or world.__name__
+    side: Side | None = None
     try:
         if flags.server is not None:
             with NetworkManager.serve(world, flags.server, **chosen) as manager:
                 _announce(manager)
                 serve_until_stopped(manager, flags.netsync_exit_when_empty)
             return
-        _start(matches, flags, or_alone=options is None or options._play_at_once)
+        if flags.netsync_two:
+            side = start_side(matches, flags)
+            title = f"{title} ({side.title})"
+        else:
+            _start(matches, flags, or_alone=options is None or options._play_at_once)
         import arcade
 
         from .._ui.game_window import GameWindow
 
-        window = arcade.Window(*size, title or world.__name__, resizable=resizable)
-        GameWindow(window, matches, view, options).run()
+        window = arcade.Window(*size, title, resizable=resizable)
+        if side is not None:
+            side.place(window, resizable)
+        GameWindow(window, matches, view, options).run(side.other_has_closed if side else None)
     except (NetworkError, RecordingError) as error:
         sys.exit(str(error))
     finally:
+        if side is not None:
+            side.close()
         matches.leave()
+    if side is not None and side.status:
+        sys.exit(1)
 
 
 def _check_flags(
@@ -90,7 +104,11 @@ def _check_flags(
         check_destination(flags.join, settings.get("relay"), parser)
     if flags.netsync_exit_when_empty is not None and flags.server is None:
         parser.error("--exit-when-empty needs --server")
-    can_host = has_menu or flags.host is not None or flags.server is not None
+    modes = flags.host, flags.server, flags.join, flags.play
+    if flags.netsync_two and any(mode is not None for mode in modes):
+        parser.error("--two hosts and joins by itself: leave out --host, --server, --join, --play")
+    in_menu = has_menu and not flags.netsync_two
+    can_host = in_menu or flags.host is not None or flags.server is not None
     if (flags.netsync_listed or flags.netsync_open_port) and not can_host:
         parser.error("--listed and --open-port need --host or --server")
 

@@ -10,6 +10,7 @@ from .._app.manager import NetworkManager
 from .._app.matches import Matches
 from .._app.stopping import window_signals
 from .._errors import NetworkError
+from .backstage import Backstage
 from .menu.options import Menu
 from .menu.view import MenuView
 
@@ -36,11 +37,15 @@ class GameWindow:
         self._make_view = make_view
         self._failure: NetworkError | None = None
         self._signals: list[int] = []
+        self._should_close: Callable[[], bool] = lambda: False
         self._over_for = 0.0
         # The View that was made for the present match, and the one that was last drawn.
         self._first_view: arcade.View | None = None
         self._last_view: arcade.View | None = None
         self._menu: MenuView | None = None
+        self._backstage = Backstage(window, matches)  # pyglet holds its handlers weakly.
+        # This event follows `on_update` and `on_draw`, either of which may update the match.
+        window.push_handlers(on_refresh=self._backstage.end_frame)
         if menu is not None:
             self._menu = MenuView(self._title, menu, matches, self._view_for)
             menu._open = self._menu.open
@@ -55,8 +60,9 @@ class GameWindow:
         elif self._menu is not None:
             self._menu.open()
 
-    def run(self) -> None:
+    def run(self, should_close: Callable[[], bool] | None = None) -> None:
         """Until the window closes. With no menu, a connection that ends is raised from here."""
+        self._should_close = should_close or self._should_close
         arcade.schedule(self._watch, WATCH_INTERVAL)
         log.addFilter(self._is_news)
         try:
@@ -80,7 +86,7 @@ class GameWindow:
         return not any(isinstance(each, NetworkError) for each in causes)
 
     def _watch(self, delta_time: float) -> None:
-        if self._signals:
+        if self._signals or self._should_close():
             arcade.exit()  # On some Macs this runs in a callback from C, which loses exceptions.
             return
         if self._window.closed:  # By the game, earlier in this frame.
