@@ -105,7 +105,6 @@ class Client:
         session, connection = self.session, self.connection
         self._take_packets(session)
         try:
-            session.read_early_snapshots()
             session.read_lanes()
         except Malformed as error:
             raise self._unreadable(error) from None

@@ -30,8 +30,6 @@ from .world.simulation import SHOTS_KEPT, ClientSimulation
 
 # Layout descriptions kept, which only serve to word an error.
 _MAX_LAYOUTS = 1024
-# Seconds beyond the input delay for which a snapshot waits. Longer means that a clock is off.
-_EARLY_GRACE = 0.05
 
 
 class Tap(Protocol):
@@ -74,8 +72,6 @@ class ClientSession:
         self._verdicts = VerdictReader(terms.history)
         self._put_off: Truth | None = None
         self._news: deque[News] = deque()
-        # Snapshots whose tick is not predicted yet, each with its index and its time of arrival.
-        self._early: deque[tuple[int, bytes, float]] = deque()
         # The snapshot of the first verdict, which comes once all that was in view has been sent.
         self._loaded_at = 0
         self._waiting_bytes = 0
@@ -93,33 +89,10 @@ class ClientSession:
         return max(newest - self.clocks.view_tick, 0) / self.terms.tick_rate
 
     def take_snapshot(self, payload: bytes, arrived: float) -> bool:
-        index = self._assembler.number_of(payload)
-        if index < max(self._early[-1][0] if self._early else self._assembler.index, 1):
+        replica, index = self.receiver.replica, self._assembler.number_of(payload)
+        if index < max(self._assembler.index, 1):
             return False  # Overtaken.
-        if self._early or self._is_early(index, arrived):
-            self._early.append((index, payload, arrived))
-            return True
-        return self._read_snapshot(index, payload, arrived)
-
-    def take_forwarded(self, payload: bytes) -> None:
-        self.predictor.rivals.take(payload, self.predictor.tick)
-
-    def read_early_snapshots(self, everything: bool = False) -> None:
-        while self._early:
-            index, payload, arrived = self._early[0]
-            if self._is_early(index, arrived) and not everything:
-                return
-            self._early.popleft()
-            self._read_snapshot(index, payload, arrived)
-
-    def _is_early(self, index: int, arrived: float) -> bool:
-        """An input delay that is longer than this client's link puts it behind the server."""
-        delay = self.clocks.input_delay
-        is_ahead = self.terms.tick_of(index) > self.predictor.tick
-        return bool(delay) and is_ahead and self.now - arrived < delay + _EARLY_GRACE
-
-    def _read_snapshot(self, index: int, payload: bytes, arrived: float) -> bool:
-        replica, piece = self.receiver.replica, self._assembler.take(index, payload)
+        piece = self._assembler.take(index, payload)
         self._verdicts.begin(index)
         if piece.states is not None:
             self._verdicts.take_piece(piece.states)
@@ -135,6 +108,9 @@ class ClientSession:
             if self._tap is not None:
                 self._tap.news(news)
         return True
+
+    def take_forwarded(self, payload: bytes) -> None:
+        self.predictor.rivals.take(payload, self.predictor.tick)
 
     def read_lanes(self) -> None:
         messages, mailbox = self._connection.messages, self.receiver.mailbox
@@ -196,7 +172,6 @@ class ClientSession:
     def deliver(self, last: bool) -> None:
         """With `last`, nothing more will come, so nothing waits."""
         if last:
-            self.read_early_snapshots(everything=True)
             self.read_lanes()
         if self.started:
             self.receiver.deliver(NEVER if last else None)

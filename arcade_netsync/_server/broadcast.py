@@ -28,7 +28,7 @@ class Broadcast:
         self._dispatcher = simulation.dispatcher
         usual = max(MAX_ADAPTIVE_DELAY, 2 / config.snapshot_rate, config.interpolation_delay or 0)
         # Seconds: the longest interpolation delay that a client is believed to have.
-        self._longest_delay = usual + 2 * config.input_delay
+        self._longest_delay = usual + config.input_delay
         # The clients that have yet to be sent the last snapshot.
         self.waiting: deque[Session] = deque()
         self._version = self._spread_until = -1

@@ -1,7 +1,7 @@
 """Choosing how long every player's input is held back, so that rivals have it in time.
 
-An input reaches a rival's screen a round trip of *that rival's* too late, since the rival predicts
-so far ahead. So the slowest link decides, and all get the same delay, which keeps it fair.
+An input reaches a rival about a round trip too late, since the rival predicts ahead of the server.
+The slowest link decides, and all get the same delay, which keeps it fair.
 """
 
 from .._wire import notices
@@ -11,6 +11,8 @@ from .simulation import ServerSimulation
 _REVIEW = 0.25
 # Ticks by which the need must change before the delay follows.
 _STEADY = 0.75
+# Ticks for which an input waits for frames on its way. On a LAN that alone is not worth a delay.
+_FRAMES = 2
 
 
 class InputDelay:
@@ -41,5 +43,4 @@ class InputDelay:
         if len(links) + bots < 2:
             return 0.0
         slowest = max((link.rtt + 2 * link.jitter for link in links), default=0.0)
-        # An input also waits for the server's frame. On a LAN that alone is not worth a delay.
-        return slowest + simulation.dt if slowest > simulation.dt / 2 else 0.0
+        return slowest + _FRAMES * simulation.dt if slowest > simulation.dt / 2 else 0.0

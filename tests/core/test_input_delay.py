@@ -42,7 +42,7 @@ def test_the_servers_value_holds():
 
 
 @pytest.mark.parametrize(
-    ("clients", "rtt", "least", "most"), [(2, 0, 0, 0), (1, 0.15, 0, 0), (2, 0.04, 0.04, 0.075)]
+    ("clients", "rtt", "least", "most"), [(2, 0, 0, 0), (1, 0.15, 0, 0), (2, 0.04, 0.04, 0.09)]
 )
 def test_no_more_is_used_than_the_links_need(clients, rtt, least, most):
     match = Match(Walk, clients, net.Link(rtt), input_delay=0.2)

@@ -7,7 +7,7 @@ Local time is the sum of the frames' `delta_time`, in seconds. Server time count
 - The *input clock* is the server time that inputs are taken for. It leads the server by just enough
   that each is there when its tick comes. Tick T gets its input once the clock passes T - 1.
 - The *prediction clock* is the server time that is being predicted. It trails the input clock by
-  the input delay, which is 0 unless the game sets one. A host's may then even trail the server.
+  the input delay, which is 0 unless the game sets one.
 
 All follow a target by running a little fast or slow, and jump only after a stall.
 """
@@ -138,13 +138,15 @@ class Clocks:
         packet = max(self._frame, 1 / self._rate)
         lead = self._frame + 0.25 / self._rate + (packet if loss > 0.005 else 0.0) - 1 / self._rate
         view, ahead, present = arriving - delay, now + up.ceiling + lead, arriving + rtt / 2
+        earlier_delay = self.input_delay
         self._follow_input_delay(step)
-        if self.input_delay:
-            # A snapshot waits until its tick has been predicted.
-            predicted = ahead - self.input_delay
-            view, present = min(view, predicted - packet - delay), min(present, predicted)
-            if checks_collisions:  # The snapshots that a tick is drawn with must precede its input.
-                view -= self.input_delay
+        # The delay comes off the prediction clock, as far as that stays ahead of the snapshots.
+        # The rest goes on the input clock, so a host's inputs reach its rivals all the sooner.
+        spare = max(ahead - arriving - packet, 0)
+        ahead += max(self.input_delay - spare, 0)
+        self._input += max(self.input_delay - spare, 0) - max(earlier_delay - spare, 0)
+        if checks_collisions:  # The snapshots that a tick is drawn with must precede its input.
+            view -= self.input_delay
         self._view = _follow(self._view, view, step)
         self._input = _follow(self._input, ahead, step)
         self._present = _follow(self._present, present, step)
