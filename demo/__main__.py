@@ -1,11 +1,14 @@
 """`netsync-demo`: a top-down shooter."""
 
 import argparse
+import sys
+from collections.abc import Callable
 
 import arcade
 
 import arcade_netsync as net
 
+from . import hockey
 from .play import SIZE, PlayView
 from .rules import Shooter
 from .split import SplitView
@@ -30,8 +33,17 @@ def show_split() -> None:
     arcade.get_window().show_view(SplitView())
 
 
+def go_to_hockey() -> None:
+    """A menu hosts and joins one game, so the other gets a window and a menu of its own."""
+    next_games.append(hockey.main)
+    arcade.close_window()
+
+
+next_games: list[Callable[[], None]] = []
 MENU = net.Menu(
-    play_label="Play against bots", play_at_once=True, buttons={"Split view": show_split}
+    play_label="Play against bots",
+    play_at_once=True,
+    buttons={"Split view": show_split, "Air hockey": go_to_hockey},
 )
 
 
@@ -45,6 +57,9 @@ def main() -> None:
     net.run(
         Shooter, make_view, title="Crate Yard", size=SIZE, resizable=True, parser=parser, menu=MENU
     )
+    for game in next_games:
+        del sys.argv[1:]  # The flags were for the shooter.
+        game()
 
 
 if __name__ == "__main__":

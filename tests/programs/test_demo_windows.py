@@ -73,7 +73,7 @@ def test_the_menu_explains_errors_and_starts_each_kind_of_match(display):
         game.until(lambda state: state["peers"] == ["Bot 1", "Bot 2", "Player 3"])
 
 
-@pytest.mark.parametrize("name", ["maze", "platformer", "football"])
+@pytest.mark.parametrize("name", ["maze", "platformer", "football", "hockey"])
 def test_each_small_game_is_played_with_the_keys(display, name):
     place = "(own := view.manager.world.net.player) and own.position"
     with spied(place, "-m", f"arcade_netsync_demo.{name}", "--lag", "150", env=display) as game:
@@ -81,3 +81,14 @@ def test_each_small_game_is_played_with_the_keys(display, name):
         game.focus()
         game.xdotool("keydown", "Right", "keydown", "Up", "key", "space")
         game.until(lambda position: position[0] > x + 5 or position[1] > y + 5)
+
+
+def test_the_menu_leads_to_air_hockey(display):
+    with spied(MENU, *DEMO, env=display) as game:
+        game.until(lambda state: state["peers"])
+        game.focus()
+        game.xdotool("key", "Escape")
+        game.point(*game.until(lambda state: state["places"].get("Air hockey")))
+        game.xdotool("click", "1")
+        game.until(lambda state: state["peers"] == ["Player 1", "Bot"])
+        assert game.state["view"] == "HockeyView"

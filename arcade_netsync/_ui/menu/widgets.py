@@ -15,6 +15,8 @@ BAD, NIGHT, SLATE = Color(255, 130, 116), Color(24, 28, 36), Color(34, 40, 52)
 FONT, CODE_FONT = "Liberation Sans", "Liberation Mono"
 # Pixels: between widgets, the width of each of the two columns, and a button's height.
 GAP, COLUMN, BUTTON_HEIGHT = 8, 350, 38
+# Pixels that a button needs for an average letter.
+LETTER_WIDTH = 9
 # Characters that one paste adds. The longest thing to type is a password.
 LONGEST_PASTE = 400
 
@@ -119,9 +121,12 @@ def column(*widgets: gui.UIWidget) -> gui.UIBoxLayout:
 
 
 def buttons(actions: Mapping[str, Callable[[], object]], width: float = COLUMN) -> list[Button]:
-    """Buttons that fill a row of this width."""
-    each = (width + GAP) / len(actions) - GAP
-    return [Button(text, action, each) for text, action in actions.items()]
+    """Buttons that fill a row of this width. They are equal, until that would cut a text off."""
+    room = width - GAP * (len(actions) - 1)
+    crowded = max(map(len, actions)) * LETTER_WIDTH > room / len(actions)
+    shares = {text: len(text) + 2 if crowded else 1 for text in actions}
+    unit = room / sum(shares.values())
+    return [Button(text, action, unit * shares[text]) for text, action in actions.items()]
 
 
 def _is_paste(event: gui.UIEvent) -> bool:
