@@ -63,7 +63,7 @@ class RelayContact:
         self.refusal: Refusal | None = None
         self._socket, self._locator = socket, locator
         self._paths = Pathfinder(socket, network, locator)
-        self._wrong_version = False
+        self._wrong_version = self._is_guest = False
 
     @property
     def cookie(self) -> bytes:
@@ -99,6 +99,7 @@ class RelayContact:
         return received
 
     def send(self, request: messages.Request) -> None:
+        self._is_guest = isinstance(request, messages.Connect)
         self._paths.send(messages.encode(request), is_request=True)
 
     def forward(self, data: bytes, delay: float) -> None:
@@ -132,6 +133,9 @@ class RelayContact:
                 f"The relay at {name} speaks another version of its protocol. "
                 "Install the same release of arcade_netsync on both."
             )
+        for url, failure in reversed(self._paths.tunnels.failures.items()):
+            if failure is not None and failure.lasting:
+                return f"Cannot reach the relay at {url}. {failure.cause}"
         if locator.failure is not None and not locator.addresses:
             return f"Cannot find the relay. {locator.failure}{self._tunnels_told(locator.failure)}"
         if self._paths.is_confined:
@@ -150,9 +154,6 @@ class RelayContact:
         errors = [way.send_error for way in self._paths.udp.values()]
         if errors and all(errors):
             return local_cause(errors[0]) or ""
-        for url, failure in reversed(failures.items()):
-            if failure is not None and failure.lasting:
-                return f"UDP gets no answer, and the tunnel to {url} failed. {failure.cause}"
         return (
             "Check its address and that netsync-relay runs there. Some school and office networks "
             "let no UDP out, and block tunnels too: try another, such as a phone's hotspot."
@@ -184,7 +185,9 @@ class RelayContact:
         if not secrets.compare_digest(message.secret, self.secret):
             return Moved(self.secret, way.cookie) if self._paths.take_check(message, way) else None
         self._wrong_version = False
-        self._paths.heard_answer(way)
+        # A host is introduced unasked, which does not show that the relay hears it.
+        if self._is_guest or not isinstance(message, messages.Introduce):
+            self._paths.heard_answer(way)
         if isinstance(message, messages.Retry):
             # Several requests may be under way. Only the first answer needs acting on.
             fresh, way.cookie = message.cookie != way.cookie, message.cookie

@@ -21,7 +21,8 @@ from .registration import Registration
 MAX_GUESTS, MAX_PATHS = 2048, 4
 # Seconds for which a silent guest is remembered, beyond the time for which it keeps its place.
 MEMORY = 10.0
-# Seconds of silence after which a guest no longer counts as relayed.
+# Seconds of silence after which a guest no longer counts as relayed, and its direct path is left.
+# If that is cut towards us only, our silence on it is what sends the guest back to the relay.
 ACTIVE = 1.0
 
 
@@ -108,7 +109,7 @@ class HostSocket:
         guest = self._by_name.get(to)
         if guest is None:
             self.inner.send(data, to, delay)
-        elif guest.direct is not None:
+        elif guest.direct is not None and self._now - guest.last_heard < ACTIVE:
             self.inner.send(data, guest.direct, delay)
         else:
             self._contact.forward(bytes([DATA]) + guest.circuit + data, delay)

@@ -153,8 +153,8 @@ class Gate:
         datagrams = pipe.receive(now, READ_PER_TURN)
         if connection.address in self._pending:
             datagrams = []  # A client must wait for our response.
-            if isinstance(pipe.handshake, Request) and not pipe.ended:
-                self._answer(connection, pipe.handshake)
+            if pipe.request is not None and not pipe.ended:
+                self._answer(connection, pipe.request)
         elif datagrams:
             connection.expires = now + IDLE_TIMEOUT
         if pipe.ended:

@@ -13,7 +13,7 @@ from collections import deque
 
 from websockets.client import ClientProtocol
 from websockets.frames import Frame, Opcode
-from websockets.http11 import Request, Response
+from websockets.http11 import Request
 from websockets.protocol import State
 from websockets.server import ServerProtocol
 
@@ -30,6 +30,7 @@ OVERDUE = 0.4
 # Seconds without a pong after which the other end is given up.
 DEAD = 10.0
 
+_GREETING_SIZE = 80
 _WOULD_BLOCK = BlockingIOError, ssl.SSLWantReadError, ssl.SSLWantWriteError
 # websockets logs a line for each connection, with which a stranger could fill a relay's disk.
 QUIET = logging.Logger("arcade_netsync.tunnel", logging.CRITICAL)
@@ -39,14 +40,16 @@ class Pipe:
     """A WebSocket on a connected stream, which it never waits for.
 
     Attributes:
-        handshake: The other end's HTTP request or response, once it has come.
+        request: A client's HTTP request, once it has come.
+        greeting: The first bytes that the other end sent.
         ended: Whether the stream has broken, or the other end has left or broken a rule.
         frames: How many frames have been read.
     """
 
     def __init__(self, stream: socket.socket, protocol: ClientProtocol | ServerProtocol) -> None:
         self.stream = stream
-        self.handshake: Request | Response | None = None
+        self.request: Request | None = None
+        self.greeting = b""
         self.ended = False
         self.frames = 0
         self._protocol = protocol
@@ -57,6 +60,10 @@ class Pipe:
         self._ping_count, self._pinged = 0, -math.inf
         self._quickest_pong = 1.0
         stream.setblocking(False)
+
+    @property
+    def has_opened(self) -> bool:
+        return self._protocol.state is not State.CONNECTING
 
     @property
     def is_open(self) -> bool:
@@ -121,12 +128,13 @@ class Pipe:
 
     def _parse(self, data: bytes, now: float, datagrams: list[bytes]) -> None:
         protocol = self._protocol
+        self.greeting = self.greeting or data[:_GREETING_SIZE]
         protocol.receive_data(data)
         for event in protocol.events_received():
             if isinstance(event, Frame):
                 self._take_frame(event, now, datagrams)
-            else:
-                self.handshake = event
+            elif isinstance(event, Request):
+                self.request = event
         if protocol.state is State.CONNECTING:
             self._handshake_bytes += len(data)
         if protocol.close_expected() or self._handshake_bytes > MAX_HANDSHAKE:

@@ -3,6 +3,7 @@
 import base64
 import contextlib
 import http.client
+import re
 import socket
 import ssl
 import urllib.parse
@@ -10,7 +11,6 @@ import urllib.request
 
 import truststore
 from websockets.client import ClientProtocol
-from websockets.http11 import Response
 from websockets.uri import WebSocketURI, parse_uri
 
 from .._errors import printable
@@ -58,14 +58,15 @@ def client_pipe(stream: socket.socket, url: str) -> Pipe:
 
 
 def why_ended(pipe: Pipe) -> TunnelFailure:
-    response = pipe.handshake
-    if not isinstance(response, Response):
-        return TunnelFailure("What answers there is no relay.")
-    if response.status_code == http.HTTPStatus.SWITCHING_PROTOCOLS:
+    if pipe.has_opened or not pipe.greeting:
         return TunnelFailure("The connection was closed.")
-    if response.status_code == http.HTTPStatus.TOO_MANY_REQUESTS:
+    # websockets gives no response until its body has ended, and a filter's page can be long.
+    found = re.match(r"HTTP/1\.[01] ([2-5]\d\d)(.*)", pipe.greeting.decode("latin-1"))
+    if found is None:
+        return TunnelFailure("What answers there is no relay.")
+    if int(found[1]) == http.HTTPStatus.TOO_MANY_REQUESTS:
         return TunnelFailure("The relay is full. Try again later, or use another relay.")
-    status = _status(response.status_code, response.reason_phrase)
+    status = _status(int(found[1]), found[2].strip())
     return TunnelFailure(f"A web server answered {status}, and no relay.")
 
 

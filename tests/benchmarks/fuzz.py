@@ -1,6 +1,6 @@
 """Fuzz one side's parsers with atheris, under a memory cap and a time limit.
 
-python -m tests.benchmarks.fuzz server|client|relay|peers|finder|codes [RUNS [SEED]]
+python -m tests.benchmarks.fuzz server|client|relay|peers|finder|tunnel|codes [RUNS [SEED]]
 """
 
 import logging
@@ -12,7 +12,7 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(
-    include=["arcade_netsync"],
+    include=["arcade_netsync", "websockets"],
     # These run all the same, but parse nothing, and tracing them is slow.
     exclude=[
         "arcade_netsync._client.drawing.smoothing",
@@ -22,7 +22,8 @@ with atheris.instrument_imports(
         "arcade_netsync._transport.link",
     ],
 ):
-    import arcade_netsync  # noqa: F401
+    import arcade_netsync._transport.gate
+    import arcade_netsync._transport.websocket  # noqa: F401
 
 from tests.connecting import targets as connecting
 from tests.robustness import targets as playing

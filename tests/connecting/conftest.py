@@ -6,6 +6,14 @@ import pytest
 from tests.connecting.lab import Lab, lacking
 
 
+@pytest.fixture(autouse=True)
+def no_proxy(monkeypatch):
+    """Tests that want a proxy start their own."""
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("no_proxy", "*")  # This also keeps Python from the system's settings.
+
+
 @pytest.fixture
 def lab():
     """Builds a `Lab`, and takes it down after the test."""

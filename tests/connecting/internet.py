@@ -11,16 +11,20 @@ import itertools
 import random
 from concurrent.futures import Future
 from unittest import mock
+from urllib.parse import urlsplit
 
 import arcade_netsync as net
 from arcade_netsync._relay.relay import Relay
 from arcade_netsync._relay.rooms import Capacity
 from arcade_netsync._transport.address import is_literal
+from arcade_netsync._transport.network import TunnelFailure
 from tests.games import Walk
 
 RELAY_NAME, RELAY = "relay.example", ("198.51.100.1", 7778)
 # Another name of the relay, whose first address leads nowhere.
 HALF_DEAD_NAME = "two-addresses.example"
+# A name that only a proxy can look up.
+HIDDEN_NAME = "hidden.example"
 # The routers on the way out of each kind of home, as in natlab.sh.
 ROUTERS = {
     "public": [],
@@ -68,6 +72,8 @@ class Home:
         outsides = ["100.64.0.2", self.ip][2 - len(habits) :]
         self.routers = [Router(*each, internet.dice) for each in zip(habits, outsides, strict=True)]
         self.machines = []
+        # Whether its UDP gets out, and in.
+        self.udp_out = self.udp_in = True
 
     def machine(self):
         ip = f"192.168.1.{len(self.machines) + 2}" if self.routers else self.ip
@@ -103,13 +109,65 @@ class Socket:
             self.machine.sockets.remove(self)
 
 
+class Tunnel:
+    """A WebSocket to the relay. It has its line's delay, and loses nothing until it is `cut`."""
+
+    def __init__(self, machine, url):
+        self.internet, self.home, self.url = machine.internet, machine.home, url
+        self.address = self.home.ip, 0, next(self.internet.serials)
+        self.failure, self.cut, self.waiting = None, False, []
+        self.internet.tunnels[self.address] = self
+        self._relay = None
+        self.internet.later(4 * self.home.delay + machine.tunnel_wait, lambda: self._open(machine))
+
+    def _open(self, machine):
+        self._relay, self.failure = self.internet.relay, machine.tunnel_failure(self.url)
+        if self._relay is None:
+            self.failure = self.failure or TunnelFailure("Connection refused.")
+
+    def receive(self, now):
+        if self._relay not in (None, self.internet.relay):
+            self.failure = self.failure or TunnelFailure("The connection was closed.")
+        waiting, self.waiting = self.waiting, []
+        return [(data, now - (self.internet.time - due)) for data, due in waiting]
+
+    def send(self, data, delay=0.0):
+        if self._relay is not None and not (self.failure or self.cut):
+            self.internet.later(delay + self.home.delay, lambda: self._reach_relay(data))
+
+    def _reach_relay(self, data):
+        if self._relay is self.internet.relay:
+            self.internet._relay_socket.waiting.append((data, self.address, self.internet.time))
+            self._relay.update(self.internet.time)
+
+    def answer(self, data):
+        if not self.cut:
+            due = self.internet.time + self.home.delay
+            self.internet.later(self.home.delay, lambda: self.waiting.append((data, due)))
+
+    def close(self):
+        self.internet.tunnels.pop(self.address, None)
+
+
 class Machine:
-    """A `LocalNetwork`."""
+    """A `LocalNetwork` that has tunnels."""
 
     def __init__(self, home, ip):
         self.home, self.internet, self.ip = home, home.internet, ip
         self.sockets, self.ports = [], itertools.count(40_000)
         self.interface = ipaddress.IPv4Interface((ip, 24 if home.routers else 32))
+        # Each URL that it has dialled, and the seconds that its proxy adds to that.
+        self.dialled, self.tunnel_wait = [], 0.0
+
+    def tunnel_failure(self, url):
+        """Tests replace this."""
+        if not any(name in url for name in (RELAY_NAME, HIDDEN_NAME, RELAY[0])):
+            return TunnelFailure(f"Unknown host {urlsplit(url).hostname!r}.")
+        return None if self.internet.takes_tunnels else TunnelFailure("Connection refused.")
+
+    def open_tunnel(self, url):
+        self.dialled.append(url)
+        return Tunnel(self, url)
 
     def refuses(self, to):
         """Whether the system refuses to send there. Tests replace this."""
@@ -164,13 +222,15 @@ class Internet:
         running: The managers and finders that `step` updates. Remove one to crash it.
         log: While it is a list, it gets each datagram sent, as its data, source and target.
         only_relayed: While it is true, nothing passes straight from one home to another.
+        tunnels: Those that are open or opening, each under the address that the relay sees.
     """
 
-    def __init__(self, seed=0, **capacity):
+    def __init__(self, seed=0, takes_tunnels=False, **capacity):
+        self.takes_tunnels, self.tunnels = takes_tunnels, {}
         self.time, self.dice = 0.0, random.Random(seed)
         self.running, self.homes, self.log = [], {}, None
         self.only_relayed = False
-        self._events, self._serials = [], itertools.count()
+        self._events, self.serials = [], itertools.count()
         self._relay_machine = self.machine("public", delay=0)
         self._capacity, self.relay, self._relay_socket = Capacity(**capacity), None, None
         self.start_relay()
@@ -229,29 +289,31 @@ class Internet:
         home, source, interface = socket.machine.home, socket.address, socket.machine.interface
         if self.log is not None:
             self.log.append((data, source, to))
+        if to in self.tunnels:
+            return self.tunnels[to].answer(data)
         if ipaddress.ip_address(to[0]) in interface.network:
             everyone = socket.may_broadcast and to[0] == str(interface.network.broadcast_address)
-            self._later(delay, lambda: self._deliver(home, data, source, to, everyone))
+            self.later(delay, lambda: self._deliver(home, data, source, to, everyone))
             return
-        if self.only_relayed and RELAY not in (source, to):
+        if not home.udp_out or (self.only_relayed and RELAY not in (source, to)):
             return
         for router in home.routers:
             source = source and router.outwards(source, to)
         target = self.homes.get(to[0])
         if source and target not in (None, home) and not self._is_lost(home, target):
             delay += home.delay + target.delay
-            self._later(delay, lambda: self._enter(target, data, source, to))
+            self.later(delay, lambda: self._enter(target, data, source, to))
 
     def _is_lost(self, *homes):
         return any(self.dice.random() < home.loss for home in homes if home.loss)
 
-    def _later(self, delay, happen):
-        heapq.heappush(self._events, (self.time + delay, next(self._serials), happen))
+    def later(self, delay, happen):
+        heapq.heappush(self._events, (self.time + delay, next(self.serials), happen))
 
     def _enter(self, home, data, source, to):
         for router in reversed(home.routers):
             to = to and router.inwards(source, to)
-        if to:
+        if to and home.udp_in:
             self._deliver(home, data, source, to)
 
     def _deliver(self, home, data, source, to, everyone=False):

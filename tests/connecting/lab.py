@@ -14,6 +14,7 @@ from tests.programs.running import PATIENCE, ROOT, Program
 
 RELAY = "198.51.100.1"
 TOOLS = "ip", "nft", "conntrack", "miniupnpd", "vde_switch", "wirefilter"
+TOOLS += "nginx", "tinyproxy"
 RELAY_COMMAND = "-c", "from arcade_netsync._commands.relay_command import main; main()"
 ROLES = "-m", "tests.connecting.roles"
 
@@ -86,5 +87,8 @@ class Lab(contextlib.ExitStack):
         server.first_report()
         return server
 
+    def namespace(self, machine):
+        return f"{self._name}-{machine}"
+
     def _on(self, machine, command):
-        return ["ip", "netns", "exec", f"{self._name}-{machine}", *map(str, command)]
+        return ["ip", "netns", "exec", self.namespace(machine), *map(str, command)]

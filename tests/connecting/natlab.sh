@@ -14,6 +14,7 @@
 #   cgnat-sym  a cone router behind a carrier's symmetric NAT
 #   leaky      a cone router that accepts stray packets for itself; without DELAY, punching fails
 #   no-udp     lets only TCP out
+#   proxied    lets nothing out; the router itself (ra or rb) can run a proxy
 #   public     no NAT and no firewall (the machines are 203.0.113.18 and .19, or .34 and .35)
 #   upnp       a cone router that runs miniupnpd (its public address is 11.0.0.1 or .2)
 #   upnp-cgnat the same router behind a carrier's
@@ -137,6 +138,7 @@ home() { # a or b, 1 or 2, KIND
     symmetric | cgnat-sym) nat "$edge" "masquerade fully-random" ;;
     leaky) nat "$edge" masquerade accept ;;
     no-udp) nat "$edge" masquerade drop "meta l4proto udp drop" ;;
+    proxied) nat "$edge" masquerade drop drop ;;
     public) on net ip route add "$prefix.$first/$bits" via "$outside" ;;
     *) echo "Unknown kind of home: $3" >&2 && exit 2 ;;
     esac

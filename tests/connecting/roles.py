@@ -46,6 +46,10 @@ def report(**facts):
     print(json.dumps(facts), flush=True)
 
 
+def path(manager):
+    return {"relayed": manager.stats.relayed, "tunnelled": manager.stats.tunnelled}
+
+
 def serve(*flags):
     sys.argv[1:] = flags
     net.run(Echo, None)
@@ -55,10 +59,17 @@ def join(address, tries="1"):
     """Join, wait up to a second for a direct path, and leave."""
     for _ in range(int(tries)):
         with net.NetworkManager.join(Echo, address) as client:
-            took = next(at for at in frames(client, 60) if client.connected or client.error)
+            took = longest = 0.0
+            for now in frames(client, 60):
+                took, longest = now, max(longest, now - took)
+                if client.connected or client.error:
+                    break
             any(not client.stats.relayed for _ in frames(client, 1))
             report(
-                seconds=took, relayed=client.stats.relayed, error=client.error and str(client.error)
+                seconds=took,
+                longest_frame=longest,
+                **path(client),
+                error=client.error and str(client.error),
             )
 
 
@@ -77,7 +88,7 @@ def count(address):
                 heard, last_echo = len(echoes), now
                 if now - last_report > 0.5:
                     last_report, whole = now, echoes == list(range(heard))
-                    report(pause=pause, whole=whole, relayed=client.stats.relayed)
+                    report(pause=pause, whole=whole, **path(client))
                     pause = 0.0
 
 

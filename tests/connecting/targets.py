@@ -1,20 +1,28 @@
-"""Feeds arbitrary bytes to the relay, to its users, to a finder and to the parser of codes.
+"""Feeds arbitrary bytes to the relay, its users, a finder, a tunnel and the parser of codes.
 
 The first byte picks a door. Valid secrets and cookies are put in where the input has zeros, so
 that it gets past them.
 """
 
 import contextlib
+import re
+import socket
+
+from websockets.frames import Opcode
+from websockets.utils import accept_key
 
 import arcade_netsync as net
 from arcade_netsync._relay import messages
 from arcade_netsync._transport.address import LAN_PORT
 from arcade_netsync._transport.codes import parse_code
 from arcade_netsync._transport.destination import parse_destination
+from arcade_netsync._transport.pipe import MAX_MESSAGE
+from arcade_netsync._transport.websocket import client_pipe, why_ended
 from arcade_netsync._wire.packing import pack, unpack
 from tests.connecting.internet import RELAY, RELAY_NAME, Internet
 from tests.connecting.roles import Echo
 from tests.connecting.strangers import Stranger
+from tests.connecting.websockets_by_hand import REQUEST, LoopbackRelay, frame, request_from
 from tests.programs.running import ROOT
 
 KEY_FILE = ROOT / "tests" / "tools" / "format-1.key"
@@ -22,6 +30,10 @@ DOORS = 4
 # Inputs after which the scene starts afresh.
 LIFE = 2000
 NEIGHBOUR = "192.168.1.9", 50_000
+UPGRADED = (
+    b"HTTP/1.1 101 OK\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n"
+    b"Sec-WebSocket-Accept: %b\r\n\r\n"
+)
 
 
 class Scene:
@@ -43,7 +55,10 @@ class Scene:
 def samples(name):
     if name == "codes":
         texts = "REW3K-5K6MQ", ' "rew3k 5k6mq".', "REW3K-5K6MQ@[::1]:7778", "udp://host:7777/"
+        texts += ("REW3K-5K6MQ@wss://host:8443/netsync?a=b",)
         return [b"\0" + text.encode() for text in texts]
+    if name == "tunnel":
+        return _tunnel_samples()
     scene = Scene()
     found = {_blanked(data) for data, _, _ in scene.traffic if not 20 <= data[0] <= 23}
     found.add(_blanked(messages.encode(messages.Unregister(bytes(8), bytes(16)))))
@@ -51,6 +66,27 @@ def samples(name):
     found.add(messages.encode(messages.UnknownCircuit(bytes(8))))
     found.add(messages.encode(messages.Probe(bytes(8), bytes(8), bytes(8))))
     return [bytes([door]) + data[:300] for data in sorted(found) for door in range(DOORS)]
+
+
+def _tunnel_samples():
+    check = messages.encode(messages.Browse(bytes(8), bytes(16), bytes(8)))
+    kinds = Opcode.BINARY, Opcode.PING, Opcode.PONG, Opcode.TEXT
+    frames = [frame(check, kind, mask=False) for kind in kinds]
+    frames += [
+        frame(check[:9], fin=False, mask=False),
+        frame(check[9:], Opcode.CONT, mask=False),
+        frame(b"\x03\xe8", Opcode.CLOSE, mask=False),
+    ]
+    # A mask of zeros leaves the payload as it is.
+    masked = [bytes([each[0], each[1] | 0x80]) + bytes(4) + each[2:] for each in frames]
+    refusal = b"HTTP/1.1 403 No\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nno\r\n0\r\n\r\n"
+    behind_each_door = (
+        [REQUEST, request_from("192.0.2.1, 2001:db8::1%1, 127.0.0.2"), REQUEST + masked[0]],
+        [*masked, b"".join(masked[4:6] + masked[:3])],
+        [UPGRADED % b"", refusal],
+        [*frames, b"".join(frames[4:6] + frames[:3])],
+    )
+    return [bytes([door]) + data for door, found in enumerate(behind_each_door) for data in found]
 
 
 def _blanked(data):
@@ -135,6 +171,46 @@ class FinderTarget(SceneTarget):
         assert all(problem.isprintable() for problem in scene.finder.problems)
 
 
+class TunnelTarget:
+    """The relay's end of a WebSocket and a player's, each before and after the handshake."""
+
+    def __init__(self):
+        self.relay = LoopbackRelay(trusted=["127.0.0.0/8"])
+
+    def __call__(self, data):
+        if not data:
+            return
+        door, cut = data[0] % DOORS, 1 + data[0] // DOORS * 4
+        ours, theirs = socket.socketpair()
+        feed = self.feed_relay if door < 2 else self.feed_player
+        with ours:
+            feed(ours, theirs, door % 2, [piece for piece in (data[1:cut], data[cut:]) if piece])
+
+    def feed_relay(self, ours, theirs, opened, pieces):
+        gate = self.relay.gate
+        gate.take(theirs, ("127.0.0.1", 1))
+        for piece in [REQUEST] * opened + pieces:
+            with contextlib.suppress(ConnectionError):
+                ours.sendall(piece)
+            self.relay.step(0.001, wait=0)
+        ours.close()
+        self.relay.step(wait=0)
+        self.relay.step(wait=0)
+        assert theirs.fileno() == -1
+        assert not (gate.connections or gate._open_by_home or gate._pending_by_home)
+
+    def feed_player(self, ours, theirs, opened, pieces):
+        pipe = client_pipe(theirs, "ws://relay")
+        key = re.search(rb"Key: (\S+)", ours.recv(4096))[1].decode()
+        for piece in [UPGRADED % accept_key(key).encode()] * opened + pieces:
+            ours.sendall(piece)
+            assert all(len(each) <= MAX_MESSAGE for each in pipe.receive(0, 1 << 16))
+            pipe.send(b"datagram", 0)
+        assert pipe.has_opened == opened
+        assert why_ended(pipe).cause.isprintable()
+        pipe.close()
+
+
 class CodeTarget:
     def __call__(self, data):
         text = data[1:].decode(errors="surrogateescape")
@@ -145,4 +221,10 @@ class CodeTarget:
             assert found.code in ("", parse_code(text.partition("@")[0]))
 
 
-TARGETS = {"relay": RelayTarget, "peers": PeerTarget, "finder": FinderTarget, "codes": CodeTarget}
+TARGETS = {
+    "relay": RelayTarget,
+    "peers": PeerTarget,
+    "finder": FinderTarget,
+    "tunnel": TunnelTarget,
+    "codes": CodeTarget,
+}
