@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import gc
 import ipaddress
 import logging
 import os
@@ -41,7 +42,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     connections = _fit_open_files(int(flags.max_connections))
     try:
         udp, door = _listen(address)
-        gate = Gate(udp, door, connections, flags.trust_proxy, lambda host: relay.guests_of(host))
+        gate = Gate(udp, door, connections, flags.trust_proxy, lambda end: relay.circuits_at(end))
         relay: Relay = Relay(gate, Capacity(int(flags.max_rooms), int(flags.max_guests), rate))
     except NetworkError as error:
         sys.exit(str(error))
@@ -93,6 +94,8 @@ def _fit_open_files(wanted: int) -> int:
 
 
 def _serve(relay: Relay, gate: Gate, stop: list[int]) -> None:
+    # Ended connections set off the collector, which would walk every module while matches wait.
+    gc.freeze()
     reported, forwarded, dropped = time.perf_counter(), 0, 0
     while not stop:
         gate.wait(LONGEST_SLEEP)

@@ -12,6 +12,7 @@ import hmac
 import itertools
 import math
 import secrets
+from collections import Counter
 
 from .._limits import MAX_DATAGRAM
 from .._transport.address import Address, household, unmapped
@@ -58,6 +59,7 @@ class Relay:
         self._socket, self._capacity = socket, capacity
         self._security = security()
         self._cookie_key = secrets.token_bytes(32)
+        self._ends: Counter[Address] = Counter()
         self._now = 0.0
         self._last_sweep = self._last_dispute = -math.inf
         self._bytes_left = self._signatures_left = 0
@@ -70,16 +72,17 @@ class Relay:
             self._bytes_left = self._capacity.bytes_per_second
             self._signatures_left = SIGNATURES_PER_SECOND
             self.directory.sweep(now)
+            circuits = self.directory.circuits.values()
+            self._ends = Counter(end for c in circuits for end in (c.address, c.room.address))
         for data, sender, _ in self._socket.receive(now):
             if DATA_HEADER < len(data) <= MAX_DATA and data[0] == DATA:
                 self._forward(data, sender)
             else:
                 self._take_message(data, sender)
 
-    def guests_of(self, address: Address) -> int:
-        """How many circuits lead to the host at this address."""
-        room = self.directory.hosts.get(address)
-        return room.guests if room else 0
+    def circuits_at(self, address: Address) -> int:
+        """How many circuits ended at this address, at most a second ago."""
+        return self._ends.get(address, 0)
 
     def _forward(self, data: bytes, sender: Address) -> None:
         circuit = self.directory.circuits.get(data[1:DATA_HEADER])

@@ -5,6 +5,7 @@ reach it directly, and keeps it apart from every UDP sender.
 """
 
 import contextlib
+import heapq
 import ipaddress
 import itertools
 import selectors
@@ -32,10 +33,13 @@ MAX_PER_HOUSEHOLD = 256
 MAX_PENDING, MAX_PENDING_PER_HOUSEHOLD = 1024, 128
 # Seconds that a handshake may take, and that an open connection may send no datagram.
 HANDSHAKE_TIMEOUT, IDLE_TIMEOUT = 5.0, 15.0
-# Frames that are read in a second for each player behind a connection. The rest wait.
-FRAMES_PER_PLAYER = 1000
-# Bytes read from one connection, and connections accepted, before the others have their turn.
-READ_PER_TURN, ACCEPTS_PER_TURN = 4096, 32
+# Frames that are read in a second for each circuit of a connection. The rest wait.
+FRAMES_PER_CIRCUIT = 1000
+# Bytes read from one connection before the others have their turn.
+READ_PER_TURN = 4096
+# Connections in one turn: new ones, those with no circuit that are read, and those that are swept.
+# A turn is thus short, and a crowd of them does not hold up the matches.
+ACCEPTS_PER_TURN, OTHERS_PER_TURN, SWEPT_PER_TURN = 4, 4, 64
 # Bytes that the kernel is asked to hold for a connection, each way.
 KERNEL_BUFFER = 64 * 1024
 
@@ -50,7 +54,9 @@ class _Connection:
     # The household that it counts against. None for a trusted proxy that has not yet named one.
     home: str | None
     expires: float
+    last_turn: int = 0
     paused: bool = False
+    closed: bool = False
 
 
 class Gate:
@@ -60,7 +66,7 @@ class Gate:
         door: A listening TCP socket, or None to take UDP alone.
         most_connections: How many may be open at once.
         trusted: The proxies whose X-Forwarded-For is believed.
-        guests_of: How many guests' traffic the sender at an address has to carry.
+        circuits_at: How many circuits end at an address.
     """
 
     def __init__(
@@ -69,12 +75,13 @@ class Gate:
         door: socket.socket | None,
         most_connections: int,
         trusted: Sequence[Subnet],
-        guests_of: Callable[[Address], int],
+        circuits_at: Callable[[Address], int],
     ) -> None:
         self.address = udp.address
         self.connections: dict[Address, _Connection] = {}
         self.dropped = 0
-        self._udp, self._door, self._trusted, self._guests_of = udp, door, trusted, guests_of
+        self._udp, self._door, self._trusted = udp, door, trusted
+        self._circuits_at = circuits_at
         self._most, self._most_pending = most_connections, min(most_connections, MAX_PENDING)
         self._pending: dict[Address, _Connection] = {}
         self._open_by_home: Counter[str | None] = Counter()
@@ -82,6 +89,7 @@ class Gate:
         self._serials = itertools.count()
         self._selector = selectors.DefaultSelector()
         self._ready: list[tuple[selectors.SelectorKey, int]] = []
+        self._unswept: list[_Connection] = []
         self._now = self._last_sweep = 0.0
         self._selector.register(udp, selectors.EVENT_READ)
         if door is not None:
@@ -93,22 +101,26 @@ class Gate:
         return self._udp.send_error
 
     def wait(self, seconds: float) -> None:
-        """Sleep until something has arrived, or for this long."""
-        self._ready = self._selector.select(seconds)
+        """Sleep until there is something to do, or for this long."""
+        self._ready = self._selector.select(0 if self._unswept else seconds)
 
     def receive(self, now: float) -> list[Arrival]:
-        self._now, arrivals = now, []
+        """One turn. It reads all that players have sent, and a little of the rest."""
+        self._now, arrivals, others = now, [], []
         ready, self._ready = self._ready, []
         for key, _ in ready:
             if key.fileobj is self._udp:
                 arrivals += self._udp.receive(now)
             elif key.data is None:
                 self._accept(cast(socket.socket, key.fileobj))
-            elif key.data.pipe.stream.fileno() >= 0:  # A newcomer may just have pushed it out.
+            elif self._circuits_at(key.data.address):
                 arrivals += self._read(key.data)
-        if now - self._last_sweep >= 1:
-            self._last_sweep = now
-            self._sweep()
+            else:
+                others.append(key.data)
+        for connection in heapq.nsmallest(OTHERS_PER_TURN, others, key=lambda each: each.last_turn):
+            connection.last_turn = next(self._serials)
+            arrivals += self._read(connection)
+        self._sweep()
         return arrivals
 
     def send(self, data: bytes, to: Address, delay: float = 0.0) -> None:
@@ -149,6 +161,8 @@ class Gate:
                 self.take(stream, peer)
 
     def _read(self, connection: _Connection) -> list[Arrival]:
+        if connection.closed:  # A newcomer has just pushed it out.
+            return []
         pipe, now = connection.pipe, self._now
         datagrams = pipe.receive(now, READ_PER_TURN)
         if connection.address in self._pending:
@@ -159,7 +173,7 @@ class Gate:
             connection.expires = now + IDLE_TIMEOUT
         if pipe.ended:
             self._close(connection)
-        elif pipe.frames > FRAMES_PER_PLAYER * (1 + self._guests_of(connection.address)):
+        elif pipe.frames > FRAMES_PER_CIRCUIT * (self._circuits_at(connection.address) or 1):
             connection.paused = True
             self._selector.unregister(pipe.stream)
         return [(data, connection.address, now) for data in datagrams]
@@ -199,21 +213,30 @@ class Gate:
         return cast(Address, (host, 0, next(self._serials)))
 
     def _sweep(self) -> None:
-        for connection in [*self._pending.values(), *self.connections.values()]:
-            pipe = connection.pipe
-            pipe.flush()
-            pipe.frames = 0
-            if self._now > connection.expires or pipe.is_dead(self._now):
-                self._close(connection)
-            elif connection.paused:
-                connection.paused = False
-                self._selector.register(pipe.stream, selectors.EVENT_READ, connection)
+        """Look at each connection once a second, and at only a few in one turn."""
+        if not self._unswept and self._now - self._last_sweep >= 1:
+            self._last_sweep = self._now
+            self._unswept = [*self._pending.values(), *self.connections.values()]
+        for _ in range(min(len(self._unswept), SWEPT_PER_TURN)):
+            if not (connection := self._unswept.pop()).closed:
+                self._renew(connection)
+
+    def _renew(self, connection: _Connection) -> None:
+        pipe = connection.pipe
+        pipe.flush()
+        pipe.frames = 0
+        if self._now > connection.expires or pipe.is_dead(self._now):
+            self._close(connection)
+        elif connection.paused:
+            connection.paused = False
+            self._selector.register(pipe.stream, selectors.EVENT_READ, connection)
 
     def _close(self, connection: _Connection) -> None:
         self._forget(connection)
         if not connection.paused:
             self._selector.unregister(connection.pipe.stream)
         connection.pipe.close()
+        connection.closed = True
 
     def _forget(self, connection: _Connection) -> None:
         pending = connection.address in self._pending

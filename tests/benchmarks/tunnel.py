@@ -58,7 +58,7 @@ def print_joins():
         took, frames = ([each[key] for each in tries] for key in ("seconds", "longest_frame"))
         times = f"{statistics.median(took):.2f} s", f"{max(took):.2f} s"
         rows.append((name, *times, f"{statistics.median(frames) * 1000:.0f} ms"))
-    heads = "Network", "Median", "Slowest", "Longest frame, median"
+    heads = "Network", "Median", "Slowest", "Longest frame until the relay answers, median"
     print_table(f"Joining by a code, {TRIES} times", heads, rows)
 
 
@@ -68,11 +68,11 @@ class LabMatch:
     def __init__(self, lab, world):
         self._places = {
             machine: lab.enter_context(open(f"/run/netns/{lab.namespace(machine)}"))  # noqa: SIM115
-            for machine in "ab"
+            for machine in ("net", "b")
         }
         self._places["outside"] = lab.enter_context(open("/proc/self/ns/net"))  # noqa: SIM115
         self._running, self.time, self._start = {}, 0.0, time.perf_counter()
-        self.server = self._add("a", net.NetworkManager.serve, world, relay=RELAY)
+        self.server = self._add("net", net.NetworkManager.serve, world, relay=RELAY)
         while not self.server.code:
             self.step()
         client = self._add("b", net.NetworkManager.join, world, self.server.code, relay=RELAY)
@@ -112,7 +112,7 @@ class LabMatch:
 
 
 def play(guest_kind, loss, seed):
-    """Shots, frames and the interpolation delay. The loss is each way on the guest's line."""
+    """The host is beside the relay, so that all the delay and loss lie on the guest's line."""
     matches = []
 
     def new_match(world, **_):
@@ -121,16 +121,19 @@ def play(guest_kind, loss, seed):
         matches.append(LabMatch(lab, world))
         return matches[-1]
 
-    with Lab("symmetric", guest_kind, delay=DELAY) as lab:
+    with Lab("cone", guest_kind, delay=2 * DELAY) as lab:
         lab.relay()
-        chain = f"type filter hook forward priority -10; numgen random mod 100 < {loss} drop;"
+        chain = (
+            f"type filter hook forward priority -10; numgen random mod 100 < {loss} counter drop;"
+        )
         lab.run("rb", "nft", f"table ip line {{ chain lose {{ {chain} }}; }}")
         with mock.patch.object(scenarios, "Match", new_match):
             shots = scenarios.shoot_at_the_edge(None, 60, seed, SHOTS)
             motion = scenarios.watch_constant_speed(None, 60, seed, WATCHED)
         stats = matches[-1].clients[0].stats
         matches[-1].close()
-    assert stats.relayed and stats.tunnelled == (guest_kind == "no-udp")
+        assert "packets 0" not in lab.run("rb", "nft", "list", "table", "ip", "line")
+    assert stats.tunnelled == (guest_kind == "no-udp")
     return shots, motion, stats.interpolation_delay
 
 
@@ -147,7 +150,7 @@ def print_play():
             figures = f"{hit:.1%}", f"{missed:.1%}", f"{even:.2%}"
             rows.append((f"{loss}%", path, *figures, f"{statistics.mean(delays) * 1000:.0f} ms"))
     heads = "Loss", "Path", "Inside: hit", "Outside: missed", "Even frames", "Interpolation delay"
-    print_table("Play through the relay at 40 ms", heads, rows)
+    print_table("Play at 40 ms", heads, rows)
 
 
 class Caller(Stranger):

@@ -61,7 +61,9 @@ def join(address, tries="1"):
         with net.NetworkManager.join(Echo, address) as client:
             took = longest = 0.0
             for now in frames(client, 60):
-                took, longest = now, max(longest, now - took)
+                if took and not client.code:  # It is still seeking the relay.
+                    longest = max(longest, now - took)
+                took = now
                 if client.connected or client.error:
                     break
             any(not client.stats.relayed for _ in frames(client, 1))

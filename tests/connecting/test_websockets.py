@@ -5,6 +5,7 @@ import socket
 import ssl
 import sys
 import threading
+import time
 
 import pytest
 from websockets.frames import Opcode
@@ -175,6 +176,22 @@ def test_a_flood_on_one_connection_is_read_only_so_fast(relay):
             relay.step()
         assert 1000 * second <= relay.relay.dropped <= 1500 * second
         relay.step(1)
+
+
+def test_a_crowd_is_read_a_few_at_a_time_and_in_turn_but_players_at_once(relay):
+    *crowd, player = (relay.open()[0] for _ in range(13))
+    *strangers, playing = relay.gate.connections
+    relay.relay.circuits_at = lambda address: address == playing
+    heard = set()
+    for _ in range(3):
+        for stream in (*crowd, player):
+            stream.sendall(frame(b"junk"))
+        time.sleep(0.02)
+        relay.gate.wait(1)
+        senders = {sender for _, sender, _ in relay.gate.receive(0)}
+        assert playing in senders and len(senders) == 5
+        heard |= senders
+    assert heard > set(strangers)
 
 
 def test_connections_are_limited_in_all_and_slow_ones_keep_nobody_out():

@@ -32,13 +32,13 @@ class LoopbackRelay(contextlib.ExitStack):
     def __init__(self, connections=1000, trusted=()):
         super().__init__()
         subnets = [ipaddress.ip_network(each) for each in trusted]
-        self.gate = Gate(*_listen(("127.0.0.1", 0)), connections, subnets, self._guests_of)
+        self.gate = Gate(*_listen(("127.0.0.1", 0)), connections, subnets, self._circuits_at)
         self.callback(self.gate.close)
         self.relay, self.time = Relay(self.gate, Capacity()), 0.0
         self.url = f"ws://127.0.0.1:{self.gate.address[1]}/"
 
-    def _guests_of(self, address):
-        return self.relay.guests_of(address)
+    def _circuits_at(self, address):
+        return self.relay.circuits_at(address)
 
     def step(self, seconds=0.0, wait=0.002):
         self.time += seconds
