@@ -115,6 +115,8 @@ class Pipe:
                 self.stream.recv(READ_SIZE)
         self.ended = True
         self.stream.close()
+        # It is in a cycle with the protocol, and collecting thousands at once would stall a relay.
+        self._protocol.parser.close()
 
     def _read(self, size: int) -> bytes:
         try:
