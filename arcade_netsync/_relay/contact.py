@@ -74,6 +74,10 @@ class RelayContact:
         return isinstance(self._paths.way, TunnelWay)
 
     @property
+    def silent(self) -> bool:
+        return self._paths.silent
+
+    @property
     def opening(self) -> bool:
         """Whether a tunnel's first try is under way, and nothing says that it is in vain."""
         failures = self._paths.tunnels.failures.values()

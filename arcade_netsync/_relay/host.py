@@ -22,7 +22,6 @@ MAX_GUESTS, MAX_PATHS = 2048, 4
 # Seconds for which a silent guest is remembered, beyond the time for which it keeps its place.
 MEMORY = 10.0
 # Seconds of silence after which a guest no longer counts as relayed, and its direct path is left.
-# If that is cut towards us only, our silence on it is what sends the guest back to the relay.
 ACTIVE = 1.0
 
 
@@ -109,7 +108,7 @@ class HostSocket:
         guest = self._by_name.get(to)
         if guest is None:
             self.inner.send(data, to, delay)
-        elif guest.direct is not None and self._now - guest.last_heard < ACTIVE:
+        elif guest.direct is not None and self._may_go_direct(guest):
             self.inner.send(data, guest.direct, delay)
         else:
             self._contact.forward(bytes([DATA]) + guest.circuit + data, delay)
@@ -121,6 +120,10 @@ class HostSocket:
             if self._lan is not None:
                 self._lan.close()
             self.inner.close()
+
+    def _may_go_direct(self, guest: _Guest) -> bool:
+        """If a path is cut towards us only, our silence on it sends the guest back to the relay."""
+        return self._now - guest.last_heard < ACTIVE or self._contact.silent
 
     def _meet(self, introduction: messages.Introduce) -> None:
         public = messages.unpack_address(introduction.peer)

@@ -87,11 +87,11 @@ class Pathfinder:
         idle = clock - self._last_sent > IDLE
         if isinstance(self.way, TunnelWay) and not self.tunnels.is_alive(self.way):
             self.way, self._owed_since = None, clock - SILENCE
-        self._locate(now, satisfied=idle or (isinstance(self.way, UdpWay) and not self._silent))
+        self._locate(now, satisfied=idle or (isinstance(self.way, UdpWay) and not self.silent))
         if idle:
             self._owed_since = None
             return self.tunnels.settle_on(self.way, clock)
-        if (self._silent or (self._locator.found_none and not self.way)) and not self.is_confined:
+        if (self.silent or (self._locator.found_none and not self.way)) and not self.is_confined:
             self.tunnels.open(clock)
         doubted = self.way is None or self._owed >= DOUBT
         eager = doubted and self._owed < EAGER_FOR
@@ -122,7 +122,7 @@ class Pathfinder:
         if not (isinstance(reply, messages.Retry) and reply.secret == self._secret):
             return False
         way.cookie = reply.cookie
-        wanted = self.way is None or self._silent or self._is_better(way)
+        wanted = self.way is None or self.silent or self._is_better(way)
         moved = wanted and way is not self.way and way in self._all_ways()
         if moved:
             self._move_to(way)
@@ -134,7 +134,8 @@ class Pathfinder:
         return 0.0 if self._owed_since is None else self._clock - self._owed_since
 
     @property
-    def _silent(self) -> bool:
+    def silent(self) -> bool:
+        """Whether the relay has owed an answer for too long."""
         return self._owed >= SILENCE
 
     def _all_ways(self) -> list[Way]:
@@ -153,7 +154,7 @@ class Pathfinder:
 
     def _move_to(self, way: Way) -> None:
         left, clock = self.way, self._clock
-        if isinstance(left, UdpWay) and self._silent:
+        if isinstance(left, UdpWay) and self.silent:
             served_well = clock - self._chosen_at > LONGEST_REST
             left.rest = FIRST_REST if served_well else max(2 * left.rest, FIRST_REST)
             left.rest = min(left.rest, LONGEST_REST)
