@@ -85,7 +85,7 @@ class Tunnels:
     @property
     def all_failed(self) -> bool:
         tried = bool(self._entrances) and all(self.failures.values())
-        return self.network is None or (tried and not self._kept)
+        return self.network is None or not self.urls or (tried and not self._kept)
 
     def open(self, clock: float) -> None:
         """Start a try at each URL whose turn it is."""

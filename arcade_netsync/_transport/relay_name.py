@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from .._errors import UsageError
 from .address import Address, format_address, parse_relay_address, relay_url
 
 # Where a web server on the relay's machine is expected to pass WebSockets on to it.
@@ -27,4 +28,7 @@ class RelayName(NamedTuple):
             return [self.url]
         host, port = self.address
         written = f"[{host}]" if ":" in host else host
-        return [f"ws://{written}:{port}/", f"wss://{written}{WEB_PATH}"]
+        try:
+            return [relay_url(f"ws://{written}:{port}"), relay_url(f"wss://{written}{WEB_PATH}")]
+        except UsageError:  # No URL can hold this host.
+            return []

@@ -134,7 +134,7 @@ def _start_tls(stream: socket.socket, host: str) -> socket.socket:
         context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         return context.wrap_socket(stream, server_hostname=host)
     except ssl.SSLCertVerificationError as error:
-        reason = printable(str(error.verify_message), 120).rstrip(".")
+        reason = printable(str(getattr(error, "verify_message", error)), 120).rstrip(".")
         raise _Failed(
             f"Its certificate is not trusted ({reason}). If this network inspects traffic, "
             "install its certificate on this machine. Otherwise tell the relay's operator.",

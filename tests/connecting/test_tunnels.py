@@ -180,6 +180,12 @@ def test_hosts_guests_and_finders_are_told_why_a_tunnel_failed(relay):
     assert len(school.dialled) == 3 * len(RelayName.parse(relay).tunnel_urls)
 
 
+def test_a_name_that_fits_in_no_url_is_not_taken_for_another():
+    machine = Internet(takes_tunnels=True).machine()
+    assert failure(machine, NO_CODE, relay=f"{RELAY_NAME}?x").startswith("Cannot find the relay")
+    assert machine.dialled == []
+
+
 def test_a_wrong_code_is_named_through_a_tunnel():
     school = Internet(takes_tunnels=True).machine("no-udp")
     assert failure(school, NO_CODE, relay=RELAY_NAME).startswith("No such code")
