@@ -155,7 +155,7 @@ def test_two_opens_a_host_and_a_guest_that_close_together(display, tmp_path, fla
         if ending == "kill":
             two.process.kill()
         else:
-            two.xdotool("search", "--name", ending, "windowfocus", "--sync")
+            two.xdotool("search", "--onlyvisible", "--name", ending, "windowfocus", "--sync")
             two.xdotool("key", "q")
             assert two.process.wait(PATIENCE) == 0
         eventually(lambda: has_ended(guest_id))
