@@ -41,7 +41,7 @@ class LocalPlayer:
         """Send a message to the server as this player. `world.net.send` is the first player's."""
         if self._seat.closed:
             raise UsageError("This player has left the match, and cannot send.")
-        self._client.simulation.send(message, None, self._seat.number)
+        self._client.simulation.messenger.send(message, None, self._seat.number)
 
     def leave(self) -> None:
         """Leave the match, while the client's other players stay. Safe to call twice."""

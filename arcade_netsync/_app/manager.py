@@ -22,7 +22,7 @@ from .._game.world import World
 from .._input.window_input import current_window
 from .._limits import MAX_FRAME
 from .._recording.playback import Playback
-from .._recording.recorder import Recorder, record_server
+from .._recording.recorder import Observer, Recorder
 from .._relay.guest import GuestNetwork, Invitation
 from .._server.server import Server
 from .._transport.address import (
@@ -358,11 +358,12 @@ class NetworkManager(Generic[W]):
             manager._publicity = publicity = Publicity(rules, config, network, socket, key)
             resources.callback(publicity.close)
             linked = LinkedSocket(publicity.socket, manager._conditioner)
-            manager._server = server = Server(rules, config, linked, key, seed)
+            observer = Observer(recorder) if recorder else None
+            manager._server = server = Server(rules, config, linked, key, seed, observer)
             resources.callback(server.close)
-            publicity.count_players = lambda: len(server.simulation.players)
+            publicity.count_players = lambda: len(server.simulation.roster.players)
             if recorder is not None:
-                record_server(server, recorder)
+                recorder.begin(server.terms, 0)
             manager._resources = resources.pop_all()
         manager.world = cast(W, server.simulation.world)
         manager.address = listening_on(address, socket.address)
@@ -385,8 +386,9 @@ class NetworkManager(Generic[W]):
                 room = config.code, game_id(rules), RelayName.parse(config.relay)
                 manager._invitation = Invitation(*room, config.connect_timeout)
                 route = GuestNetwork(network, manager._invitation)
-            manager._client = client = Client(rules, config, route, address, manager._conditioner)
-            client.tap = recorder
+            manager._client = client = Client(
+                rules, config, route, address, manager._conditioner, recorder
+            )
             resources.callback(client.close)
             manager._resources = resources.pop_all()
         manager.world, manager.controls = cast(W, client.simulation.world), client.controls

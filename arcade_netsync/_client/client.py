@@ -16,7 +16,8 @@ from .dialer import Dialer
 from .prediction.players import Players
 from .session import ClientSession, Tap
 from .world.reports import Features, Stats
-from .world.simulation import SHOTS_KEPT, ClientSimulation
+from .world.rewinder import SHOTS_KEPT
+from .world.simulation import ClientSimulation
 
 # Seconds between packets while no tick runs: sooner if there is something to acknowledge.
 KEEP_ALIVE, ACK_WITHIN = 0.1, 0.015
@@ -32,6 +33,7 @@ class Client:
         network: Network,
         address: Address,
         conditioner: LinkConditioner,
+        tap: Tap | None = None,
     ) -> None:
         self.now = 0.0
         self.features = Features()
@@ -43,8 +45,7 @@ class Client:
         self.players = Players(self.simulation, self.connection.outboxes[EVENTS].push)
         self.controls = self.players.controls
         self.session: ClientSession | None = None
-        # Takes the match as it arrives, while it is recorded.
-        self.tap: Tap | None = None
+        self._tap = tap
         self._config = config
         self._dropped = 0
         self._watching_until = 0.0
@@ -62,13 +63,13 @@ class Client:
         dropped = self._dropped + dialer.dropped
         if session is None or not session.started:
             return Stats(*link, *traffic, dropped)
-        judge = session.predictor.judge
+        reconciler = session.predictor.reconciler
         return Stats(
             *link,
             *traffic,
-            dropped + session.receiver.updater.malformed,
-            judge.corrections,
-            judge.last_correction,
+            dropped + self.simulation.timeline.malformed,
+            reconciler.corrections,
+            reconciler.last_correction,
             session.clocks.delay,
             session.buffered,
             input_delay=session.clocks.input_delay,
@@ -77,8 +78,8 @@ class Client:
     def watch_shots(self) -> None:
         """Keep rays for the overlay, and ask the server for its own, for a second from now."""
         self._watching_until = self.now + 1
-        if self.simulation.shots is None:
-            self.simulation.shots = deque(maxlen=SHOTS_KEPT)
+        if self.simulation.rewinder.shots is None:
+            self.simulation.rewinder.shots = deque(maxlen=SHOTS_KEPT)
 
     def latch(self) -> None:
         self.players.latch()
@@ -88,7 +89,7 @@ class Client:
         if delta_time > MAX_FRAME:  # Our stall is not the server's silence.
             self.dialer.last_heard += delta_time - MAX_FRAME
         if now > self._watching_until:
-            self.simulation.shots = None
+            self.simulation.rewinder.shots = None
         self.latch()
         if self.session is None:
             self.dialer.aim_at(self.simulation.rules.controls.take(self.controls))
@@ -100,7 +101,7 @@ class Client:
         if self.dialer.welcome is None:
             return
         if self.session is None:
-            parts = self.simulation, self.players, self.connection, self.tap
+            parts = self.simulation, self.players, self.connection, self._tap
             self.session = ClientSession(*parts, self.dialer.welcome, self._config)
         session, connection = self.session, self.connection
         self._take_packets(session)

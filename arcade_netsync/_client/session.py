@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from collections.abc import Callable
 from functools import partial
 from typing import Any, Protocol
 
@@ -24,9 +25,10 @@ from .prediction.clocks import Clocks
 from .prediction.determinism import checked_tick
 from .prediction.players import Players
 from .prediction.predictor import Predictor
-from .prediction.verdicts import Truth, VerdictReader
+from .prediction.verdicts import ServerState, VerdictReader
 from .world.reports import Features
-from .world.simulation import SHOTS_KEPT, ClientSimulation
+from .world.rewinder import SHOTS_KEPT
+from .world.simulation import ClientSimulation
 
 # Layout descriptions kept, which only serve to word an error.
 _MAX_LAYOUTS = 1024
@@ -70,15 +72,15 @@ class ClientSession:
         self._tap = tap
         self._assembler = Assembler(terms.index_at(welcome.tick))
         self._verdicts = VerdictReader(terms.history)
-        self._put_off: Truth | None = None
+        self._put_off: ServerState | None = None
         self._news: deque[News] = deque()
         # The snapshot of the first verdict, which comes once all that was in view has been sent.
         self._loaded_at = 0
         self._waiting_bytes = 0
-        players.begin(simulation.peer_numbered(welcome.peer_id))
-        players.on_added = self._take_over
+        players.begin(simulation.roster.peer_numbered(welcome.peer_id))
+        self._run_tick: Callable[[int], None] = self.predictor.simulate
         if config.check_determinism:
-            self.predictor.run_new_tick = partial(checked_tick, simulation, self.predictor)
+            self._run_tick = partial(checked_tick, simulation, self.predictor)
         if tap is not None:
             tap.begin(terms, welcome.peer_id)
 
@@ -152,9 +154,10 @@ class ClientSession:
                 raise Malformed("bad input delay")
             self.clocks.wanted_input_delay = seconds
         elif kind == notices.SEND_VIEWS:
-            self._simulation.needs_every_view = True
+            self._simulation.rewinder.needs_every_view = True
         elif kind in (notices.PLAYER_ADDED, notices.PLAYER_REMOVED):
-            self._players.take_answer(kind, parts)
+            if (peer := self._players.take_answer(kind, parts)) is not None:
+                self._take_over(peer)
         else:
             raise Malformed("unknown notice")
         return bool(kind == notices.EVENT)
@@ -164,8 +167,10 @@ class ClientSession:
         if not self.started and not self._start():
             self._players.forget_presses()
             return
-        self.clocks.advance(now, delta_time, self._connection, self._simulation.needs_every_view)
-        self._simulate(self._take_truth(delta_time), features)
+        self.clocks.advance(
+            now, delta_time, self._connection, self._simulation.rewinder.needs_every_view
+        )
+        self._simulate(self._take_server_state(delta_time), features)
         self._send_inputs(features)
         self._draw(delta_time, features)
 
@@ -213,43 +218,43 @@ class ClientSession:
             if entity.predictor is peer:
                 self.receiver.updater.retake(entity)
 
-    def _take_truth(self, delta_time: float) -> Truth | None:
+    def _take_server_state(self, delta_time: float) -> ServerState | None:
         """Reading a snapshot and replaying are the costliest things, so each gets its own frame."""
         waiting, self._put_off = self._put_off, None
-        truth = self._verdicts.take()
-        if waiting is not None or truth is None:
-            return truth or waiting
+        official = self._verdicts.take()
+        if waiting is not None or official is None:
+            return official or waiting
         has_spare_frame = delta_time * self.terms.snapshot_rate < 0.5
-        if has_spare_frame and self.predictor.can_wait_for_replay(truth):
-            self._put_off, truth = truth, None
-        return truth
+        if has_spare_frame and self.predictor.can_wait_for_replay(official):
+            self._put_off, official = official, None
+        return official
 
-    def _simulate(self, truth: Truth | None, features: Features) -> None:
+    def _simulate(self, official: ServerState | None, features: Features) -> None:
         predictor, terms, spawner = self.predictor, self.terms, self.receiver.spawner
         due = math.ceil(self.clocks.prediction_tick)
         held_back = math.ceil(self.clocks.input_tick) - due
         reach = max(
             int(MAX_PREDICTION * terms.tick_rate), 2 * terms.tick_rate // terms.snapshot_rate
         )
-        limit = terms.tick_of((truth or self._put_off or predictor.truth).snapshot) + reach
+        limit = terms.tick_of((official or self._put_off or predictor.official).snapshot) + reach
         self.ticking = predictor.tick < limit and due >= predictor.tick
         due = min(due, limit)
-        follows_rivals = features.reconciliation and predictor.truth.snapshot
+        follows_rivals = features.reconciliation and predictor.official.snapshot
         if (
             follows_rivals
-            and truth
-            and predictor.rivals.has_late_button(terms.tick_of(truth.snapshot))
+            and official
+            and predictor.rivals.has_late_button(terms.tick_of(official.snapshot))
         ):
             predictor.replay_for_rivals()  # Or its tick would never run here, nor its sound play.
-        if due > predictor.tick or truth or self._news:
-            predictor.smoother.to_simulated()
+        if due > predictor.tick or official or self._news:
+            self.receiver.screen.to_simulated()
             while self._news:
                 self.receiver.screen.shared.busy_frame |= bool(self._news[0].spawns)
                 spawner.take(self._news.popleft())
             spawner.settle()
-        if truth is not None:
-            is_first = not predictor.truth.snapshot
-            predictor.reconcile(truth, features.reconciliation)
+        if official is not None:
+            is_first = not predictor.official.snapshot
+            predictor.reconcile(official, features.reconciliation)
             if is_first:
                 predictor.jump_to(max(due - 1, predictor.tick))
         if due - predictor.tick > max(MAX_FRAME * terms.tick_rate, 1) + 1:
@@ -258,11 +263,11 @@ class ClientSession:
             predictor.replay_for_rivals()
         self._players.take_until(due + held_back, self.now)
         while predictor.tick < due:
-            predictor.predict()
+            predictor.predict(self._run_tick)
 
     def _send_inputs(self, features: Features) -> None:
         simulation = self._simulation
-        flags = WANTS_SHOTS if simulation.shots is not None else 0
+        flags = WANTS_SHOTS if simulation.rewinder.shots is not None else 0
         targets = simulation.index.compensated
         own = (
             sum(e.traits.lag_compensated for e in simulation.index.owned_by(simulation.me))
@@ -271,7 +276,7 @@ class ClientSession:
         )
         if not features.lag_compensation:
             flags |= NO_REWIND
-        elif simulation.needs_every_view or len(targets) > own:
+        elif simulation.rewinder.needs_every_view or len(targets) > own:
             flags |= HAS_VIEWS
         if (packet := self._players.packet(flags, self.clocks.delay)) is not None:
             self._connection.send(STATE, packet, self.now)
@@ -289,10 +294,10 @@ class ClientSession:
         share = share if 0 < share < 1 else 1.0
         self.receiver.draw(view, predictor.tick - 1 + share, share, delta_time)
         if not features.prediction:
-            states = predictor.truth.states
+            states = predictor.official.states
             for entity in self._simulation.index.predicted:
                 if entity.key in states and entity.mount is None:
-                    predictor.smoother.show(entity, State.parse(states[entity.key]).pose)
+                    self.receiver.screen.write({entity: State.parse(states[entity.key]).pose})
 
 
 def _parse_shot(parts: list[Any]) -> list[Any]:

@@ -113,7 +113,7 @@ def effect(show: Callable[Concatenate[W, P], object]) -> Callable[Concatenate[W,
 
     @functools.wraps(show)
     def announce(self: Any, /, *args: P.args, **kwargs: P.kwargs) -> None:
-        if not self.net._simulation.emit_effect(show, args, kwargs):
+        if not self.net._simulation.messenger.emit_effect(show, args, kwargs):
             show(self, *args, **kwargs)
 
     announce._effect = show  # type: ignore[attr-defined]

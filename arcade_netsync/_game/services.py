@@ -1,7 +1,10 @@
-"""All that a World may ask of the library. The server's and a client's simulation provide it."""
+"""All that a World may ask of the library. The parts of each side's simulation provide it.
+
+Sprites come in as the game's own objects, unchecked. `World` and `WorldNet` say the rest.
+"""
 
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
@@ -9,13 +12,44 @@ from .past import Past
 from .peer import Peer
 
 
+class RosterService(Protocol):
+    """Who is in the match, and what is theirs."""
+
+    def owned_by(self, peer: Peer) -> list[Any]: ...
+
+    def player_of(self, peer: Peer) -> Any: ...
+
+    def set_player(self, peer: Peer, sprite: object) -> None: ...
+
+    def set_owner(self, sprite: object, peer: Peer | None) -> None: ...
+
+    def add_bot(self, name: str) -> Peer: ...
+
+    def kick(self, peer: Peer, reason: str) -> None: ...
+
+
+class MessageService(Protocol):
+    """Messages, events and effects."""
+
+    def send(self, message: object, to: Peer | Iterable[Peer] | None) -> None: ...
+
+    def emit(self, message: object, sprite: object) -> None: ...
+
+    def once(self, site: object, effect: Callable[[], object]) -> None: ...
+
+    def emit_effect(self, show: Callable[..., object], args: tuple[Any, ...], kwargs: Any) -> bool:
+        """False if the caller should just run it, as when one effect calls another."""
+
+
 class Services(Protocol):
-    """Sprites come in as the game's own objects, unchecked. `World` and `WorldNet` say the rest."""
+    """A simulation, as its World sees it."""
 
     is_server: bool
     replaying: bool
     me: Peer | None
     peers: dict[int, Peer]
+    roster: RosterService
+    messenger: MessageService
 
     @property
     def game_tick(self) -> int: ...
@@ -30,29 +64,8 @@ class Services(Protocol):
     def extends_prefab(self, build: Callable[..., object]) -> bool:
         """Whether a prefab that overrides it is running, which then may attach to its sprite."""
 
-    def spawn(self, recipe: Any, owner: Peer | None, position: Any) -> Any: ...
+    def spawn(self, recipe: object, owner: Peer | None, position: object) -> Any: ...
+
+    def set_parent(self, sprite: object, parent: object, offset: object) -> None: ...
 
     def rewind(self, peer: Peer | None) -> AbstractContextManager[Past]: ...
-
-    def owned_by(self, peer: Peer) -> list[Any]: ...
-
-    def player_of(self, peer: Peer) -> Any: ...
-
-    def set_player(self, peer: Peer, sprite: Any) -> None: ...
-
-    def set_owner(self, sprite: Any, peer: Peer | None) -> None: ...
-
-    def set_parent(self, sprite: Any, parent: Any, offset: Any) -> None: ...
-
-    def send(self, message: object, to: Any) -> None: ...
-
-    def emit(self, message: object, sprite: Any) -> None: ...
-
-    def once(self, site: object, effect: Callable[[], object]) -> None: ...
-
-    def emit_effect(self, show: Callable[..., object], args: tuple[Any, ...], kwargs: Any) -> bool:
-        """False if the caller should just run it, as when one effect calls another."""
-
-    def add_bot(self, name: str) -> Peer: ...
-
-    def kick(self, peer: Peer, reason: str) -> None: ...

@@ -57,7 +57,7 @@ class Reference(NamedTuple):
         return cls(SPRITE, key)
 
 
-class Directory(Protocol):
+class Resolver(Protocol):
     """Finds one World's sprites and peers."""
 
     def key_of(self, sprite: object) -> int | None:
@@ -71,7 +71,7 @@ class Directory(Protocol):
 class Values:
     """Turns one World's values into raw ones and back."""
 
-    def __init__(self, directory: Directory, classes: Classes) -> None:
+    def __init__(self, directory: Resolver, classes: Classes) -> None:
         # True while `setup` or a prefab is checked. Every peer runs those, and so sees the class.
         self.learning = False
         self._directory = directory

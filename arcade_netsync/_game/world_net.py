@@ -69,18 +69,18 @@ class WorldNet:
 
     def owned_by(self, peer: Peer) -> list[Any]:
         """The sprites that a peer owns, oldest first."""
-        return self._simulation.owned_by(peer)
+        return self._simulation.roster.owned_by(peer)
 
     def player_of(self, peer: Peer) -> Any:
         """What `player` is on that peer's client: its own sprite, or None."""
-        return self._simulation.player_of(peer)
+        return self._simulation.roster.player_of(peer)
 
     def set_player(self, peer: Peer, sprite: arcade.BasicSprite | None) -> None:
         """Choose which sprite `player` is for a peer, until that sprite dies. Server only.
 
         None goes back to the oldest sprite that the peer owns.
         """
-        self._simulation.set_player(peer, sprite)
+        self._simulation.roster.set_player(peer, sprite)
 
     def send(self, message: object, *, to: Peer | Iterable[Peer] | None = None) -> None:
         """Send a dataclass reliably and in order: from a client to the server, or the other way.
@@ -89,7 +89,7 @@ class WorldNet:
             message: The other side needs a method marked `@on_server` or `@on_client` for it.
             to: On the server, who gets it. Everyone by default.
         """
-        self._simulation.send(message, to)
+        self._simulation.messenger.send(message, to)
 
     def emit(self, message: object, sprite: arcade.BasicSprite | None = None) -> None:
         """Show every client an event, such as a muzzle flash, once and in time with a sprite.
@@ -102,7 +102,7 @@ class WorldNet:
             sprite: Only clients that see this sprite get the event. The default is the sprite
                 being stepped, or else everyone.
         """
-        self._simulation.emit(message, sprite)
+        self._simulation.messenger.emit(message, sprite)
 
     def once(self, effect: Callable[P, object], /, *args: P.args, **kwargs: P.kwargs) -> None:
         """Call `effect` on this client once, however often the tick is replayed.
@@ -112,11 +112,11 @@ class WorldNet:
         """
         caller = sys._getframe(1)
         site = caller.f_code, caller.f_lineno
-        self._simulation.once(site, functools.partial(effect, *args, **kwargs))
+        self._simulation.messenger.once(site, functools.partial(effect, *args, **kwargs))
 
     def set_owner(self, sprite: arcade.BasicSprite, peer: Peer | None) -> None:
         """Hand a sprite over. None in `on_leave` keeps it in the match. Server only."""
-        self._simulation.set_owner(sprite, peer)
+        self._simulation.roster.set_owner(sprite, peer)
 
     def set_parent(
         self,
@@ -140,8 +140,8 @@ class WorldNet:
 
         `on_join` runs for it as for anyone, and `kick` removes it.
         """
-        return self._simulation.add_bot(name)
+        return self._simulation.roster.add_bot(name)
 
     def kick(self, peer: Peer, reason: str = "") -> None:
         """Remove a peer, who finds the reason in `manager.error`. Server only."""
-        self._simulation.kick(peer, reason)
+        self._simulation.roster.kick(peer, reason)

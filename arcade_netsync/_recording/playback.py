@@ -63,11 +63,10 @@ class Playback:
         self._speed, self._time = 1.0, 0.0
         self._first, self._last = terms.tick_of(snapshots[0]), terms.tick_of(snapshots[-1])
         self.duration = (self._last - self._first) / terms.tick_rate
-        simulation = ClientSimulation(rules, terms.tick_rate, lambda data: None)
-        simulation.predicts = False
+        simulation = ClientSimulation(rules, terms.tick_rate, lambda data: None, predicts=False)
         if header.peer_id:
-            simulation.me = simulation.peer_numbered(header.peer_id)
-            simulation.inputs[simulation.me] = simulation.neutral
+            simulation.me = simulation.roster.peer_numbered(header.peer_id)
+            simulation.roster.inputs[simulation.me] = simulation.roster.neutral
         self._simulation = simulation
         self._receiver = Receiver(simulation, terms, teleport_distance=0)
         self._replica = self._receiver.replica

@@ -13,7 +13,6 @@ from .._replication.records import Records
 from .._replication.replica import News, Replica
 from .._replication.table import Table
 from .._server.dispatcher import large_value_notices
-from .._server.server import Server
 from .._wire.connection import VALUES
 from .._wire.handshake import Terms
 from .._wire.packing import unpack
@@ -79,30 +78,26 @@ class Recorder:
             self._file.close()
 
 
-def record_server(server: Server, recorder: Recorder) -> None:
-    recorder.begin(server.terms, 0)
-    server.simulation.dispatcher.tap = recorder.message
-    server.after_snapshot = Observer(server.simulation.table, recorder).after_snapshot
-
-
 class Observer:
     """Records on a server, as a client that sees everything and never loses a packet."""
 
-    def __init__(self, table: Table, recorder: Recorder) -> None:
-        self._table, self._recorder = table, recorder
-        self._feed, self._replica = Feed(table, None, []), Replica(table.terms)
+    def __init__(self, recorder: Recorder) -> None:
+        self.message = recorder.message
+        self._recorder = recorder
+        self._copy: tuple[Feed, Replica] | None = None
         self._large_versions: dict[tuple[int, int], int] = {}
 
-    def after_snapshot(self) -> None:
-        index = self._table.index
-        self._feed.look()
-        draft = self._feed.draft(float("inf"), {})
-        compose(self._table, [draft], Records(self._table))
-        self._feed.sent(draft)
+    def after_snapshot(self, table: Table) -> None:
+        self._copy = self._copy or (Feed(table, None, []), Replica(table.terms))
+        (feed, replica), index = self._copy, table.index
+        feed.look()
+        draft = feed.draft(float("inf"), {})
+        compose(table, [draft], Records(table))
+        feed.sent(draft)
         for section in draft.sections:
-            news = self._replica.read(index, Section.parse(unpack(section.data)))
-            self._replica.apply(news)
-            self._feed.acknowledge(index, section.covers)
+            news = replica.read(index, Section.parse(unpack(section.data)))
+            replica.apply(news)
+            feed.acknowledge(index, section.covers)
             self._recorder.news(news)
-        for notice in large_value_notices(self._table, self._feed, self._large_versions):
+        for notice in large_value_notices(table, feed, self._large_versions):
             self._recorder.message(VALUES, notice)

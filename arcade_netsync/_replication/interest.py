@@ -40,10 +40,11 @@ class Visibility:
         self._filled = self._unlimited = self._ruled
         self._parts = self._roots
         self._viewpoints: WeakKeyDictionary[Peer, list[Point]] = WeakKeyDictionary()
-        table.on_slot = self._on_slot
 
-    def refresh(self) -> None:
-        """Comes after each capture."""
+    def refresh(self, changed: list[int]) -> None:
+        """Comes after each capture, with the slots that were filled, emptied or handed over."""
+        for slot in changed:
+            self._on_slot(slot)
         if self.restricted:
             table = self._table
             points = np.zeros((2, table.capacity))

@@ -11,15 +11,14 @@ from typing import Any
 import numpy as np
 
 from .._errors import UsageError
-from .._game.appearance import Appearance
 from .._game.changes import is_constant, is_unchanged, memo_of
 from .._game.patches import REPLACE, make_patch
 from .._game.values import LARGE, Unsendable, Values
 from .._limits import LARGE_VALUE_BYTES, MAX_LARGE_VALUE_BYTES, MAX_VALUE_BYTES
 from .._simulation.building import unsendable
-from .._simulation.channels import LOOKS, Channel
 from .._wire.packing import array_header, pack, pack_list
 from .._wire.snapshots import Spawn
+from .appearance import looks_of
 from .server_entity import ServerEntity
 
 _NOTHING = object()
@@ -133,8 +132,9 @@ class Row:
         for number, options in enumerate(entity.layout.fields):
             if options.precision:
                 self.fields[number].convert = partial(_in_steps, precision=options.precision)
-        if entity.traits.has_appearance:
-            self._add_looks()
+        for number, name, convert in looks_of(entity):
+            self.fields[number] = SentField(self, number, name)
+            self.fields[number].convert = convert
         self.owner = self.predictor = 0
         # The last snapshot at which an owner-only field changed.
         self.private_changed = 0
@@ -193,15 +193,6 @@ class Row:
                 "as a message."
             )
 
-    def _add_looks(self) -> None:
-        entity = self.entity
-        for channel, name in LOOKS.items():
-            if hasattr(entity.sprite, name):
-                self.fields[int(channel)] = SentField(self, int(channel), name)
-                self.fields[channel].convert = _plain_look
-        textures = entity.records[Appearance]
-        self.fields[Channel.TEXTURE].convert = partial(textures.number_of, label=entity.label)
-
 
 class Poller:
     """Reads every watched attribute at each snapshot, with no Python call for those that rest."""
@@ -258,13 +249,3 @@ def _in_steps(value: Any, precision: float) -> int:
     if not isinstance(value, int | float | np.number) or not abs(value / precision) < 1 << 62:
         raise Unsendable(f"{value!r}, which does not fit a field with a precision of {precision}")
     return round(float(value) / precision)
-
-
-def _plain_look(value: Any) -> Any:
-    """Whole numbers take fewer bytes as ints."""
-    if isinstance(value, tuple):
-        return tuple(map(_plain_look, value))
-    if isinstance(value, bool):
-        return value
-    number = float(value)
-    return int(number) if number.is_integer() and abs(number) < 1 << 31 else number

@@ -38,8 +38,6 @@ class ServerEntity(Entity):
         self.retired = False
         # What Arcade's pymunk engine kept for it, after a kill.
         self.engine_entry: Any = None
-        # The first snapshot that has its present mount.
-        self.mounted_at = 0
 
     @property
     def origin(self) -> list[Any]:

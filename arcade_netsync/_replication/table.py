@@ -2,10 +2,9 @@
 
 import math
 from collections import deque
-from collections.abc import Callable
 from itertools import chain, takewhile
 from operator import attrgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -39,6 +38,14 @@ _BY_SLOT = (
 )
 
 
+class Captured(NamedTuple):
+    """What has changed with a snapshot."""
+
+    # Those that were filled or emptied, or changed hands.
+    slots: list[int]
+    fields: list[SentField]
+
+
 class Table:
     """Changes to the game take effect here only in `capture`, so feeds can be sent at leisure."""
 
@@ -64,10 +71,7 @@ class Table:
         # The slots whose prefab had sprites or peers among its arguments.
         self.with_needs: set[int] = set()
         self.large: dict[SentField, None] = {}
-        # Hears of each slot that is filled, emptied or changes hands.
-        self.on_slot: Callable[[int], None] = lambda slot: None
-        # Hears of each field that has changed.
-        self.on_edit: Callable[[SentField], None] = lambda field: None
+        self._changes = Captured([], [])
         self._teleports, self._died = self.ids.copy(), np.zeros(0, bool)
         # The snapshot that brought each slot's last teleport.
         self._teleported = self.ids.copy()
@@ -113,12 +117,14 @@ class Table:
         entities = (row.entity for slot in far if (row := self.rows[slot]) and row.entity.present)
         return [e for e in entities if reach < max(map(abs, e.sprite.position)) < math.inf]
 
-    def capture(self, index: int) -> None:
+    def capture(self, index: int) -> Captured:
         previous, self.index = self.index, index
         self._settle()
         self._capture_poses(previous)
         self._capture_fields()
         np.maximum(self.moved, self.edited, out=self.touched)
+        changes, self._changes = self._changes, Captured([], [])
+        return changes
 
     def _capture_poses(self, previous: int) -> None:
         count, ring, index = len(self._sprites), self.ring, self.index
@@ -171,7 +177,7 @@ class Table:
                     field.row.private_changed = self.index
                 else:
                     edited.append(field.row.entity.slot)
-                self.on_edit(field)
+                self._changes.fields.append(field)
         for row in rows:
             row.described = {}
             row.check_size()
@@ -198,7 +204,7 @@ class Table:
                 self._file_private(row, True)
                 self.renewed[entity.slot] = self.index
                 self.version += 1
-            self.on_slot(entity.slot)
+            self._changes.slots.append(entity.slot)
         self._pending.clear()
 
     def _file_private(self, row: Row, belongs: bool) -> None:
@@ -255,7 +261,7 @@ class Table:
         # Clients go on drawing the dead sprite for a moment, from this slot.
         self._resting.append((self.index + self.ring.length // 2, slot))
         self.version += 1
-        self.on_slot(slot)
+        self._changes.slots.append(slot)
 
     def _forget_dead(self, slot: int) -> None:
         if (row := self.dead_rows.pop(slot, None)) is not None:

@@ -13,7 +13,7 @@ from .._errors import UsageError
 from .._physics.engines import GPU_THRESHOLD, hash_in_order
 from .._simulation.entity import entity_or_none
 from .._simulation.poses import Pose
-from .sight import Sight, reach_of
+from .seen_frame import SeenFrame, reach_of
 
 if TYPE_CHECKING:
     import arcade
@@ -35,13 +35,13 @@ def check_for_collision(sprite1: arcade.BasicSprite, sprite2: arcade.BasicSprite
     first, second = entity_or_none(sprite1), entity_or_none(sprite2)
     if first is not None and second is not None and first.host is not second.host:
         raise UsageError("check_for_collision() was given sprites of two different Worlds.")
-    sight = _sight_of(first) or _sight_of(second)
-    if sight is None:
+    seen = _seen_frame_of(first) or _seen_frame_of(second)
+    if seen is None:
         return touch_now(sprite1, sprite2)
-    seen = _as_seen(sight, sprite1), _as_seen(sight, sprite2)
-    touched = touch_now(*seen) and _was_there(sight, sprite1) and _was_there(sight, sprite2)
+    twins = _as_seen(seen, sprite1), _as_seen(seen, sprite2)
+    touched = touch_now(*twins) and _was_there(seen, sprite1) and _was_there(seen, sprite2)
     if first is not None and second is not None:
-        sight.note_check(first, second, touched)
+        seen.note_check(first, second, touched)
     return touched
 
 
@@ -58,12 +58,12 @@ def check_for_collision_with_list(
     ):
         return arcade.check_for_collision_with_list(sprite, sprite_list)  # type: ignore[no-any-return]
     hash_in_order(sprite_list, GPU_THRESHOLD)
-    sight = _sight_of(entity_or_none(sprite))
-    if sight is not None:
-        found = _seen_by_one(sight, sprite, sprite_list, method)
+    seen = _seen_frame_of(entity_or_none(sprite))
+    if seen is not None:
+        found = _seen_by_one(seen, sprite, sprite_list, method)
         for other in sprite_list if len(sprite_list) <= _FEW else found:
             if (entity := entity_or_none(other)) is not None:
-                sight.note_check(entity_or_none(sprite), entity, other in found)
+                seen.note_check(entity_or_none(sprite), entity, other in found)
     else:
         found = _seen_by_each(sprite, sprite_list, method)
     return found if len(found) < 2 else sorted(found, key=list(sprite_list).index)
@@ -82,8 +82,8 @@ def touch_now(sprite1: arcade.BasicSprite, sprite2: arcade.BasicSprite) -> bool:
     return bool(sys.modules["arcade"].check_for_collision(sprite1, sprite2))
 
 
-def _sight_of(entity: Any) -> Sight | None:
-    return None if entity is None else entity.host.sight_of(entity)
+def _seen_frame_of(entity: Any) -> SeenFrame | None:
+    return None if entity is None else entity.host.rewinder.seen_frame_of(entity)
 
 
 def _nearby(sprite: Any, sprites: Any, method: int) -> Iterable[Any]:
@@ -92,34 +92,34 @@ def _nearby(sprite: Any, sprites: Any, method: int) -> Iterable[Any]:
     return sprites.spatial_hash.get_sprites_near_sprite(sprite)  # type: ignore[no-any-return]
 
 
-def _seen_by_one(sight: Sight, sprite: Any, sprites: Any, method: int) -> list[Any]:
+def _seen_by_one(seen: SeenFrame, sprite: Any, sprites: Any, method: int) -> list[Any]:
     """`sprite` is the player's, so it is where it is. What has moved lately is not."""
-    check, displaced = sys.modules["arcade"].check_for_collision, sight.displaced()
+    check, displaced = sys.modules["arcade"].check_for_collision, seen.displaced()
     (x, y), reach, moved = sprite.position, reach_of(sprite), displaced.sprites
     found = []
     if moved:
         gaps = np.abs(displaced.places - complex(x, y)) - displaced.movers.radii
         for place in (gaps <= reach).nonzero()[0].tolist():
             other = displaced.movers.entities[place].sprite
-            if other in moved and other in sprites and check(sprite, _as_seen(sight, other)):
+            if other in moved and other in sprites and check(sprite, _as_seen(seen, other)):
                 found.append(other)
     resting = [other for other in _nearby(sprite, sprites, method) if other not in moved]
     found += _touching(sprite, resting)
-    return [other for other in found if other is not sprite and _was_there(sight, other)]
+    return [other for other in found if other is not sprite and _was_there(seen, other)]
 
 
 def _seen_by_each(sprite: Any, sprites: Any, method: int) -> list[Any]:
     """`sprite` is nobody's, so each of the others that is a player's has that player's view."""
     entity = entity_or_none(sprite)
-    steered = entity.host.steered_sprites() if entity is not None else {}
+    steered = entity.host.rewinder.steered_sprites() if entity is not None else {}
     found = _touching(sprite, [s for s in _nearby(sprite, sprites, method) if s not in steered])
     reach = reach_of(sprite)
-    places: dict[Sight, Any] = {}
-    for other, (sight, other_reach) in steered.items():
+    places: dict[SeenFrame, Any] = {}
+    for other, (seen, other_reach) in steered.items():
         if other in sprites:
-            if sight not in places:
-                places[sight] = sight.pose_of(entity)[:2]
-            gaps = (math.dist(each, other.position) for each in (places[sight], sprite.position))
+            if seen not in places:
+                places[seen] = seen.pose_of(entity)[:2]
+            gaps = (math.dist(each, other.position) for each in (places[seen], sprite.position))
             if min(gaps) <= reach + other_reach and check_for_collision(other, sprite):
                 found.append(other)
     return found
@@ -140,19 +140,19 @@ class _Loose(list[Any]):
     spatial_hash = None
 
 
-def _was_there(sight: Sight, sprite: Any) -> bool:
+def _was_there(seen: SeenFrame, sprite: Any) -> bool:
     entity = entity_or_none(sprite)
     if entity is None or _moves_itself(entity):
         return True
-    return sight.is_live(entity) or sight.was_drawn(entity)
+    return seen.is_live(entity) or seen.was_drawn(entity)
 
 
-def _as_seen(sight: Sight, sprite: Any) -> Any:
+def _as_seen(seen: SeenFrame, sprite: Any) -> Any:
     """The sprite, or a twin of it that stands where the player saw it."""
     entity = entity_or_none(sprite)
-    if entity is None or _moves_itself(entity) or sprite not in sight.displaced().sprites:
+    if entity is None or _moves_itself(entity) or sprite not in seen.displaced().sprites:
         return sprite
-    return _twin(sprite, sight.pose_of(entity), sight.scale_of(entity))
+    return _twin(sprite, seen.pose_of(entity), seen.scale_of(entity))
 
 
 def _moves_itself(entity: Any) -> bool:

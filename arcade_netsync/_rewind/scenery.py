@@ -1,17 +1,17 @@
 """What keeps no past and so stands where it is now: solids in the space, or `World.walls`."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import pymunk
 
 from .._errors import UsageError
 from .._physics.engines import hash_in_order
+from .._physics.space import Physics
 from .._simulation.arcade_hooks import is_sprite, is_sprite_list
-from .._simulation.entity import entity_or_none
+from .._simulation.entity import Entity, entity_or_none
 from .._simulation.poses import Point
-from .._simulation.simulation import Simulation
 from .outline import Outlines
 
 # A shape to test, the live shape that it stands for, and its sprite.
@@ -28,18 +28,26 @@ _FIRST_STRETCH = 256.0
 class Scenery:
     """Finds the solids near a place or a ray."""
 
-    def __init__(self, simulation: Simulation[Any], outlines: Outlines) -> None:
-        self._simulation = simulation
+    def __init__(
+        self,
+        physics: Physics | None,
+        bodies: Mapping[pymunk.Body, Entity],
+        walls: Any,
+        outlines: Outlines,
+    ) -> None:
+        self._physics = physics
+        self._bodies = bodies
+        self._walls = walls
         self._outlines = outlines
 
     def in_box(self, box: tuple[float, float, float, float]) -> Iterator[Solid]:
         """Solids that may touch the box (left, bottom, right, top)."""
-        physics = self._simulation.physics
+        physics = self._physics
         if physics is not None:
             yield from self._solids(physics.space.bb_query(pymunk.BB(*box), _EVERYTHING))
             return
         left, bottom, right, top = box
-        for wall in _walls_near(self._simulation.world.walls, box):
+        for wall in _walls_near(self._walls, box):
             (x, y), outline = wall.position, self._outlines.of_hit_box(wall)
             entity, reach = entity_or_none(wall), outline.radius
             near = left - reach <= x <= right + reach and bottom - reach <= y <= top + reach
@@ -51,7 +59,7 @@ class Scenery:
         self, start: Point, end: Point, radius: float
     ) -> Iterator[tuple[Iterable[Solid], float]]:
         """Solids that may touch the segment, by stretches, each with its reach from `start`."""
-        physics, length = self._simulation.physics, math.dist(start, end)
+        physics, length = self._physics, math.dist(start, end)
         begin, stretch = 0.0, _FIRST_STRETCH
         if physics is not None and not radius:  # Mostly the first shape settles it.
             first = physics.space.segment_query_first(start, end, 0, _EVERYTHING)
@@ -66,7 +74,7 @@ class Scenery:
             begin, stretch = reach, 2 * stretch
 
     def _in_stretch(self, start: Point, end: Point, radius: float) -> Iterator[Solid]:
-        physics = self._simulation.physics
+        physics = self._physics
         if physics is not None and not radius:  # pymunk's index takes every segment to be thin.
             crossed = physics.space.segment_query(start, end, 0, _EVERYTHING)
             return self._solids([found.shape for found in crossed])
@@ -74,12 +82,12 @@ class Scenery:
         return self.in_box((left - radius, bottom - radius, right + radius, top + radius))
 
     def _solids(self, shapes: list[Any]) -> Iterator[Solid]:
-        physics = self._simulation.physics
+        physics = self._physics
         assert physics is not None
         for shape in shapes:
             if shape.sensor:
                 continue
-            entity = self._simulation.bodies.get(shape.body)
+            entity = self._bodies.get(shape.body)
             if entity is None:
                 yield shape, shape, physics.engine_sprite(shape.body)
             elif not entity.traits.lag_compensated:

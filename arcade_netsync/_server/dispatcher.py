@@ -29,11 +29,13 @@ class _HeldEvent(NamedTuple):
 class Dispatcher:
     """Decides who is sent what on the reliable lanes."""
 
-    def __init__(self, table: Table, visibility: Visibility) -> None:
+    def __init__(
+        self, table: Table, visibility: Visibility, tap: Callable[[int, bytes], None] | None
+    ) -> None:
         self.sessions: dict[Session, None] = {}
         self.by_peer: dict[Peer, Session] = {}
         # Takes each message and event that is meant for everyone, while the match is recorded.
-        self.tap: Callable[[int, bytes], None] | None = None
+        self._tap = tap
         self._table = table
         self._visibility = visibility
         # What every client is told, whenever it joins.
@@ -65,8 +67,8 @@ class Dispatcher:
         addressed = (self.by_peer.get(peer) for peer in to or ())
         for session in self.sessions if to is None else dict.fromkeys(filter(None, addressed)):
             session.post(MESSAGES, data)
-        if to is None and self.tap is not None:
-            self.tap(MESSAGES, data)
+        if to is None and self._tap is not None:
+            self._tap(MESSAGES, data)
 
     def event(self, data: bytes, entity: ServerEntity | None) -> None:
         if entity is not None and entity.interests:
@@ -74,8 +76,8 @@ class Dispatcher:
         else:
             for session in self.sessions:
                 session.post(EVENTS, data)
-        if self.tap is not None:
-            self.tap(EVENTS, data)
+        if self._tap is not None:
+            self._tap(EVENTS, data)
 
     def after_capture(self) -> None:
         self._due, self._held = self._held, []

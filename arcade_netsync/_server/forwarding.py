@@ -52,7 +52,7 @@ class Forwarder:
         if self._version != simulation.index.stepped.version:
             self._find_rivals()
         for peer, rival in self._rivals.items():
-            player = simulation.players.get(peer)
+            player = simulation.roster.players.get(peer)
             if player is not None and player.inputs.revision != rival.revision:
                 rival.revision = player.inputs.revision
                 self._compare(peer, rival, player.inputs.record, player.inputs.upcoming())
@@ -61,8 +61,8 @@ class Forwarder:
         """A bot's input is known only once its tick has run."""
         simulation = self._simulation
         for peer, rival in self._rivals.items():
-            if peer not in simulation.players and peer.id in simulation.peers:
-                record = simulation.record_of(peer)
+            if peer not in simulation.roster.players and peer.id in simulation.peers:
+                record = simulation.roster.record_of(peer)
                 held = rival.told.get(rival.last_told, self._codec.neutral)
                 self._compare(peer, rival, held, [(simulation.tick, record)])
 

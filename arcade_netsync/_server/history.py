@@ -5,50 +5,53 @@ from typing import Any
 
 import numpy as np
 
+from .._game.settings import Config
 from .._replication.rings import Floats
 from .._replication.rows import SentField
 from .._replication.server_entity import ServerEntity
 from .._replication.table import Table
 from .._rewind.outline import Outline, Outlines
-from .._rewind.sight import Movers
+from .._rewind.seen_frame import Movers
 from .._rewind.targets import Targets
 from .._simulation.channels import Channel
 from .._simulation.index import EntityIndex
 from .._simulation.poses import Pose, blend
+from .carrying import ServerCarrying
 from .late_balls import LateBalls
+from .tracker import Tracker
 
 # Values by the snapshot from which each held, oldest first.
 Changes = list[tuple[int, Any]]
 
 
-class History:
+class History(Tracker):
     """Shapes, scales and, for what clients predict, the pose at each tick."""
 
     def __init__(
         self,
         table: Table,
         index: EntityIndex[ServerEntity],
-        outlines: Outlines,
+        carrying: ServerCarrying,
         longest: float,
-        late_balls: LateBalls,
+        config: Config,
     ) -> None:
         self.table = table
         self.index = index
-        self.late_balls = late_balls
+        self.carrying = carrying
+        self.outlines = Outlines()
+        self.late_balls = LateBalls(index, config.tick_rate, config.teleport_distance)
         # The lag-compensated sprites at the last snapshot, and the reach of all their shapes.
         self.targets = Targets([])
         self.radii: Floats = np.zeros(0)
         # For targets that a shooter may predict: their pose and teleports at each recent tick.
         self.trails: dict[ServerEntity, deque[tuple[Pose, int]]] = {}
         self.tick = 0
-        self._outlines = outlines
         self._longest = longest
         self._version = -1
         self._shapes: dict[ServerEntity, Changes] = {}
         self._scales: dict[ServerEntity, Changes] = {}
         self._rescaled: dict[ServerEntity, int] = {}
         self._movers: tuple[int, Movers] = -1, Movers([])
-        table.on_edit = self._on_edit
 
     def after_tick(self, tick: int) -> None:
         self.tick = tick
@@ -56,8 +59,11 @@ class History:
         for entity, trail in self.trails.items():
             trail.append((entity.pose, entity.teleports))
 
-    def after_capture(self, shared_clients: bool) -> None:
+    def after_capture(self, edited: list[SentField], shared_clients: bool) -> None:
         """`shared_clients` is whether any client has several players, who predict each other."""
+        for field in edited:
+            if field.number == Channel.SCALE:
+                self._note_scale(field.row.entity)
         group = self.index.compensated
         if self._version != group.version:
             self._version, self.targets = group.version, Targets(group)
@@ -70,7 +76,7 @@ class History:
             }
         radii = []
         for entity in self.targets.entities:
-            shapes = self._remember(self._shapes[entity], self._outlines.of(entity))
+            shapes = self._remember(self._shapes[entity], self.outlines.of(entity))
             radii.append(
                 max(each.radius for _, each in shapes) if shapes[1:] else shapes[0][1].radius
             )
@@ -79,7 +85,7 @@ class History:
     def players_changed(self) -> None:
         self._version = -1
 
-    def forget(self, entity: ServerEntity) -> None:
+    def remove(self, entity: ServerEntity) -> None:
         self._scales.pop(entity, None)
         self._rescaled.pop(entity, None)
 
@@ -120,11 +126,9 @@ class History:
         share = (time - tick_of(index)) / max(span - tick_of(index), 1)
         return blend(start, end, min(share, 1))
 
-    def _on_edit(self, field: SentField) -> None:
-        if field.number == Channel.SCALE:
-            entity = field.row.entity
-            self._remember(self._scales.setdefault(entity, []), entity.sprite.hit_box.scale)
-            self._rescaled[entity] = self.table.index
+    def _note_scale(self, entity: ServerEntity) -> None:
+        self._remember(self._scales.setdefault(entity, []), entity.sprite.hit_box.scale)
+        self._rescaled[entity] = self.table.index
 
     def _remember(self, changes: Changes, value: Any) -> Changes:
         index = self.table.index

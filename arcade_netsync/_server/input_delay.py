@@ -39,7 +39,7 @@ class InputDelay:
     def _needed(self) -> float:
         simulation = self._simulation
         links = [each.connection for each in simulation.dispatcher.sessions if each.connected]
-        bots = len(simulation.peers) - len(simulation.players)
+        bots = len(simulation.peers) - len(simulation.roster.players)
         if len(links) + bots < 2:
             return 0.0
         slowest = max((link.rtt + 2 * link.jitter for link in links), default=0.0)

@@ -33,11 +33,16 @@ class Change(NamedTuple):
 class ListTracker:
     """Hears of each change at once, and works out the placements at the next snapshot."""
 
-    def __init__(self, simulation: Simulation[ServerEntity], table: Table) -> None:
+    def __init__(
+        self,
+        simulation: Simulation[ServerEntity],
+        table: Table,
+        on_moved: Callable[[Membership, Change], None],
+    ) -> None:
         # The id that was given out last. What is added to a list later ranks above it.
         self.last_id = 0
         # Hears of each sprite whose lists have changed, before its placement is sent.
-        self.on_moved: Callable[[Membership, Change], None] = lambda membership, change: None
+        self._on_moved = on_moved
         self._simulation = simulation
         self._table = table
         self._ids = ListIds(simulation.world, simulation.index, self._on_lost)
@@ -107,7 +112,7 @@ class ListTracker:
             changed, self._changed = self._changed, {}
             for membership, change in changed.items():
                 if membership.sprite.sprite_lists is membership:
-                    self.on_moved(membership, change)
+                    self._on_moved(membership, change)
                     self._send(membership)
         if self._ids.scenes:
             scenes = {each.id: self._layers_of(each.value) for each in self._ids.scenes}

@@ -3,13 +3,13 @@
 import math
 
 from .._physics.joints import SPACE_MEASURES, measure, measure_names
-from .._physics.space import Physics
 from .._replication.server_entity import ServerEntity
 from .._replication.table import Table
 from .._simulation.channels import Channel
+from .tracker import Tracker
 
 
-class PhysicsTracker:
+class PhysicsTracker(Tracker):
     """Reads those at each snapshot."""
 
     def __init__(self, table: Table) -> None:
@@ -28,7 +28,9 @@ class PhysicsTracker:
         self._with_joints.pop(entity, None)
         self._obstacles.pop(entity, None)
 
-    def capture(self, physics: Physics, world_entity: ServerEntity) -> None:
+    def capture(self, world_entity: ServerEntity) -> None:
+        if (physics := world_entity.physics) is None:
+            return
         send = self._table.set_channel
         send(world_entity, Channel.SPACE, measure(physics.space, SPACE_MEASURES))
         for root in self._with_joints:

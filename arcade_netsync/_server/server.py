@@ -2,13 +2,15 @@
 
 import math
 import secrets
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+from typing import Protocol
 
 from .._errors import Malformed
 from .._game.peer import Peer
 from .._game.rules import Rules
 from .._game.settings import Config
 from .._limits import MAX_FRAME, MAX_HISTORY
+from .._replication.table import Table
 from .._transport.network import Socket
 from .._transport.secure import Key
 from .._wire.connection import BYE, JOIN, MESSAGES, PING
@@ -33,6 +35,14 @@ LONGEST_WAIT = 0.06
 _SHUT_DOWN = Bye("The server has shut down.", "host_gone")
 
 
+class ServerTap(Protocol):
+    """Takes the match as it is played, to record it."""
+
+    def after_snapshot(self, table: Table) -> None: ...
+
+    def message(self, lane: int, data: bytes) -> None: ...
+
+
 def terms_of(config: Config, seed: int | None) -> Terms:
     history = math.ceil(2 * (config.max_rewind + 1.1) * config.snapshot_rate)
     return Terms(
@@ -49,15 +59,23 @@ class Server:
     """The tick loop, and the way from each packet to the part that it is for."""
 
     def __init__(
-        self, rules: Rules, config: Config, socket: Socket, key: Key, seed: int | None
+        self,
+        rules: Rules,
+        config: Config,
+        socket: Socket,
+        key: Key,
+        seed: int | None,
+        tap: ServerTap | None = None,
     ) -> None:
         self.now = 0.0
         self.socket = socket
         self.terms = terms_of(config, seed)
         self.endpoint = Endpoint(socket, key, config.tick_rate)
         self.listener = self.endpoint.listener
-        self.simulation = ServerSimulation(rules, config, self.terms, FIRST_TICK)
-        self.after_snapshot: Callable[[], None] = lambda: None
+        self.simulation = ServerSimulation(
+            rules, config, self.terms, FIRST_TICK, tap.message if tap else None
+        )
+        self._tap = tap
         self._broadcast = Broadcast(self.simulation, config)
         self._forwarder = Forwarder(self.simulation)
         self.input_delay = InputDelay(self.simulation, config.input_delay)
@@ -164,7 +182,8 @@ class Server:
         self._forwarder.after_tick()
         if self.terms.is_snapshot(simulation.tick):
             self._broadcast.capture(self.terms.index_at(simulation.tick))
-            self.after_snapshot()
+            if self._tap is not None:
+                self._tap.after_snapshot(simulation.table)
         if self._broadcast.waiting:
             self._served += self._broadcast.send(self.now)
         for session in list(self._with_messages):

@@ -112,7 +112,7 @@ class Sessions:
         host = secrets.compare_digest(join.token.encode(errors="replace"), self.host_token.encode())
         if not host and self.admission.must_wait(route.address, now):
             return
-        players = len(self._simulation.players)
+        players = len(self._simulation.roster.players)
         refusal = self.admission.refusal(join, route.address, players, now, host)
         if refusal is not None:
             cause = refusal.reason or f"Its {refusal.topic} differ."
@@ -158,7 +158,7 @@ class Sessions:
         self._endpoint.transmit(route, welcome.encode())
 
     def _add_local_player(self, session: Session, number: int, name: str) -> None:
-        refusal = self.admission.lack_of_room(len(self._simulation.players))
+        refusal = self.admission.lack_of_room(len(self._simulation.roster.players))
         if len(session.players) >= MAX_LOCAL_PLAYERS:
             refusal = Bye(f"At most {MAX_LOCAL_PLAYERS} players can share one client.", "full")
         if refusal is not None:
@@ -180,10 +180,10 @@ class Sessions:
 
     def _new_player(self, number: int, name: str, token: str, aim: bytes = b"") -> Player:
         simulation = self._simulation
-        peer = simulation.add_peer(name)
+        peer = simulation.roster.add_peer(name)
         inputs = InputQueue(simulation.rules.controls, self._clock, aim)
         peer.token, peer.controls = token, inputs.controls
-        player = simulation.players[peer] = Player(peer, number, inputs)
+        player = simulation.roster.players[peer] = Player(peer, number, inputs)
         return player
 
     def _introduce(self, session: Session, player: Player) -> None:
@@ -197,9 +197,9 @@ class Sessions:
             player.ending = _NO_ROOM
 
     def _remove_peer(self, peer: Peer) -> None:
-        half_joined = self._simulation.players[peer].ending == _NO_ROOM
+        half_joined = self._simulation.roster.players[peer].ending == _NO_ROOM
         try:
-            self._simulation.remove_peer(peer)
+            self._simulation.roster.remove_peer(peer)
         except (LookupError, AttributeError, ValueError):
             if not half_joined:  # Its `on_join` was cut short, so `on_leave` may miss something.
                 raise

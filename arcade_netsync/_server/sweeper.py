@@ -79,7 +79,7 @@ class Sweeper:
         contents, is_listed = entity.contents, self._lists.is_listed
         if entity.id == WORLD_ID or entity.mount or is_listed(entity.membership):
             return False
-        parts = [*filter(None, [entity.body]), *(contents.parts if contents else ())]
+        parts = entity.physics_parts()
         if any(map(is_in_space, parts)) or (contents and any(map(is_listed, contents.scenery))):
             return False
         if contents and any(sprite in sprites for sprite, sprites in contents.borrowed):

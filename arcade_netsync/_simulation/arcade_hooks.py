@@ -110,7 +110,7 @@ def _make_engine(original: Any, engine: Any, *args: Any, **kwargs: Any) -> None:
     if scope is not None and not hasattr(engine, "netsync_own"):
         scope.engines.append(engine)
     elif entity is not None:
-        entity.host.use_engine(engine)
+        entity.host.spaces.use_engine(engine)
 
 
 def _update_engine(original: Any, engine: Any) -> Any:
@@ -119,5 +119,5 @@ def _update_engine(original: Any, engine: Any) -> Any:
         platforms = (s for each in getattr(engine, "platforms", ()) for s in each[:_SAMPLE])
         entities = map(entity_or_none, (engine.player_sprite, *platforms))
         if (entity := next(filter(None, entities), None)) is not None:
-            entity.host.use_engine(engine)
+            entity.host.spaces.use_engine(engine)
     return original(engine)

@@ -3,14 +3,14 @@
 import contextlib
 from collections.abc import Callable
 from operator import attrgetter
-from typing import Any, Protocol
+from typing import Any
 
 import pymunk
 
 from .._errors import UsageError, suggestion
 from .._game.components import Interpolated, Predicted
 from .._game.custom import ComponentHost, CustomComponents
-from .._game.values import SENDABLE, Unsendable, Values
+from .._game.values import SENDABLE, Unsendable
 from .._physics.approximate import Tracked
 from .._physics.space import Part, Physics
 from . import arcade_hooks
@@ -18,29 +18,19 @@ from .attach import add_entity
 from .entity import Contents, Entity, Follower, Marker, derived_key, entity_or_none
 from .membership import ListWatcher, Membership, membership_of
 from .scope import Scope, current_scope
-
-
-class Site(Protocol):
-    """The simulation that a prefab builds in."""
-
-    is_server: bool
-    values: Values
-    bodies: dict[Any, Any]
-
-    @property
-    def list_watcher(self) -> ListWatcher: ...
-
-    def find_physics(self) -> Physics | None: ...
-
-    def use_engine(self, engine: Any) -> None: ...
+from .simulation import Simulation
 
 
 def build(
-    site: Site, scope: Scope, run: Callable[[], Any], choose_key: Callable[[Any], int]
+    site: Simulation[Any],
+    watcher: ListWatcher,
+    scope: Scope,
+    run: Callable[[], Any],
+    choose_key: Callable[[Any], int],
 ) -> Any:
     """The root entity of what `run` builds. It has its keys, but is not yet in the simulation."""
     arcade_hooks.install()
-    physics = site.find_physics()
+    physics = site.spaces.find()
     added: list[Part] | None = None
     token = current_scope.set(scope)
     try:
@@ -57,13 +47,13 @@ def build(
         scope.name,
         Contents(mounts=scope.mounts),
     )
-    if (physics := site.find_physics()) is not None:
+    if (physics := site.spaces.find()) is not None:
         _claim_physics(scope, root, physics, physics.unclaimed(added))
     root.parts = [entity for entity in scope.attached if entity is not root]
     for place, part in enumerate(root.parts, 1):
         part.root, part.source, part.key = root, -place, derived_key(root.key, -place)
         part.label = f"{type(part.sprite).__name__} {place} of {scope.name}"
-    _claim_sprites(scope, root, site.list_watcher)
+    _claim_sprites(scope, root, watcher)
     for entity in scope.attached:
         _check_fields(entity, site)
         for kind, component in entity.components.items():
@@ -73,9 +63,9 @@ def build(
             entity.sprite.remove_from_sprite_lists = entity.on_kill
         if entity.body is not None:
             _link_body(entity, physics)
-            site.bodies[entity.body] = entity
+            site.spaces.link(entity)
     for engine in scope.engines:
-        site.use_engine(engine)
+        site.spaces.use_engine(engine)
     return root
 
 
@@ -169,7 +159,7 @@ def _in_list_order(own: list[Membership], sprites: Any) -> list[Membership]:
     return [sprite.sprite_lists for sprite in tail]
 
 
-def _check_fields(entity: Entity, site: Site) -> None:
+def _check_fields(entity: Entity, site: Simulation[Any]) -> None:
     values, layout = site.values, entity.layout
     # What a component keeps on the server must be a value too, to go in a saved match.
     custom = entity.component(CustomComponents) if site.is_server else None
@@ -205,7 +195,6 @@ def _link_body(entity: Entity, physics: Physics | None) -> None:
         return
     entity.follower = Follower(Tracked(body, entity.key, entity.traits.everyone, entity))
     entity.follow_body(body.position.x, body.position.y, body.angle)
-    physics.solver.track(entity.follower.tracked)
     hook = getattr(type(sprite), "pymunk_moved", None)
     if hook is not None and not hook.__module__.startswith("arcade."):
         entity.follower.listens_to = physics.engine

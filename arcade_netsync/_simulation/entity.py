@@ -14,7 +14,7 @@ from .._game.components import BuiltIn, Predicted
 from .._game.custom import ComponentHost
 from .._game.peer import Peer
 from .._physics.approximate import Tracked
-from .._physics.space import Part
+from .._physics.space import Part, Physics
 from .layout import layout_of
 from .membership import Membership, membership_of
 from .poses import Point, Pose
@@ -34,15 +34,15 @@ _DERIVED = 1 << 41
 class Host(Protocol):
     """The simulation that an entity is in, for calls that start from a sprite."""
 
+    @property
+    def world(self) -> object: ...
+
+    @property
+    def spaces(self) -> Any: ...
+
     def killed(self, entity: Any) -> None: ...
 
     def teleport(self, entity: Any, position: Point) -> None: ...
-
-    def use_engine(self, engine: Any) -> None: ...
-
-    def sight_of(self, entity: Any) -> Any: ...
-
-    def steered_sprites(self) -> dict[Any, Any]: ...
 
 
 class Marker:
@@ -138,8 +138,6 @@ class Entity:
         # Its Simple or Platformer engine.
         self.engine: Any = None
         self.mount: Mount | None = None
-        # Its parent's angle when it last followed. What the game has turned it since then stays.
-        self.parent_angle = 0.0
         self.teleports = self.spawned = 0
         # The owner's last input, kept only where others predict with it.
         self.last_input: bytes | None = None
@@ -171,6 +169,16 @@ class Entity:
     def membership(self) -> Membership:
         membership: Membership = self.sprite.sprite_lists
         return membership
+
+    @property
+    def physics(self) -> Physics | None:
+        """The space that it is in."""
+        physics: Physics | None = self.host.spaces.of(self)
+        return physics
+
+    def physics_parts(self) -> list[Part]:
+        """Its body, and what its prefab added to the space."""
+        return [*filter(None, [self.body]), *(self.contents.parts if self.contents else ())]
 
     @property
     def pose(self) -> Pose:

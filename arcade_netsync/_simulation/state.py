@@ -16,6 +16,7 @@ from .._physics.approximate import MOTION, MOTION_NAMES, require_sane
 from .._wire.packing import pack, shaped, unpack
 from .._wire.snapshots import States
 from .building import unsendable
+from .carrying import Carrying, parse_mount
 from .entity import Entity, Mount
 from .poses import Pose
 from .simulation import Simulation
@@ -63,25 +64,16 @@ class State(NamedTuple):
         return self.head[0], self.head[1], self.head[2]
 
 
-def parse_mount(raw: Any) -> Mount | None:
-    if raw is None:
-        return None
-    mount = Mount(*shaped(list(raw) if type(raw) is tuple else raw, int, float, float))
-    require_sane(mount)
-    return mount
-
-
 def save(
     simulation: Simulation[Any], entities: Sequence[Entity], for_owner: Callable[[Any], bool]
 ) -> Saved:
     """Owner-only fields are left out unless `for_owner`."""
     tracked = [e.follower.tracked for e in entities if e.follower and not e.mount]
-    physics = simulation.physics
-    bodies = iter(physics.solver.save(tracked) if tracked and physics else ())
+    bodies, carrying = iter(simulation.spaces.save(tracked)), simulation.carrying
     states, checksums = {}, {}
     for entity in entities:
         body = next(bodies) if entity.follower and not entity.mount else None
-        parts = _head_of(entity), entity.last_input, body, entity.mount, entity.key
+        parts = _head_of(entity, carrying), entity.last_input, body, entity.mount, entity.key
         values = _values(simulation, entity, for_owner(entity)) if entity.layout.names else []
         # Most sprites are at rest. Fields are not compared, since 1 == True but their bytes differ.
         if values or entity.last_saved[0] != parts:
@@ -95,7 +87,7 @@ def restore(
     states: dict[Any, bytes],
     write_fields: Callable[[Any, list[Any]], None],
 ) -> None:
-    bodies, carried = {}, {}
+    bodies, carried, carrying = {}, {}, simulation.carrying
     for entity, data in states.items():
         if entity.last_restored[0] != data:
             entity.last_restored = data, State.parse(data)
@@ -107,23 +99,20 @@ def restore(
         if last_input is not None and len(last_input) != simulation.rules.controls.size:
             raise Malformed("bad input in a state")
         if state.mount != entity.mount:
-            simulation.set_mount(entity, state.mount)
+            carrying.set_mount(entity, state.mount)
         if state.mount is not None:
             carried[entity] = state.head[2]
-        if state.head != _head_of(entity):
+        if state.head != _head_of(entity, carrying):
             _set_head(entity, state)
         entity.last_input = last_input
         if state.values:
             write_fields(entity, state.values)
         if state.body is not None:
             bodies[entity.follower.tracked] = state.body
-    if bodies and simulation.physics is not None:
-        simulation.physics.solver.load(bodies, simulation.dt)
-        for tracked in bodies:
-            tracked.entity.follower.radians = tracked.body.angle
+    simulation.spaces.load(bodies, simulation.dt)
     for entity, turned in carried.items():
-        entity.parent_angle = entity.pose[2] - turned
-    simulation.follow_parents()
+        carrying.parent_angles[entity] = entity.pose[2] - turned
+    carrying.follow_parents()
 
 
 def is_large(raw: Any) -> bool:
@@ -161,7 +150,7 @@ def _is_close(ours: Any, theirs: Any) -> bool:
     return repr(ours) == repr(theirs)
 
 
-def _head_of(entity: Entity) -> tuple[Any, ...]:
+def _head_of(entity: Entity, carrying: Carrying[Any]) -> tuple[Any, ...]:
     """Pose, velocity and counters."""
     sprite = entity.sprite
     x, y = sprite.position
@@ -169,7 +158,7 @@ def _head_of(entity: Entity) -> tuple[Any, ...]:
     if entity.turns:
         (dx, dy), angle, spin = sprite.velocity, sprite.angle, sprite.change_angle
     if entity.mount is not None:  # A client may have its parent at another time than the server.
-        x, y, angle = 0, 0, angle - entity.parent_angle
+        x, y, angle = 0, 0, carrying.turn_of(entity)
     jumps = entity.engine and getattr(entity.engine, "jumps_since_ground", 0)
     return x, y, angle, dx, dy, spin, entity.teleports, entity.spawned, jumps or 0
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from .._app.manager import NetworkManager
 from .._client.client import Client
 from .._client.world.reports import Stats
-from .._client.world.simulation import SHOTS_KEPT
+from .._client.world.rewinder import SHOTS_KEPT
 from .._errors import printable
 from .._input.window_input import camera_of
 
@@ -151,8 +151,8 @@ class _Overlay:
 
     def _draw_shots(self) -> None:
         client = self._client
-        while client.simulation.shots:
-            self._shots.append((client.now, False, client.simulation.shots.popleft()))
+        while client.simulation.rewinder.shots:
+            self._shots.append((client.now, False, client.simulation.rewinder.shots.popleft()))
         while client.session and client.session.tested_shots:
             self._shots.append((client.now, True, client.session.tested_shots.popleft()))
         # The server's is drawn thick and underneath, so both show when they agree.

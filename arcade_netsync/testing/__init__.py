@@ -183,7 +183,9 @@ class Match(Generic[_W]):
         index, deadline = self.server._server.simulation.table.index, self.time + _SHOW_TIMEOUT
         for client in self.clients:
             while client.connected and client._client and self.time < deadline:
-                if (frame := client._client.simulation.frame) and frame.view.before >= index:
+                if (
+                    frame := client._client.simulation.rewinder.frame
+                ) and frame.view.before >= index:
                     break
                 self.step()
 

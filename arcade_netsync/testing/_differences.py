@@ -23,7 +23,7 @@ from .._simulation.poses import gap
 from .._simulation.simulation import Simulation
 from ._pairs import Pair, is_scene, paired
 
-# Pixels and degrees by which a predicted body may rest apart from the server's: see `Judge`.
+# Pixels and degrees by which a predicted body may rest apart from the server's: see `Reconciler`.
 _RESTING = 0.5, 1.0
 
 
@@ -40,7 +40,7 @@ class Comparison:
         yield from self._peers()
         yield from self._sprites()
         yield from self._lists()
-        if self._server.physics is not None or self._client.physics is not None:
+        if self._server.root.physics is not None or self._client.root.physics is not None:
             yield from self._physics()
         if self._server.paused != self._client.paused:
             yield _sentence("net.paused", self._client.paused, self._server.paused)
@@ -75,7 +75,7 @@ class Comparison:
         pixels, degrees = float(scale[0]), float(scale[2])
         if ours.simulated and ours.body is not None:
             pixels, degrees = max(pixels, _RESTING[0]), max(degrees, _RESTING[1])
-        for ancestor in (theirs, *self._server.ancestors(theirs)):
+        for ancestor in (theirs, *self._server.carrying.ancestors(theirs)):
             if ancestor.mount is not None:  # Its parent's rounded angle swings it.
                 reach = math.hypot(ancestor.mount.x, ancestor.mount.y)
                 pixels += reach * math.radians(3 * degrees) + _RESTING[0]
@@ -187,7 +187,7 @@ class Comparison:
         return maker is None or not maker.present or maker.key in self._visible
 
     def _physics(self) -> Iterator[str]:
-        ours, theirs = self._client.physics, self._server.physics
+        ours, theirs = self._client.root.physics, self._server.root.physics
         if ours is None or theirs is None:
             yield "only one side has a World.space."
             return
@@ -201,7 +201,7 @@ class Comparison:
         hidden: set[Any] = set()
         for entity in self._server.index.by_key.values():
             if entity.key not in self._visible:
-                hidden.update([entity.body, *(entity.contents.parts if entity.contents else ())])
+                hidden.update(entity.physics_parts())
         space = theirs.space
         there = [
             part
@@ -214,8 +214,9 @@ class Comparison:
             *ours.space.constraints,
             *ours.unsolvable_joints(),
         ]
+        unlisted = ours.space.static_body, space.static_body
         names = (
-            [_part_name(part, side) for part in parts if part is not side.physics.space.static_body]  # type: ignore[union-attr]
+            [_part_name(part, side) for part in parts if part not in unlisted]
             for parts, side in ((here, self._client), (there, self._server))
         )
         yield from _lacks_and_extras("the space", *names)
@@ -275,8 +276,8 @@ def _with_bodies(part: Any) -> tuple[Any, ...]:
 
 
 def _body_name(body: Any, side: Simulation[Any]) -> str:
-    if body in side.bodies:
-        return f"the body of {_name(side.bodies[body])}"
+    if body in side.spaces.bodies:
+        return f"the body of {_name(side.spaces.bodies[body])}"
     return "a static body" if body.body_type == pymunk.Body.STATIC else "a body that no prefab made"
 
 

@@ -33,13 +33,13 @@ def measure(**attributes):
     for round_ in range(60):
         if attributes.get("sleep_after") is None:
             wander(match, 0.4, seed=round_)
-        predictor.smoother.to_simulated()
+        client.session.receiver.screen.to_simulated()
         start, taken = predictor.save().states, client.players.first.taken[predictor.tick]
 
         def replay(start=start, taken=taken):
             predictor.roll_back(predictor.tick, start)
             for tick in range(predictor.tick + 1, predictor.tick + 1 + TICKS):
-                simulation.inputs[simulation.me] = taken
+                simulation.roster.inputs[simulation.me] = taken
                 simulation.run_tick(tick)
 
         simulation.replaying = True

@@ -6,7 +6,7 @@ from unittest import mock
 import pymunk
 import pytest
 
-from arcade_netsync._client.news.channels import Channels
+from arcade_netsync._client.world.channels import Channels
 from arcade_netsync._errors import Malformed
 from arcade_netsync._physics.joints import measure, measure_names, set_measures
 from arcade_netsync._transport.dtls import Channel

@@ -1,8 +1,9 @@
-"""Places the sprites that this client does not predict, between or beyond their snapshots."""
+"""Poses for the sprites that this client does not predict, between or beyond their snapshots."""
 
 import functools
 import math
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,10 +11,18 @@ from ..._game.components import Drawing
 from ..._replication.replica import Replica
 from ..._replication.rings import Floats, widened
 from ..._replication.sampling import Curves, KnownCurves, Sampler
-from ..._simulation.poses import Pose
+from ..._simulation.poses import Point, Pose
 from ..._wire.columns import Integers
 from ..._wire.inputs import MAX_VIEW_TICKS, VIEW_STEPS, View
-from ..world.entity import ClientEntity
+from ..world.entity import ClientEntity, Poses
+
+
+class Batch(NamedTuple):
+    """A frame's poses. Most sprites only move or only turn, and there may be thousands."""
+
+    poses: Poses
+    positions: Iterable[tuple[Any, Point]]
+    angles: Iterable[tuple[Any, float]]
 
 
 class Interpolator:
@@ -88,25 +97,24 @@ class Interpolator:
     def newest_view(self) -> View:
         return View(self._replica.index, self._replica.index, self._replica.index, 0, 0, 0)
 
-    def draw(self, view: View) -> None:
+    def poses(self, view: View) -> Batch:
         is_current = self._final or self._revision == self._replica.revision
-        if self._made_for != view[:2] or not is_current:
-            self._plan(view)
+        poses = self._plan(view) if self._made_for != view[:2] or not is_current else {}
         along = self._along = self._sampler.along(view)
+        positions: Iterable[tuple[Any, Point]] = ()
+        angles: Iterable[tuple[Any, float]] = ()
         sprites, start, slope = self._moving
         if sprites:
             xs, ys = (start + slope * along).tolist()
-            for sprite, position in zip(sprites, zip(xs, ys, strict=True), strict=True):
-                sprite.position = position
+            positions = zip(sprites, zip(xs, ys, strict=True), strict=True)
         sprites, start, slope = self._turning
         if sprites:
-            for sprite, angle in zip(sprites, (start + slope * along).tolist(), strict=True):
-                sprite.angle = angle
+            angles = zip(sprites, (start + slope * along).tolist(), strict=True)
         if self._curves is not None:
-            poses = self._curves.at(view, self._limits).tolist()
-            self._reckoned = dict(zip(self._extrapolated, map(tuple, poses), strict=True))
-            for slot, entity in self._extrapolated.items():
-                entity.set_pose(*self._reckoned[slot])
+            reckoned = self._curves.at(view, self._limits).tolist()
+            self._reckoned = dict(zip(self._extrapolated, map(tuple, reckoned), strict=True))
+            poses.update(zip(self._extrapolated.values(), self._reckoned.values(), strict=True))
+        return Batch(poses, positions, angles)
 
     def moves(self, entity: ClientEntity) -> bool:
         """Whether its past pose may differ from the last frame's."""
@@ -140,8 +148,8 @@ class Interpolator:
             self._made_for, self._reckoned_slots = (), None
         self._interpolated[slot], self._placed[slot] = False, np.nan
 
-    def _plan(self, view: View) -> None:
-        """Work out each sprite's line between two snapshots. Those at rest are placed only once."""
+    def _plan(self, view: View) -> Poses:
+        """Work out each sprite's line between two snapshots. Returns those that have stopped."""
         replica = self._replica
         self._made_for, self._revision = view[:2], replica.revision
         vars(self).pop("_rows", None)
@@ -154,7 +162,7 @@ class Interpolator:
         self._moving = self._turning = [], self._start, self._slope
         if not len(self.sampled):
             self._final = False
-            return
+            return {}
         self._final = self._final and replica.is_whole(view.after)
         self._start, self._slope = self._sampler.line(view, self.sampled)
         drawn = self._interpolated[self.sampled]
@@ -162,11 +170,11 @@ class Interpolator:
         moves, turns = (slope[:, 0] != 0) | (slope[:, 1] != 0), slope[:, 2] != 0
         stale = start != self._placed[slots]
         stopped = ((stale[:, 0] | stale[:, 1]) & ~moves) | (stale[:, 2] & ~turns)
-        for slot, pose in zip(slots[stopped].tolist(), start[stopped].tolist(), strict=True):
-            self.by_slot[slot].set_pose(*pose)
+        resting = zip(slots[stopped].tolist(), start[stopped].tolist(), strict=True)
         self._placed[slots] = np.where(slope == 0, start, np.nan)
         self._moving = self._sprites_in(slots[moves]), start[moves, :2].T, slope[moves, :2].T
         self._turning = self._sprites_in(slots[turns]), start[turns, 2], slope[turns, 2]
+        return {self.by_slot[slot]: pose for slot, pose in resting}
 
     def _plan_curves(self, view: View) -> None:
         self._curves, self._reckoned = None, {}

@@ -3,14 +3,13 @@
 from collections import deque
 from typing import Any
 
-from ..._replication.replica import Replica
 from ..._wire.handshake import Terms
 from ..._wire.inputs import View
 from ..news.mailbox import Mailbox
 from ..news.spawner import Spawner
 from ..news.updater import Updater
 from ..world.entity import ClientEntity
-from ..world.sight import Sights
+from ..world.seen_frame import SeenFrames
 from ..world.simulation import ClientSimulation
 from .screen import Screen
 
@@ -24,21 +23,20 @@ class Receiver:
     def __init__(
         self, simulation: ClientSimulation, terms: Terms, teleport_distance: float
     ) -> None:
-        self.replica = Replica(terms)
-        self.updater = Updater(simulation, self.replica)
-        self.spawner = Spawner(simulation, self.replica, self.updater)
-        self.screen = Screen(simulation, self.replica, self.updater.channels, teleport_distance)
-        self.mailbox = Mailbox(simulation, self.updater.timeline)
+        simulation.begin(terms)
+        self.replica = simulation.replica
+        self.screen = Screen(simulation, teleport_distance)
+        self.mailbox = Mailbox(simulation)
+        self.updater = Updater(simulation, self.screen.before_handover, self._after_role)
+        interpolator = self.screen.interpolator
+        self.spawner = Spawner(simulation, self.updater, self.mailbox, interpolator.release)
+        self._seen_frames = SeenFrames(
+            simulation, self.replica, interpolator.by_slot, simulation.appearance
+        )
         self._simulation = simulation
+        self._messenger = simulation.messenger
         self._to_check: deque[ClientEntity] = deque()
         self._checked: set[ClientEntity] = set()
-        simulation.dt, simulation.seed = 1 / terms.tick_rate, terms.seed
-        simulation.sights = Sights(simulation, self.replica, self.screen.interpolator.by_slot)
-        self.updater.before_handover = self.screen.before_handover
-        self.updater.after_role = self._after_role
-        self.spawner.on_unbound = self.screen.interpolator.release
-        self.spawner.is_needed = self.mailbox.is_needed
-        self.spawner.on_death = self.mailbox.note_death
 
     @property
     def complete_until(self) -> int:
@@ -47,29 +45,29 @@ class Receiver:
         return self._simulation.fields.complete_until(min([self.spawner.built_until, *stale]))
 
     def take_large_value(self, notice: Any) -> None:
-        self.updater.channels.index = None
-        self.updater.guarded(lambda: self._simulation.fields.take_large(notice))
+        self._simulation.channels.snapshot = None
+        self._simulation.timeline.guarded(lambda: self._simulation.fields.take_large(notice))
 
     def draw(self, view: View, predicted_time: float, share: float, delta_time: float) -> None:
         time = self.replica.terms.tick_of(view.before) + view.offset
-        self.updater.timeline.catch_up(view.before)
+        self._simulation.timeline.catch_up(view.before)
         self.updater.interpolator.advance(time)
-        frame = self._simulation.frame = self.screen.draw(view, predicted_time, share, delta_time)
-        self.mailbox.lagging = frame.lagging
+        frame = self.screen.draw(view, predicted_time, share, delta_time)
+        self._simulation.rewinder.note_frame(frame, self._seen_frames)
         for _ in range(min(_CHECKED_PER_FRAME, len(self._to_check))):
             self._check_next()
 
     def deliver(self, complete_until: int | None = None) -> None:
         """Run the game's handlers, and then remove the sprites that were kept for them."""
-        frame = self._simulation.frame
+        frame = self._simulation.rewinder.frame
         assert frame is not None
-        if (effects := self._simulation.effects).held:
-            self._simulation.deferred.extend(effects.release(self.screen.shared.tick_of))
-        self._simulation.run_deferred()
+        if (effects := self._messenger.effects).held:
+            self._messenger.deferred.extend(effects.release(self.screen.shared.tick_of))
+        self._messenger.run_deferred()
         if len(self.mailbox):
             time = self.replica.terms.tick_of(frame.view.before) + frame.view.offset
             self.mailbox.deliver(complete_until or self.complete_until, complete_until or time)
-            self._simulation.run_deferred()
+            self._messenger.run_deferred()
         self.spawner.finish_departures(frame.view.before)
         self.mailbox.forget_deaths(before=self.replica.index - self.replica.terms.history)
 

@@ -10,10 +10,9 @@ from typing import Any
 
 import pymunk
 
-from ..._replication.replica import Replica
 from ..._simulation.poses import Point, Pose
-from ..._simulation.simulation import Simulation
 from ..world.entity import ClientEntity
+from ..world.simulation import ClientSimulation
 from .interpolator import Interpolator
 
 # Pixels above a carrier within which a sprite starts to ride it, and within which it goes on.
@@ -30,13 +29,11 @@ Box = tuple[float, float, float, float]
 class Riders:
     """Finds who stands on what, a few times a second, and moves them in every frame."""
 
-    def __init__(
-        self, simulation: Simulation[ClientEntity], replica: Replica, interpolator: Interpolator
-    ) -> None:
+    def __init__(self, simulation: ClientSimulation, interpolator: Interpolator) -> None:
         # For each rider, how far it is drawn on each carrier, from 0 to 1.
         self.weights: dict[ClientEntity, dict[ClientEntity, float]] = {}
         self._simulation = simulation
-        self._replica = replica
+        self._replica = simulation.replica
         self._interpolator = interpolator
         self._standing: dict[ClientEntity, ClientEntity] = {}
         self._found_for: tuple[int, int] = 0, 0
@@ -78,9 +75,12 @@ class Riders:
         return x - past[0], y - past[1]
 
     def _find(self) -> dict[ClientEntity, ClientEntity]:
-        physics, by_slot = self._simulation.physics, self._interpolator.by_slot
+        physics, by_slot = self._simulation.root.physics, self._interpolator.by_slot
         falls = physics is not None and physics.space.gravity.y < 0
-        if not (falls or self._simulation.platforms.in_use) or not self._simulation.index.predicted:
+        if (
+            not (falls or self._simulation.spaces.platforms.in_use)
+            or not self._simulation.index.predicted
+        ):
             return {}
         lately = [
             e for e in map(by_slot.get, self._interpolator.sampled.tolist()) if e and e.has_sprite
@@ -98,7 +98,8 @@ class Riders:
         standing = {}
         for rider in candidates if carriers else ():
             has_weight = hasattr(rider.engine, "gravity_constant") or (falls and rider.follower)
-            if rider.slot >= 0 and rider.is_interpolated and has_weight and not rider.drawn_mount:
+            is_carried = rider in self._simulation.carrying.drawn
+            if rider.slot >= 0 and rider.is_interpolated and has_weight and not is_carried:
                 carrier = self._carrier_of(rider, carriers, self._interpolator.past_pose)
                 # The newest snapshot tells of a landing before it is drawn.
                 carrier = carrier or self._carrier_of(rider, carriers, self._newest_pose)
@@ -107,7 +108,7 @@ class Riders:
         return standing
 
     def _can_carry(self, entity: ClientEntity) -> bool:
-        is_platform = self._simulation.platforms.holds(entity.sprite)
+        is_platform = self._simulation.spaces.platforms.holds(entity.sprite)
         return entity.has_sprite and (entity.follower is not None or is_platform)
 
     def _newest_pose(self, entity: ClientEntity) -> Pose:
@@ -140,7 +141,7 @@ class Riders:
 
     def _has_ground(self, rider: ClientEntity, box: Box) -> bool:
         left, right, bottom, top = box
-        physics = self._simulation.physics
+        physics = rider.physics
         if rider.engine is not None:
             arcade = sys.modules["arcade"]
             strip = arcade.LRBT(left + 1, max(right - 1, left + 2), bottom, top)

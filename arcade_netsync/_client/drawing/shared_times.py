@@ -13,7 +13,7 @@ from ..._replication.replica import Replica
 from ..._simulation.index import EntityIndex
 from ..._simulation.poses import Point, Pose, gap
 from ..._wire.inputs import View
-from ..world.entity import ClientEntity
+from ..world.entity import ClientEntity, Poses
 from .interpolator import Interpolator
 from .paths import Paths
 from .smoothing import FADE, Fade, Smoother, Track
@@ -100,13 +100,13 @@ class SharedTimes:
         """The time at which it is drawn."""
         return self._tick_at(self.lags.get(entity, 0.0))
 
-    def draw(self, view: View, predicted_time: float, delta_time: float) -> None:
+    def poses(self, view: View, predicted_time: float, delta_time: float) -> Poses:
         self.paths.begin_frame(view, predicted_time)
         for entity in [each for each in self._times if not self._is_shared(each)]:
             self._forget(entity)
         if self._is_time_to_choose():
             self._choose(view)
-        self.lags = {}
+        self.lags, poses = {}, {}
         for entity, time in list(self._times.items()):
             track = self._smoother.tracks[entity]
             is_still = track.previous == track.current == time.at_rest and not track.fade
@@ -116,9 +116,10 @@ class SharedTimes:
                 time.lag, time.pose, time.fade = time.wanted, None, None
                 time.at_rest = self._smoother.last_drawn(entity)
             elif time.lag or time.wanted:
-                self._pass(entity, time, track, delta_time)
+                poses[entity] = self._pass(entity, time, track, delta_time)
             if not (time.lag or time.wanted):
                 self._forget(entity)
+        return poses
 
     @property
     def _span(self) -> float:
@@ -134,7 +135,7 @@ class SharedTimes:
 
     def _is_shared(self, entity: ClientEntity) -> bool:
         is_free = entity.predictor is None and entity.mount is None
-        return is_free and entity.slot >= 0 and entity in self._smoother.tracks
+        return is_free and entity.slot >= 0 and entity.simulated and entity in self._smoother.tracks
 
     def _forget(self, entity: ClientEntity) -> None:
         del self._times[entity]
@@ -154,7 +155,7 @@ class SharedTimes:
             return False
         return is_there(self.paths.pose_at(entity, self._tick_at(0.5)))
 
-    def _pass(self, entity: ClientEntity, time: _Time, track: Track, delta_time: float) -> None:
+    def _pass(self, entity: ClientEntity, time: _Time, track: Track, delta_time: float) -> Pose:
         last = self._fade_corrections(entity, time, track, delta_time)
         step = time.pace * delta_time * self._replica.terms.tick_rate / self._span
         time.lag = min(max(time.wanted, time.lag - step), time.lag + step)
@@ -169,7 +170,7 @@ class SharedTimes:
             self.lags[entity] = time.lag
         else:
             track.fade = time.fade
-        self._smoother.show(entity, time.fade.applied_to(pose) if time.fade else pose)
+        return time.fade.applied_to(pose) if time.fade else pose
 
     def _fade_corrections(
         self, entity: ClientEntity, time: _Time, track: Track, delta_time: float

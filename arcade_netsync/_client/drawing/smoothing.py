@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ..._replication.jumps import FIRST_MOVE, is_jump
 from ..._simulation.index import Group
 from ..._simulation.poses import Point, Pose, blend, gap
-from ..world.entity import ClientEntity
+from ..world.entity import ClientEntity, Poses
 
 # Seconds over which a correction fades.
 FADE = 0.1
@@ -44,8 +44,8 @@ class Track:
     steady: Point = _STILL
     jumped: bool = False
     fade: Fade | None = None
-    # Where the sprite stands, if that is anywhere but at `current`.
-    shown: Pose | None = None
+    # Whether the sprite stands anywhere but at `current`.
+    is_displaced: bool = False
 
 
 class _Before(NamedTuple):
@@ -65,11 +65,10 @@ class Smoother:
         self._share = 1.0
         self._before: dict[ClientEntity, _Before] = {}
 
-    def to_simulated(self) -> None:
-        for entity, track in self.tracks.items():
-            if track.shown is not None and entity.simulated:
-                entity.set_pose(*track.current)
-            track.shown = None
+    def simulated_poses(self) -> Poses:
+        """Of those that stand elsewhere."""
+        tracks = self.tracks.items()
+        return {e: track.current for e, track in tracks if track.is_displaced and e.simulated}
 
     def note_tick(self) -> None:
         """Call after a tick. Only the last two before a frame matter."""
@@ -108,21 +107,16 @@ class Smoother:
                 remaining = old.fade.seconds * old.fade.left if old.fade else 0.0
                 track.fade = Fade(offset, max(seconds, remaining))
 
-    def draw(self, share: float, delta_time: float) -> None:
+    def poses(self, share: float, delta_time: float) -> Poses:
         """`share` is how far the frame is from the tick before the last to the last."""
-        self._share = share
+        self._share, poses = share, {}
         for entity, track in self.tracks.items():
-            if track.fade or track.previous != track.current or track.shown:
+            if track.fade or track.previous != track.current or track.is_displaced:
                 if track.fade and not track.fade.advance(delta_time):
                     track.fade = None
                 if entity.active:
-                    self.show(entity, self._drawn(track))
-
-    def show(self, entity: ClientEntity, pose: Pose) -> None:
-        """The one way in which a simulated sprite is put anywhere but at its simulated pose."""
-        if (track := self.tracks.get(entity)) is not None:
-            track.shown = None if pose == track.current else pose
-            entity.set_pose(*pose)
+                    poses[entity] = self._drawn(track)
+        return poses
 
     def last_drawn(self, entity: ClientEntity) -> Pose:
         track = self.tracks.get(entity)

@@ -8,10 +8,12 @@ from ..._game.peer import Peer
 from ..._game.values import PEER, Reference, references_in
 from ..._limits import MAX_NAME_LENGTH, MAX_STAND_IN_DEPTH
 from ..._physics.approximate import require_sane
+from ..._simulation import placement
 from ..._simulation.entity import PEER_SOURCE
 from ..._wire.packing import shaped, within
 from ..._wire.snapshots import Spawn, parse_values
 from ..world.entity import ClientEntity, Life
+from ..world.physics import as_on_server
 from ..world.simulation import ClientSimulation
 
 log = logging.getLogger("arcade_netsync")
@@ -110,28 +112,26 @@ class Builder:
                 mentioned[reference] = entity.sprite if entity.has_sprite else None
                 entities.append(entity)
         makers = list(dict.fromkeys(entity.root or entity for entity in entities))
-        peer = simulation.peer_numbered(owner) if owner else None
-        scope = simulation.new_scope(peer, within(origin.seed or key, 1, 1 << 42))
+        peer = simulation.roster.peer_numbered(owner) if owner else None
+        scope = simulation.prefabs.new_scope(peer, within(origin.seed or key, 1, 1 << 42))
         with (
             simulation.lifecycle.shown(makers + [each for each in entities if each.root]),
-            simulation.as_on_server([each for one in entities for each in one.family()]),
+            as_on_server([each for one in entities for each in one.family()]),
         ):
-            root = simulation.run_prefab(source, origin.arguments, mentioned, scope, lambda _: key)
-        root.id, root.holds, root.is_shot = number, makers, key != number
-        for maker in makers:
-            maker.held_by += 1
+            root = simulation.prefabs.run(source, origin.arguments, mentioned, scope, lambda _: key)
+        root.id, root.is_shot = number, key != number
         if source == PEER_SOURCE:
             root.records[Peer] = self._peer([source, *shaped(origin.arguments, int, str)])
         if origin.place is not None:
-            simulation.move(root, tuple(origin.place))
-        simulation.take_in(root)
+            placement.move(root, tuple(origin.place))
+        simulation.lifecycle.adopt(root, makers)
         return root
 
     def _peer(self, entry: list[Any] | None) -> Peer | None:
         if entry is None:
             return None
         _, number, name = shaped(entry, int, int, str)
-        peer = self._simulation.peer_numbered(within(number, 1, 1 << 40))
+        peer = self._simulation.roster.peer_numbered(within(number, 1, 1 << 40))
         peer.name = printable(name, MAX_NAME_LENGTH)
         peer.connected = number in self._simulation.peers
         return peer
@@ -157,9 +157,9 @@ class Builder:
                 raise
             return None  # Its own arguments are too long gone, or hidden.
         for member in root.family():
-            simulation.assign_role(member)
+            simulation.roles.assign(member)
         if (entity := self._built.get(key)) is not None:
-            simulation.place(entity, *pose)
+            placement.place(entity, *pose)
             for field, value in parse_values(values).items():
                 simulation.fields.write(
                     entity, within(field, 0, len(entity.layout.names) - 1), value

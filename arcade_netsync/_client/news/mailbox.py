@@ -6,9 +6,7 @@ from typing import Any, NamedTuple
 from ..._game.values import Reference, references_in
 from ..._simulation.calls import Call
 from ..._wire.packing import shaped
-from ..world.entity import ClientEntity
 from ..world.simulation import ClientSimulation
-from .timeline import Timeline
 
 
 class _Letter(NamedTuple):
@@ -27,11 +25,9 @@ class _Letter(NamedTuple):
 class Mailbox:
     """Holds them until their snapshot is here. An event may then wait to be drawn, too."""
 
-    def __init__(self, simulation: ClientSimulation, timeline: Timeline) -> None:
-        # The shared sprites that are drawn in the past.
-        self.lagging: frozenset[ClientEntity] = frozenset()
+    def __init__(self, simulation: ClientSimulation) -> None:
         self._simulation = simulation
-        self._timeline = timeline
+        self._timeline = simulation.timeline
         self._messages: deque[_Letter] = deque()
         self._events: list[_Letter] = []
         # Sprites and peers that have gone lately, each with that snapshot. A letter that was sent
@@ -49,9 +45,9 @@ class Mailbox:
     def add_event(self, parts: Any) -> None:
         tick, key, which, raw, after = shaped(parts, int, int, object, object, int)
         call, simulation = Call.parse(which, raw), self._simulation
-        if not simulation.effects.was_predicted((which, key), tick, simulation.dt):
-            if simulation.predicts:
-                simulation.effects.note_heard((which, key), tick)
+        if not simulation.messenger.effects.was_predicted((which, key), tick, simulation.dt):
+            if simulation.roles.predicts:
+                simulation.messenger.effects.note_heard((which, key), tick)
             references = frozenset([Reference.to_sprite(key), *references_in([0, *raw])])
             self._events.append(_Letter(call, after, references, tick, key))
 
@@ -85,14 +81,15 @@ class Mailbox:
 
     def _is_time_for(self, event: _Letter, drawn_tick: float) -> bool:
         entity = self._simulation.index.by_key.get(event.key)
-        waits = entity is None or entity.is_interpolated or entity in self.lagging
+        frame = self._simulation.rewinder.frame
+        waits = entity is None or entity.is_interpolated or (frame and entity in frame.lagging)
         return not waits or event.tick <= drawn_tick
 
     def _open(self, letter: _Letter) -> None:
         self._timeline.hurry(letter.after)
         dead = [(each, *self._dead[each]) for each in letter.references if each in self._dead]
         outlived = {reference: gone for reference, gone, index in dead if letter.after <= index}
-        with self._simulation.resolving(outlived):
+        with self._simulation.references.resolving(outlived):
             handler = self._simulation.calls.handler(letter.call)
         with self._simulation.lists.following():
             handler()

@@ -12,13 +12,14 @@ from ..._errors import Malformed, NetworkError
 from ..._game.peer import Peer
 from ..._game.rules import difference
 from ..._game.values import PEER, Reference
-from ..._replication.replica import News, Replica
+from ..._replication.replica import News
 from ..._simulation.channels import UNSET
 from ..._simulation.entity import WORLD_ID
 from ..._wire.snapshots import Spawn
 from ..world.entity import ClientEntity, Life
 from ..world.simulation import ClientSimulation
 from .builder import ArgumentHidden, ArgumentMissing, Builder, Origin
+from .mailbox import Mailbox
 from .updater import Updater
 
 # Seconds for which a prefab waits for an argument that should be on its way.
@@ -37,21 +38,27 @@ class Departure(NamedTuple):
 class Spawner:
     """Binds each slot's record to an entity, and lets go of it again."""
 
-    def __init__(self, simulation: ClientSimulation, replica: Replica, updater: Updater) -> None:
+    def __init__(
+        self,
+        simulation: ClientSimulation,
+        updater: Updater,
+        mailbox: Mailbox,
+        release_slot: Callable[[ClientEntity], None],
+    ) -> None:
+        """`release_slot` hears of each entity that is no longer to be drawn from its slot."""
         # The entities whose records the replica has.
         self.by_slot: dict[int, ClientEntity] = {}
         # Descriptions of the server's layouts, by checksum.
         self.layouts: dict[int, str] = {}
         # The snapshot up to which every spawn has been made.
         self.built_until = 0
-        # Whether a message from before a snapshot still has to find this sprite or peer.
-        self.is_needed: Callable[[Reference, int], bool] = lambda reference, index: False
-        self.on_unbound: Callable[[ClientEntity], None] = lambda entity: None
-        # Hears of each sprite or peer that has been removed, with the snapshot of its death.
-        self.on_death: Callable[[Reference, object, int], None] = lambda *death: None
+        self._mailbox = mailbox
+        self._release_slot = release_slot
+        self._timeline = simulation.timeline
+        self._guarded = simulation.timeline.guarded
         self._simulation = simulation
         self._lifecycle = simulation.lifecycle
-        self._replica = replica
+        self._replica = simulation.replica
         self._updater = updater
         self._builder = Builder(simulation)
         self._by_id: dict[int, ClientEntity] = {}
@@ -72,26 +79,26 @@ class Spawner:
         for slot, died in news.removals:
             if slot in last_values and slot in self.by_slot:
                 dying, values = self.by_slot[slot], last_values[slot]
-                updater.guarded(partial(updater.edit, dying, values, index, everything=True))
+                self._guarded(partial(updater.edit, dying, values, index, everything=True))
             self._depart(slot, Departure(news.index, died))
         for spawn in news.spawns:
-            updater.guarded(partial(self._take_record, spawn, news.index, index))
+            self._guarded(partial(self._take_record, spawn, news.index, index))
         for slot, values in news.edits:
             if (entity := self.by_slot.get(slot)) is not None:
-                updater.guarded(partial(updater.edit, entity, values, index))
+                self._guarded(partial(updater.edit, entity, values, index))
         if self._prompt and len(news.slots):
             poses = (news.poses[:, :3] * self._replica.ring.scale).tolist()
             for slot, pose in zip(news.slots.tolist(), poses, strict=True):
                 if slot in self._prompt:
                     updater.place(self.by_slot[slot], pose, not self.by_slot[slot].drawing)
         if news.settled > self._simulation.fields.settled:
-            updater.timeline.note_settled(news.settled, news.index)
+            self._timeline.note_settled(news.settled, news.index)
         self._simulation.fields.settled = news.settled
 
     def take_everything(self) -> None:
         """Make the sprites match the whole replica at once, as after a seek."""
         replica, updater = self._replica, self._updater
-        updater.timeline.catch_up(NEVER)
+        self._timeline.catch_up(NEVER)
         updater.interpolator.clear()
         self._arrivals.clear()
         for slot in self.by_slot.keys() - replica.records.keys():
@@ -100,7 +107,7 @@ class Spawner:
             if (entity := self.by_slot.get(spawn.slot)) is not None and entity.raw_channels:
                 unset = {each: raw for each, raw in UNSET.items() if each in entity.raw_channels}
                 spawn = spawn._replace(values=unset | spawn.values)
-            updater.guarded(partial(self._take_record, spawn, 0, None))
+            self._guarded(partial(self._take_record, spawn, 0, None))
         self.built_until = 0
         self.settle(at_once=True)
         self.finish_departures(NEVER)
@@ -126,8 +133,8 @@ class Spawner:
         waiting = self._build_all(batch, at_once)
         if arguments:
             self._begin_departures(ready, at_once, keep=set())
-        for change in self._updater.channels.list_changes(built_any=bool(batch)):
-            self._updater.guarded(change)
+        for change in simulation.list_news.changes(built_any=bool(batch)):
+            self._guarded(change)
         simulation.lists.place_again()
         self.built_until = min([ready, *(self._arrivals[spawn.slot] - 1 for spawn in waiting)])
 
@@ -181,7 +188,7 @@ class Spawner:
         self._check_layout(entity, spawn)
         is_new, was_foreseen = entity.life in (Life.BUILT, Life.ABSENT), not entity.id
         self._departures.pop(entity, None)
-        self.on_unbound(entity)
+        self._release_slot(entity)
         entity.id, entity.slot, entity.first_seen = spawn.id, spawn.slot, arrived
         entity.simulated_since = arrived
         self.by_slot[spawn.slot] = self._by_id[spawn.id] = entity
@@ -209,10 +216,11 @@ class Spawner:
             del self._by_id[entity.id]
         if (departure := self._departures.pop(entity, None)) is not None and departure.died:
             gone = entity.records.get(Peer, entity.sprite)
-            self.on_death(_references_to(entity)[0], gone, departure.snapshot)
-        self._updater.channels.forget(entity)
+            self._mailbox.note_death(_references_to(entity)[0], gone, departure.snapshot)
+        for feature in self._simulation.channels.features:
+            feature.forget(entity)
         self._simulation.fields.stop_waiting(entity)
-        self.on_unbound(entity)
+        self._release_slot(entity)
         entity.raw_channels.clear()
         entity.slot = -1
 
@@ -247,7 +255,7 @@ class Spawner:
 
     def _is_held(self, entity: ClientEntity) -> bool:
         index, died = self._departures.get(entity, (0, False))
-        return died and any(self.is_needed(each, index) for each in _references_to(entity))
+        return died and any(self._mailbox.is_needed(each, index) for each in _references_to(entity))
 
     def _build_all(self, batch: list[Spawn], at_once: bool) -> list[Spawn]:
         """Returns those that must wait."""
@@ -256,7 +264,7 @@ class Spawner:
         waiting: list[Spawn] = []
         for place, spawn in enumerate(batch):
             try:
-                self._updater.guarded(partial(self._build, spawn, roots))
+                self._guarded(partial(self._build, spawn, roots))
             except ArgumentMissing:
                 waiting = batch[place:]
                 break
@@ -266,13 +274,13 @@ class Spawner:
                 # It may need what a later prefab makes, as a hero who has outlived a level does.
                 failed.append(spawn)
         if failed:
-            self._updater.timeline.hurry(NEVER)
-            self._updater.guarded(self._updater.channels.arrange_scenes)
+            self._timeline.hurry(NEVER)
+            self._guarded(self._simulation.list_news.arrange_scenes)
             for spawn in failed:
-                self._updater.guarded(partial(self._build, spawn, roots))
+                self._guarded(partial(self._build, spawn, roots))
         # Parts whose root has only just been built.
         for part in self._due_parts():
-            self._updater.guarded(partial(self._build, part, roots))
+            self._guarded(partial(self._build, part, roots))
         for root in roots:
             self._show_together(root, at_once)
         return waiting
@@ -307,7 +315,7 @@ class Spawner:
         if known is not None:
             self._lifecycle.destroy(known)
         age = (self._replica.index - arrived) / self._replica.terms.snapshot_rate
-        patient = self._simulation.predicts and age < _PATIENCE
+        patient = self._simulation.roles.predicts and age < _PATIENCE
         try:
             root, hidden = self._builder.build(spawn, patient)
             roots.append(root)
@@ -333,18 +341,16 @@ class Spawner:
         """A prefab makes all its sprites, also those that are dead by now or out of view."""
         for entity in root.family():
             if entity.life is Life.BUILT and not self.has(entity):
-                self._simulation.assign_role(entity)
+                self._simulation.roles.assign(entity)
                 self._lifecycle.set_aside(entity)
         here = [entity for entity in root.family() if self.has(entity)]
         if not at_once and root.drawing and not any(entity.simulated for entity in here):
             for entity in here:
                 self._lifecycle.wait(entity)
-                self._updater.timeline.add_fact(
-                    root.first_seen, partial(self._lifecycle.appear, entity)
-                )
+                self._timeline.add_fact(root.first_seen, partial(self._lifecycle.appear, entity))
 
     def _check_layout(self, entity: ClientEntity, spawn: Spawn) -> None:
-        layout, is_recording = entity.layout, not self._simulation.predicts
+        layout, is_recording = entity.layout, not self._simulation.roles.predicts
         if layout.checksum != spawn.layout and not (
             is_recording and spawn.layout in layout.ancestors
         ):

@@ -5,65 +5,53 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from ..._errors import Malformed, NetworkError
 from ..._game.components import Drawing
-from ..._game.values import UnknownClass
-from ..._replication.replica import Replica
 from ..._simulation.channels import Channel
 from ..._simulation.poses import Pose, gap
 from ..._wire.packing import within
 from ..._wire.snapshots import Spawn
 from ..world.entity import ClientEntity, Life
 from ..world.simulation import ClientSimulation
-from .channels import Channels
 from .field_interpolator import FieldInterpolator
-from .timeline import Change, Timeline
 
 
 class Updater:
     """An `index` of None means that the news shows at once, as it does for a new sprite."""
 
-    def __init__(self, simulation: ClientSimulation, replica: Replica) -> None:
-        self.malformed = 0
-        self.timeline = Timeline(self.guarded)
-        self.channels = Channels(simulation, replica, self.timeline)
+    def __init__(
+        self,
+        simulation: ClientSimulation,
+        before_handover: Callable[[ClientEntity], None],
+        after_role: Callable[[ClientEntity], None],
+    ) -> None:
+        """Those hear of an entity before it starts or stops being simulated, and of a new role."""
         self.interpolator = FieldInterpolator(simulation.fields)
         # Simulated sprites whose fields the server has changed, until an exact state brings that:
         # the first snapshot that may have such a change, and the last that has.
         self.stale: dict[ClientEntity, tuple[int, int]] = {}
-        # Hears of each entity just before it starts or stops being simulated, and after any change
-        # of role.
-        self.before_handover: Callable[[ClientEntity], None] = lambda entity: None
-        self.after_role: Callable[[ClientEntity], None] = lambda entity: None
+        self.after_role = after_role
+        self._before_handover = before_handover
         self._simulation = simulation
-        self._replica = replica
-
-    def guarded(self, change: Change) -> None:
-        """One bad record spoils only itself."""
-        try:
-            change()
-        except UnknownClass as error:
-            raise NetworkError(
-                f"The server sent {error}. Import that class by name in the World's module.",
-                kind="different_game",
-            ) from None
-        except Malformed:
-            self.malformed += 1
+        self._replica = simulation.replica
+        self._timeline = simulation.timeline
 
     def take_record(
         self, entity: ClientEntity, spawn: Spawn, index: int | None, is_new: bool
     ) -> None:
         simulation = self._simulation
         was_simulated = entity.simulated and not is_new
-        hands = [simulation.peer_numbered(n) if n else None for n in (spawn.owner, spawn.predictor)]
+        hands = [
+            simulation.roster.peer_numbered(n) if n else None
+            for n in (spawn.owner, spawn.predictor)
+        ]
         if is_new or hands != [entity.owner, entity.predictor]:
-            was_mine = simulation.is_mine(entity)
+            was_mine = simulation.roster.is_mine(entity)
             entity.owner, entity.predictor = hands
             self.assign_role(entity, is_new)
             if was_mine and entity.blanks:
                 self._forget_secrets(entity)
                 if index is not None:  # Values that were waiting to be drawn may come first.
-                    self.timeline.add_fact(index, partial(self._forget_secrets, entity))
+                    self._timeline.add_fact(index, partial(self._forget_secrets, entity))
         if entity.simulated and was_simulated:
             self.edit(entity, spawn.values, index)
             return
@@ -76,15 +64,15 @@ class Updater:
 
     def assign_role(self, entity: ClientEntity, is_new: bool = False) -> None:
         was_simulated = entity.simulated
-        if not is_new and was_simulated != self._simulation.simulates(entity):
-            self.before_handover(entity)
-        self._simulation.assign_role(entity)
+        if not is_new and was_simulated != self._simulation.roles.simulates(entity):
+            self._before_handover(entity)
+        self._simulation.roles.assign(entity)
         self.stale.pop(entity, None)
         self.after_role(entity)
 
     def retake(self, entity: ClientEntity) -> None:
         """Its predictor has just become one of this client's players."""
-        if not entity.simulated and self._simulation.simulates(entity):
+        if not entity.simulated and self._simulation.roles.simulates(entity):
             self.assign_role(entity)
             self._begin_simulating(entity)
 
@@ -112,13 +100,13 @@ class Updater:
             else:
                 changes[number] = raw
         if changes and index is not None and entity.is_interpolated:
-            self.timeline.add_fact(index, partial(self._write_later, entity, changes))
+            self._timeline.add_fact(index, partial(self._write_later, entity, changes))
         elif changes:
             self._write(entity, changes)
 
     def place(self, entity: ClientEntity, pose: Pose, sprite_too: bool) -> None:
         """A sprite that is interpolated is placed by that, but its body takes each pose at once."""
-        simulation, scale = self._simulation, self._replica.ring.scale
+        scale = self._replica.ring.scale
         exact = entity.channels.get(Channel.ASLEEP) and not entity.simulated
         if sprite_too:
             # What the prefab placed to the last bit is better than its rounded pose.
@@ -129,8 +117,8 @@ class Updater:
                 entity.follower is None or entity.simulated
             ):
                 return
-        if entity.body is not None and simulation.physics is not None and not exact:
-            simulation.physics.place(entity.body, pose[0], pose[1], -math.radians(pose[2]))
+        if entity.body is not None and entity.physics is not None and not exact:
+            entity.physics.place(entity.body, pose[0], pose[1], -math.radians(pose[2]))
 
     def has_state(self, index: int, speaks_for: Callable[[ClientEntity], bool]) -> None:
         """An exact state for that snapshot has been taken in."""
@@ -141,7 +129,7 @@ class Updater:
                 self.stale[entity] = max(first, index + 1), last
 
     def _forget_secrets(self, entity: ClientEntity) -> None:
-        if entity.life is not Life.GONE and not self._simulation.is_mine(entity):
+        if entity.life is not Life.GONE and not self._simulation.roster.is_mine(entity):
             self.interpolator.stop(entity, entity.blanks)
             self._simulation.fields.blank_secrets(entity)
 
@@ -152,7 +140,7 @@ class Updater:
         if number in entity.raw_channels and entity.raw_channels[number] == raw:
             return  # It is repeated until it is acknowledged.
         entity.raw_channels[number] = raw
-        self.channels.index = index
+        self._simulation.channels.snapshot = index
         self._simulation.fields.write(entity, number, raw)
 
     def _glide(self, entity: ClientEntity, number: int, raw: Any, index: int) -> None:

@@ -8,8 +8,8 @@ from collections import deque
 from ..._game.controls import ControlCodec, Input
 from ..._limits import MAX_PREDICTION
 from ..._wire.inputs import HAS_VIEWS, VIEW_BYTES, View, encode_inputs, hold_ticks
-from ..world.sight import Frame
-from ..world.simulation import Taken
+from ..world.roster import Taken
+from ..world.seen_frame import Frame
 
 # Ticks for which an input is sent again. After that it is too late, unless it has a press.
 _REPEATS = 5

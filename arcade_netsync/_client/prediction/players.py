@@ -42,8 +42,6 @@ class Players:
         self.seats: dict[int, Seat] = {}
         # The last tick that has its inputs. With an input delay it is ahead of the predicted one.
         self.tick = 0
-        # Hears of each peer that has become one of this client's.
-        self.on_added: Callable[[Peer], None] = lambda peer: None
         self._simulation = simulation
         self._request = request
         self._numbers = itertools.count(1)
@@ -74,28 +72,31 @@ class Players:
             if not seat.closed:
                 seat.closed, seat.error = True, error
 
-    def take_answer(self, kind: int, parts: list[Any]) -> None:
+    def take_answer(self, kind: int, parts: list[Any]) -> Peer | None:
+        """Returns the peer that has become one of this client's, if any has."""
         types = (int,) if kind == notices.PLAYER_ADDED else (str, str)
         number, answer, *rest = shaped(parts, int, *types)
         seat = self.seats.get(number)
         if seat is None:
-            return
+            return None
         if kind == notices.PLAYER_ADDED:
-            seat.peer = self._simulation.peer_numbered(within(answer, 1, 1 << 40))
+            seat.peer = self._simulation.roster.peer_numbered(within(answer, 1, 1 << 40))
             self._seat(seat.peer, seat.inputs)
-            self.on_added(seat.peer)
-            return
+            return seat.peer
         if not seat.closed:
             reason = printable(answer, 2 * MAX_REASON_LENGTH)
             seat.closed, seat.error = True, NetworkError(reason, kind=told_kind(rest[0]))
         del self.seats[number]
         if seat.peer is not None:
             self._playing.pop(seat.peer, None)
-            self._simulation.inputs[seat.peer] = self._simulation.neutral  # Until its sprites go.
+            self._simulation.roster.inputs[seat.peer] = (
+                self._simulation.roster.neutral
+            )  # Until its sprites go.
+        return None
 
     def latch(self) -> None:
         for inputs in (self.first, *(seat.inputs for seat in self.seats.values())):
-            inputs.latch(self._simulation.frame)
+            inputs.latch(self._simulation.rewinder.frame)
 
     def forget_presses(self) -> None:
         for inputs in (self.first, *(seat.inputs for seat in self.seats.values())):
@@ -107,12 +108,12 @@ class Players:
             if self._simulation.paused:
                 self.forget_presses()
             for inputs in self._playing.values():
-                inputs.take(self.tick, self._simulation.frame, now)
+                inputs.take(self.tick, self._simulation.rewinder.frame, now)
 
     def use_inputs_of(self, tick: int) -> None:
         simulation = self._simulation
         for peer, inputs in self._playing.items():
-            simulation.inputs[peer] = inputs.taken.get(tick, simulation.neutral)
+            simulation.roster.inputs[peer] = inputs.taken.get(tick, simulation.roster.neutral)
 
     def skip_to(self, tick: int, tick_rate: int) -> None:
         for inputs in self._playing.values():
@@ -128,16 +129,16 @@ class Players:
         for inputs in playing:
             inputs.acknowledged = self.first.acknowledged
         # An input that is held back leaves before its tick can show whether it needs a view.
-        may_need_view = simulation.needs_every_view or self.tick > simulation.tick
-        if simulation.used_a_view or (may_need_view and flags & HAS_VIEWS):
-            simulation.used_a_view = False
+        may_need_view = simulation.rewinder.needs_every_view or self.tick > simulation.tick
+        if simulation.rewinder.used_a_view or (may_need_view and flags & HAS_VIEWS):
+            simulation.rewinder.used_a_view = False
             self.first.insist()
         longest_gap = round(_LONGEST_GAP / simulation.dt)
         if not any(inputs.is_due(flags, longest_gap) for inputs in playing):
             for inputs in playing:
                 inputs.pass_over()
             return None
-        count, frame = len(playing), simulation.frame
+        count, frame = len(playing), simulation.rewinder.frame
         payload = self.first.packet(flags, delay, count)
         shifts = frame.shifts if frame is not None and flags & HAS_VIEWS else []
         if payload is None or not (self.seats or shifts):
@@ -151,4 +152,4 @@ class Players:
     def _seat(self, peer: Peer, inputs: Inputs) -> None:
         inputs.forget_presses()
         self._playing[peer] = inputs
-        self._simulation.inputs[peer] = self._simulation.neutral
+        self._simulation.roster.inputs[peer] = self._simulation.roster.neutral

@@ -2,7 +2,7 @@
 
 `tick` is the last tick predicted. States are saved at the ticks that end in a snapshot: `history`
 holds the current belief about each, `reported` what was believed when its checksum was sent,
-and `truth` what the server last said.
+and `official` what the server last said.
 """
 
 import math
@@ -10,26 +10,25 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from ..._physics.chipmunk import handlers_muted
-from ..._simulation import state
+from ..._simulation.channels import Channel
 from ..._simulation.state import Saved
 from ..._wire.snapshots import States, checksum_of
 from ..drawing.receiver import Receiver
 from ..drawing.smoothing import FADE
 from ..world.entity import ClientEntity
 from ..world.simulation import ClientSimulation
-from .judge import Judge, Ruling
 from .players import Players
+from .reconciler import Reconciler, Urgency
 from .rivals import RivalInputs
-from .verdicts import Truth
+from .verdicts import ServerState
 
-# Seconds from the last replay that each ruling waits for the next.
+# Seconds from the last replay that each urgency waits for the next.
 _PATIENCE = {
-    Ruling.AGREED: math.inf,
-    Ruling.SETTLED: 0.5,
-    Ruling.LATER: 2.0,
-    Ruling.SOON: 0.15,
-    Ruling.REPLAY: 0.0,
+    Urgency.AGREED: math.inf,
+    Urgency.SETTLED: 0.5,
+    Urgency.LATER: 2.0,
+    Urgency.SOON: 0.15,
+    Urgency.REPLAY: 0.0,
 }
 # After a pause, the ticks that were missed are made up over this many times as long.
 _CATCHING_UP = 3
@@ -50,12 +49,12 @@ class Predictor:
     def __init__(self, simulation: ClientSimulation, receiver: Receiver, players: Players) -> None:
         self.tick = 0
         self.reported: dict[int, Report] = {}
-        self.truth = Truth(0, {})
-        self.judge = Judge(simulation, receiver.screen.shared)
+        self.official = ServerState(0, {})
+        self.reconciler = Reconciler(simulation, receiver.screen.shared)
         self.rivals = RivalInputs(simulation)
-        self.smoother = receiver.screen.smoother
-        # Runs a new tick. The determinism check puts itself here.
-        self.run_new_tick: Callable[[int], None] = self.simulate
+        self._smoother = receiver.screen.smoother
+        self._screen = receiver.screen
+        self._channels = simulation.channels
         self._simulation = simulation
         self._players = players
         self._shared = receiver.screen.shared
@@ -67,7 +66,7 @@ class Predictor:
 
     def save(self) -> Saved:
         simulation = self._simulation
-        return state.save(simulation, simulation.index.predicted.oldest_first(), simulation.is_mine)
+        return simulation.roles.save(simulation.index.predicted.oldest_first())
 
     def simulate(self, tick: int) -> None:
         self._players.use_inputs_of(tick)
@@ -75,13 +74,14 @@ class Predictor:
         self._simulation.run_tick(tick)
         self._shared.paths.note_tick(tick)
 
-    def predict(self) -> None:
+    def predict(self, run_tick: Callable[[int], None]) -> None:
+        """`run_tick` is `simulate`, or a check that calls it."""
         simulation, terms = self._simulation, self._terms
         self.tick = tick = self.tick + 1
-        self.run_new_tick(tick)
+        run_tick(tick)
         for entity in simulation.index.with_server_fields:
             simulation.fields.check_unwritten(entity)
-        self.smoother.note_tick()
+        self._smoother.note_tick()
         if terms.is_snapshot(tick):
             simulation.fields.check_unwritten(simulation.root)
             index, saved = terms.index_at(tick), self.save()
@@ -104,66 +104,66 @@ class Predictor:
         return bool(self.rivals.late) and self.tick - self._replayed_at >= _RIVAL_PATIENCE
 
     def replay_for_rivals(self) -> None:
-        self.judge.note_late_input(self.rivals.late[0])
-        self.smoother.to_simulated()
+        self.reconciler.note_late_input(self.rivals.late[0])
+        self._screen.to_simulated()
         self._correct(replay=True)
 
-    def can_wait_for_replay(self, truth: Truth) -> bool:
+    def can_wait_for_replay(self, official: ServerState) -> bool:
         """Whether it differs from what was predicted, and only in the state of the same sprites."""
-        ours = self._history.get(truth.snapshot)
-        if ours is None or self._updater.channels.must_replay or self.rivals.late:
+        ours = self._history.get(official.snapshot)
+        if ours is None or self._channels.unreplayed or self.rivals.late:
             return False
-        return ours != truth.states and ours.keys() == truth.states.keys()
+        return ours != official.states and ours.keys() == official.states.keys()
 
-    def reconcile(self, truth: Truth, replay: bool) -> None:
-        index, channels = truth.snapshot, self._updater.channels
+    def reconcile(self, official: ServerState, replay: bool) -> None:
+        index, unreplayed = official.snapshot, self._channels.unreplayed
         tick, ours = self._terms.tick_of(index), self._history.get(index)
-        speaks_for = partial(self._speaks_for, truth)
-        if truth.received is not None:
-            truth = truth._replace(states=self._completed(truth, ours or {}))
-        self.truth = truth
+        speaks_for = partial(self._speaks_for, official)
+        if official.received is not None:
+            official = official._replace(states=self._completed(official, ours or {}))
+        self.official = official
         self._forget_up_to(index)
-        self._settle(truth, tick)
-        ruling = Ruling.REPLAY
+        self._settle(official, tick)
+        urgency = Urgency.REPLAY
         if ours is not None:
-            ruling = self.judge.compare(tick, ours, truth.states, excused=channels.pause_changed)
+            urgency = self.reconciler.compare(
+                tick, ours, official.states, excused=Channel.PAUSE in unreplayed
+            )
         waited = (self.tick - self._replayed_at) / self._terms.tick_rate
         if tick > self.tick:
             self.jump_to(tick)
-        elif waited >= _PATIENCE[ruling] or channels.must_replay or not replay:
+        elif waited >= _PATIENCE[urgency] or unreplayed or not replay:
             self._correct(replay)
         for entity in self._simulation.index.predicted:
-            entity.synced = entity.synced or (entity.key in truth.states and speaks_for(entity))
+            entity.synced = entity.synced or (entity.key in official.states and speaks_for(entity))
         self._updater.has_state(index, speaks_for)
 
     def roll_back(self, tick: int, states: States) -> None:
         """Undo all that happened after `tick`. Follow it with ticks, then `end_replay`."""
         simulation = self._simulation
         simulation.roll_back(tick)
-        self._updater.channels.reset_physics()
         known = {
             e: states[e.key] for e in simulation.index.predicted.oldest_first() if e.key in states
         }
-        if simulation.physics is None:
-            simulation.restore(known)
-        else:
-            with handlers_muted(simulation.physics.space):
-                simulation.restore(known)
+        with simulation.spaces.muted():
+            simulation.roles.restore(known)
 
     def end_replay(self) -> None:
         self._simulation.lifecycle.end_replay()
 
-    def _speaks_for(self, truth: Truth, entity: ClientEntity) -> bool:
-        if truth.received is None or entity.key in truth.received:
+    def _speaks_for(self, official: ServerState, entity: ClientEntity) -> bool:
+        if official.received is None or entity.key in official.received:
             return True
-        return entity.predictor in self._simulation.inputs
+        return entity.predictor in self._simulation.roster.inputs
 
-    def _completed(self, truth: Truth, ours: States) -> States:
+    def _completed(self, official: ServerState, ours: States) -> States:
         """What has not come is taken to be as this client believes."""
         states, by_key = {}, self._simulation.index.by_key
-        for key in {**ours, **truth.states}:
+        for key in {**ours, **official.states}:
             entity = by_key.get(key)
-            source = truth.states if entity is None or self._speaks_for(truth, entity) else ours
+            source = (
+                official.states if entity is None or self._speaks_for(official, entity) else ours
+            )
             if key in source:
                 states[key] = source[key]
         return states
@@ -174,48 +174,52 @@ class Predictor:
                 del saved[old]
         self._players.drop_before(self._terms.tick_of(index) - self._terms.tick_rate // 2)
 
-    def _settle(self, truth: Truth, tick: int) -> None:
+    def _settle(self, official: ServerState, tick: int) -> None:
         """Let the server's word stand on all that it has now simulated."""
         spawner, simulation = self._spawner, self._simulation
         self.rivals.settle(tick)
-        simulation.effects.settle(tick)
-        known_tick = self._terms.tick_of(min(spawner.built_until, truth.snapshot))
+        simulation.messenger.effects.settle(tick)
+        known_tick = self._terms.tick_of(min(spawner.built_until, official.snapshot))
 
         def has(entity: ClientEntity) -> bool | None:
             if not entity.simulated:
-                return spawner.has(entity) if (entity.died or 0) <= known_tick else None
-            if entity.key in truth.states:
-                return self._speaks_for(truth, entity) or None
-            is_known = entity.simulated_since <= truth.snapshot and self._speaks_for(truth, entity)
+                died = simulation.lifecycle.predicted_death_of(entity)
+                return spawner.has(entity) if died <= known_tick else None
+            if entity.key in official.states:
+                return self._speaks_for(official, entity) or None
+            is_known = entity.simulated_since <= official.snapshot and self._speaks_for(
+                official, entity
+            )
             return False if is_known else None
 
         simulation.lifecycle.settle(tick, spawner.built_until, has)
-        simulation.settle(known_tick)
+        for feature in self._channels.features:
+            feature.settle(known_tick)
 
     def _correct(self, replay: bool) -> None:
-        simulation, terms, channels = self._simulation, self._terms, self._updater.channels
-        start = terms.tick_of(self.truth.snapshot)
+        simulation, terms, unreplayed = self._simulation, self._terms, self._channels.unreplayed
+        start = terms.tick_of(self.official.snapshot)
         ticks = [
             n for n in range(start + 1, self.tick + 1) if replay and n in self._players.first.taken
         ]
-        resumed = channels.pause_changed and not simulation.paused
-        channels.must_replay = channels.pause_changed = False
+        resumed = Channel.PAUSE in unreplayed and not simulation.paused
+        unreplayed.clear()
         self._replayed_at, self._shared.busy_frame = self.tick, True
         self.rivals.late.clear()
-        self.smoother.before_correction()
+        self._smoother.before_correction()
         simulation.replaying = True
         try:
-            self.roll_back(start if replay else self.tick, self.truth.states)
+            self.roll_back(start if replay else self.tick, self.official.states)
             if len(ticks) < 2:
-                self.smoother.note_tick()
+                self._smoother.note_tick()
             for tick in ticks:
                 self.simulate(tick)
                 if terms.is_snapshot(tick):
                     self._history[terms.index_at(tick)] = self.save().states
                 if tick >= self.tick - 1:
-                    self.smoother.note_tick()
+                    self._smoother.note_tick()
         finally:
             simulation.replaying, simulation.tick = False, self.tick
             self.end_replay()
         seconds = max(_CATCHING_UP * len(ticks) * simulation.dt, FADE) if resumed else FADE
-        self.smoother.after_correction(len(ticks), seconds if replay else None)
+        self._smoother.after_correction(len(ticks), seconds if replay else None)

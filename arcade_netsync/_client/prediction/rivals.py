@@ -35,7 +35,7 @@ class RivalInputs:
                     self.late.append(change)
 
     def use_inputs_of(self, tick: int) -> None:
-        self._simulation.rival_inputs = self._known.get(tick, {})
+        self._simulation.roster.rival_inputs = self._known.get(tick, {})
 
     def has_late_button(self, until: int) -> bool:
         """Whether a press or a held button up to that tick has never been simulated."""

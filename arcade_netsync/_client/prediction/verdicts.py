@@ -8,7 +8,7 @@ from ..._limits import MAX_PREDICTED_BYTES
 from ..._wire.snapshots import StateDelta, States
 
 
-class Truth(NamedTuple):
+class ServerState(NamedTuple):
     """The exact state at a snapshot."""
 
     snapshot: int
@@ -26,12 +26,12 @@ class VerdictReader:
         self._index = 0
         self._delta: StateDelta | None = None
         self._pieces: list[States] = []
-        self._newest: Truth | None = None
+        self._newest: ServerState | None = None
 
-    def take(self) -> Truth | None:
-        """The newest truth that has not been taken yet."""
-        truth, self._newest = self._newest, None
-        return truth
+    def take(self) -> ServerState | None:
+        """The newest state that has not been taken yet."""
+        official, self._newest = self._newest, None
+        return official
 
     @property
     def has_news(self) -> bool:
@@ -75,13 +75,13 @@ class VerdictReader:
         if len(self._pieces) == delta.pieces:
             self._keep(states)
         else:
-            self._newest = Truth(self._index, states, received)
+            self._newest = ServerState(self._index, states, received)
 
     def _keep(self, states: States) -> None:
         oldest = self._index - self._history
         self._known = {index: each for index, each in self._known.items() if index > oldest}
         self._known[self._index] = states
-        self._newest = Truth(self._index, states)
+        self._newest = ServerState(self._index, states)
 
 
 def _check_size(*parts: States) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..._game.components import Drawing
 from ..._game.peer import Peer
-from ..._simulation.entity import Entity, Host, Mount
+from ..._simulation.entity import Entity, Host
 from ..._simulation.poses import Pose
 
 
@@ -26,24 +26,11 @@ class Life(enum.Enum):
 
 
 class ClientEntity(Entity):
-    """Only `Lifecycle` changes `life`, `present`, `born` and `died`."""
+    """Only `Lifecycle` changes `life` and `present`."""
 
     def __init__(self, host: Host, sprite: Any, owner: Peer | None) -> None:
         super().__init__(host, sprite, owner)
         self.life = Life.BUILT
-        # The ticks at which this client predicted its spawn and its death, until the server's word.
-        self.born: int | None = None
-        self.died: int | None = None
-        # What it goes back to if that death is taken back.
-        self.revives_as = Life.LIVE
-        # For a foreseen root: its family's state at birth.
-        self.birth_states: dict[ClientEntity, bytes] = {}
-        # Whether the game's own `kill` has run, which it does only once.
-        self.kill_ran = False
-        # For a root: the roots that were its arguments, and how many roots it was an argument of.
-        self.holds: list[ClientEntity] = []
-        self.held_by = 0
-
         self.drawing = Drawing.AS_IT_ARRIVES
         # Snapshots: the one that brought it, and the one since which it is simulated here.
         self.first_seen = self.simulated_since = 0
@@ -58,12 +45,9 @@ class ClientEntity(Entity):
         self.raw_channels: dict[int, Any] = {}
         self.channels: dict[int, Any] = {}
 
-        # Each `set_parent` that was predicted for it while it is not simulated, with its tick.
-        self.predicted_mounts: list[tuple[int, Mount | None]] = []
-        # Its mount at the time of interpolated sprites, and where it was last let go.
-        self.drawn_mount: Mount | None = None
-        self.dropped_at: Pose | None = None
-
     @property
     def is_interpolated(self) -> bool:
         return self.drawing == Drawing.INTERPOLATED and not self.simulated
+
+
+Poses = dict[ClientEntity, Pose]

@@ -1,6 +1,5 @@
 """Writing the server's values to a client's sprites, and keeping the references in them true."""
 
-from collections.abc import Callable
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -9,6 +8,7 @@ from ..._game.changes import is_unchanged, memo_of
 from ..._game.components import write_attribute
 from ..._game.values import LARGE, SCALARS, Reference, Values, copy_of, references_in
 from ..._wire.packing import shaped, within
+from .channels import Channels
 from .entity import ClientEntity
 from .large_values import LargeValues, Name
 
@@ -29,13 +29,12 @@ class _Awaited(NamedTuple):
 class FieldWriter:
     """A field that names a sprite or a peer is written again whenever that comes or goes."""
 
-    def __init__(self, values: Values, large_values: LargeValues) -> None:
-        # Takes the values of the library's own fields.
-        self.on_channel: Callable[[ClientEntity, int, Any], None] = lambda *_: None
+    def __init__(self, values: Values, large_values: LargeValues, channels: Channels) -> None:
         self.large_values = large_values
         # The snapshot up to which every field's news had arrived, before the news at hand.
         self.settled = 0
         self._values = values
+        self._channels = channels
         self._referrers: dict[Reference, dict[Place, None]] = {}
         self._references: dict[Place, list[Reference]] = {}
         self._awaited: dict[Name, _Awaited] = {}
@@ -146,7 +145,7 @@ class FieldWriter:
 
     def _assign(self, entity: ClientEntity, number: int, value: Any, memo: Any = None) -> None:
         if number < 0:
-            self.on_channel(entity, number, value)
+            self._channels.take(entity, number, value)
             return
         write_attribute(entity.holder, entity.layout.names[number], value)
         # A property may store something else than it is given.

@@ -41,7 +41,7 @@ class _Unresolved:
 
 
 @dataclass
-class LargeValue:
+class ReceivedValue:
     """One field's value, and the changes that have arrived but are not shown yet."""
 
     value: Any = None
@@ -62,7 +62,7 @@ class LargeValues:
     """Follows the values lane, which also says when to forget one."""
 
     def __init__(self, classes: Classes) -> None:
-        self.by_name: dict[Name, LargeValue] = {}
+        self.by_name: dict[Name, ReceivedValue] = {}
         self._references = _Unresolved()
         self._values = Values(self._references, classes)
 
@@ -72,7 +72,7 @@ class LargeValues:
         if kind == notices.FORGET:
             self.by_name.pop(name, None)
         elif kind == notices.WHOLE and type(payload) is bytes:
-            large, data = self.by_name.setdefault(name, LargeValue()), _decompressed(payload)
+            large, data = self.by_name.setdefault(name, ReceivedValue()), _decompressed(payload)
             large.size = len(data) + 1000
             if sum(each.size for each in self.by_name.values()) > _MAX_BYTES:
                 raise NetworkError(
@@ -93,7 +93,7 @@ class LargeValues:
             raise Malformed("a change to a value that was never sent")
         return name
 
-    def advance(self, large: LargeValue, version: int) -> None:
+    def advance(self, large: ReceivedValue, version: int) -> None:
         """Apply what has arrived, up to that version. The first whole value is applied at once."""
         while large.waiting and (large.waiting[0][0] <= version or not large.version):
             large.version, whole, raw = large.waiting.popleft()
@@ -108,7 +108,7 @@ class LargeValues:
             elif large.live is not None:
                 apply_patch(large.live, raw, self._values)
 
-    def raw(self, large: LargeValue) -> Any:
+    def raw(self, large: ReceivedValue) -> Any:
         self._values.learning = True  # Its classes were all known when it was decoded.
         return self._values.to_wire(large.value)
 

@@ -5,18 +5,20 @@ LIVE or LEAVING. References lead to it in every state but BUILT, ABSENT and GONE
 """
 
 import contextlib
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 
 from ..._game.peer import Peer
 from ..._game.values import PEER, Reference
-from ..._physics.chipmunk import handlers_muted
-from ..._simulation.channels import Channel
 from ..._simulation.entity import PEER_SOURCE
+from ..._simulation.prefabs import Prefabs
 from ..._simulation.simulation import Simulation
 from .entity import ClientEntity, Life
 from .fields import FieldWriter
 from .lists import ClientLists
+from .physics import parts_in_space
+from .roster import ClientRoster
 
 BUILT, FORESEEN, UNDONE, WAITING, LIVE, PREDICTED_DEAD, LEAVING, ABSENT, GONE = Life
 
@@ -38,11 +40,26 @@ _UNREACHABLE = frozenset([BUILT, ABSENT, GONE])
 Verdict = Callable[[ClientEntity], bool | None]
 
 
+@dataclass
+class _Guess:
+    """The ticks at which this client predicted a spawn and a death, until the server's word."""
+
+    born: int | None = None
+    died: int | None = None
+    # What the sprite goes back to if that death is taken back.
+    revives_as: Life = LIVE
+
+
 class Lifecycle:
     """Moves sprites between the states, and makes the World fit each move."""
 
     def __init__(
-        self, simulation: Simulation[ClientEntity], lists: ClientLists, fields: FieldWriter
+        self,
+        simulation: Simulation[ClientEntity],
+        prefabs: Prefabs[ClientEntity],
+        roster: ClientRoster,
+        lists: ClientLists,
+        fields: FieldWriter,
     ) -> None:
         # Every entity whose sprite exists, by key.
         self.built: dict[int, ClientEntity] = {}
@@ -50,27 +67,43 @@ class Lifecycle:
         self.on_unbound: Callable[[ClientEntity], None] = lambda entity: None
         # True while the library removes a sprite, when the game's own `kill` may run.
         self.removing = False
+        # Those for which the game's own `kill` has run, which it does only once.
+        self.kill_ran: set[ClientEntity] = set()
+        # For each foreseen root, its family's exact states at birth.
+        self.birth_states: dict[ClientEntity, dict[ClientEntity, bytes]] = {}
         self._simulation = simulation
+        self._prefabs = prefabs
+        self._roster = roster
         self._lists = lists
         self._fields = fields
-        # Those whose spawn or death is a prediction.
-        self._predicted: dict[ClientEntity, None] = {}
+        self._guesses: dict[ClientEntity, _Guess] = {}
+        # The roots that were each root's arguments, and how many roots each was an argument of.
+        self._holds: dict[ClientEntity, list[ClientEntity]] = {}
+        self._held_by: Counter[ClientEntity] = Counter()
         # Those whose components have yet to hear that they are ABSENT or GONE.
         self._removed: dict[ClientEntity, None] = {}
 
     # What the server has said.
 
-    def adopt(self, root: ClientEntity) -> None:
-        """Take in what a prefab has built."""
+    def adopt(self, root: ClientEntity, arguments: Sequence[ClientEntity] = ()) -> None:
+        """Take in what a prefab has built. The roots among its arguments are kept while it is."""
         self.built.update((entity.key, entity) for entity in root.family())
+        if arguments:
+            self._holds[root] = list(arguments)
+            self._held_by.update(arguments)
+        self._lists.rank(root)
+        if root.physics is not None and root.contents is not None and root.contents.joints:
+            root.physics.refit(list(root.contents.joints))
+        for entity in root.family():
+            self._fields.begin(entity)
 
     def arrive(self, entity: ClientEntity) -> None:
         """The server has it. A prediction about it stands until `settle`."""
         if entity.life in (BUILT, ABSENT, LEAVING):
-            entity.kill_ran = False
+            self.kill_ran.discard(entity)
             self._move(entity, LIVE)
-        elif entity.revives_as is LEAVING:
-            entity.revives_as = LIVE
+        elif (guess := self._guesses.get(entity)) and guess.revives_as is LEAVING:
+            guess.revives_as = LIVE
 
     def wait(self, entity: ClientEntity) -> None:
         if entity.life is LIVE:
@@ -93,7 +126,7 @@ class Lifecycle:
         """It has died, or has left view. A part is kept, and so is a living prefab's argument."""
         if entity.life in (ABSENT, GONE):
             return
-        if entity.root is None and (died or not entity.held_by):
+        if entity.root is None and (died or entity not in self._held_by):
             self.destroy(entity)
             return
         if died:
@@ -108,11 +141,12 @@ class Lifecycle:
                 if entity.life is not ABSENT:
                     self._run_kill(entity)
                 self._move(entity, GONE)
-        held, root.holds = root.holds, []
-        for argument in held:
-            argument.held_by -= 1
-            if argument.life is ABSENT and not argument.held_by:
-                self.destroy(argument)
+        for argument in self._holds.pop(root, ()):
+            self._held_by[argument] -= 1
+            if not self._held_by[argument]:
+                del self._held_by[argument]
+                if argument.life is ABSENT:
+                    self.destroy(argument)
 
     @contextlib.contextmanager
     def shown(self, entities: list[ClientEntity]) -> Iterator[None]:
@@ -132,26 +166,33 @@ class Lifecycle:
         for entity in root.family():
             if entity.life in (BUILT, UNDONE):
                 self._move(entity, FORESEEN)
-                entity.born, self._predicted[entity] = tick, None
+                self._guesses.setdefault(entity, _Guess()).born = tick
 
     def predict_death(self, entity: ClientEntity, tick: int, by_kill: bool) -> None:
-        entity.kill_ran |= by_kill
+        if by_kill:
+            self.kill_ran.add(entity)
         for member in entity.family():
             if member.life in (FORESEEN, LIVE, LEAVING):
-                member.revives_as = member.life
+                guess = self._guesses.setdefault(member, _Guess())
+                guess.died, guess.revives_as = tick, member.life
                 self._move(member, PREDICTED_DEAD)
-                member.died, self._predicted[member] = tick, None
+
+    def predicted_death_of(self, entity: ClientEntity) -> int:
+        """Its tick, or 0."""
+        return (self._guesses[entity].died or 0) if entity in self._guesses else 0
 
     def roll_back(self, tick: int) -> None:
         """Take back the spawns and deaths after `tick`. A replay and `end_replay` must follow."""
-        for entity in list(self._predicted):
-            if entity.died is not None and entity.died > tick:
-                self._revive(entity)
-            if entity.life is FORESEEN and entity.born is not None and entity.born > tick:
+        for entity, guess in list(self._guesses.items()):
+            if guess.died is not None and guess.died > tick:
+                self._revive(entity, guess)
+            if entity.life is FORESEEN and guess.born is not None and guess.born > tick:
                 self._move(entity, UNDONE)
 
     def end_replay(self) -> None:
-        for entity in [each for each in self._predicted if each.life is UNDONE]:
+        for entity in [each for each in self._guesses if each.life is UNDONE]:
+            if entity.life is not UNDONE:
+                continue
             if (entity.root or entity).id:
                 self._confirm(entity)
             elif entity.root is None:
@@ -162,36 +203,39 @@ class Lifecycle:
 
         `known_until` is the snapshot up to which every spawn has arrived.
         """
-        for entity in list(self._predicted):
+        for entity, guess in list(self._guesses.items()):
             root = entity.root or entity
-            if entity.born is not None and entity.born <= tick:
+            if guess.born is not None and guess.born <= tick:
                 if root.id and (entity.id or root.first_seen <= known_until):
                     self._confirm(entity)
                 elif not root.id and has(root) is False:
                     self.destroy(root)
             root_lives = entity.root is None or entity.root.life is not PREDICTED_DEAD
-            if entity.died is not None and entity.died <= tick and root_lives and has(entity):
-                self._revive(entity)
+            if guess.died is not None and guess.died <= tick and root_lives and has(entity):
+                self._revive(entity, guess)
         # The news of a death can be lost while the exact state, which lacks the sprite, arrives.
         for entity in self._simulation.index.predicted.oldest_first():
             if entity.life is LIVE and has(entity) is False:
                 self.predict_death(entity, tick, by_kill=False)
 
     def _confirm(self, entity: ClientEntity) -> None:
-        entity.born, entity.birth_states = None, {}
+        guess = self._guesses[entity]
+        guess.born = None
+        self.birth_states.pop(entity, None)
         if not entity.id:
             self._move(entity, ABSENT)
         elif entity.life is PREDICTED_DEAD:
-            entity.revives_as = LIVE
+            guess.revives_as = LIVE
         else:
             self._move(entity, LIVE)
-            del self._predicted[entity]
+            del self._guesses[entity]
 
-    def _revive(self, entity: ClientEntity) -> None:
-        entity.died, entity.kill_ran = None, False
-        self._move(entity, entity.revives_as)
-        if entity.born is None:
-            del self._predicted[entity]
+    def _revive(self, entity: ClientEntity, guess: _Guess) -> None:
+        guess.died = None
+        self.kill_ran.discard(entity)
+        self._move(entity, guess.revives_as)
+        if guess.born is None:
+            del self._guesses[entity]
 
     # Making the World fit.
 
@@ -214,8 +258,9 @@ class Lifecycle:
             self._tell_components(entity)
         index = self._simulation.index
         if life in _UNREACHABLE:
-            entity.born = entity.died = None
-            self._predicted.pop(entity, None)
+            if (guess := self._guesses.pop(entity, None)) is not None:
+                guess.born = guess.died = None  # A loop over all guesses may be under way.
+            self.birth_states.pop(entity, None)
             index.remove(entity)
             self.on_unbound(entity)
         else:
@@ -242,7 +287,7 @@ class Lifecycle:
             peers[peer.id] = peer
         else:
             peers.pop(peer.id, None)
-            self._simulation.chosen_players.pop(peer.id, None)
+            self._roster.chosen_players.pop(peer.id, None)
         return Reference(PEER, peer.id)
 
     def _set_present(self, entity: ClientEntity, present: bool) -> None:
@@ -250,14 +295,15 @@ class Lifecycle:
             return
         entity.present = present
         self._lists.set_present(entity, present)
-        physics = self._simulation.physics
-        if physics is not None and (parts := _parts_of(entity)):
+        physics = entity.physics
+        if physics is not None and (parts := parts_in_space(entity)):
             with self._quietly():
                 physics.restore(parts) if present else physics.withdraw(parts)
 
     def _run_kill(self, entity: ClientEntity) -> None:
-        if not entity.kill_ran:
-            entity.kill_ran, was_removing, self.removing = True, self.removing, True
+        if entity not in self.kill_ran:
+            self.kill_ran.add(entity)
+            was_removing, self.removing = self.removing, True
             try:
                 if hasattr(entity.sprite, "__dict__"):
                     entity.sprite.kill()
@@ -266,27 +312,15 @@ class Lifecycle:
 
     def _dismantle(self, entity: ClientEntity) -> None:
         entity.present = False
+        self.kill_ran.discard(entity)
         if self.built.get(entity.key) is entity:
             del self.built[entity.key]
         self._lists.forget(entity)
         self._fields.forget(entity)
         with self._quietly():
-            self._simulation.dismantle(entity)
+            self._prefabs.dismantle(entity)
 
     def _quietly(self) -> contextlib.AbstractContextManager[None]:
         """In a tick, handlers hear of a removal as they do on the server. Otherwise they do not."""
-        physics = self._simulation.physics
-        if physics is None or self._simulation.ticking:
-            return contextlib.nullcontext()
-        return handlers_muted(physics.space)
-
-
-def _parts_of(entity: ClientEntity) -> list[Any]:
-    parts = [] if entity.body is None or entity.mount is not None else [entity.body]
-    if entity.contents is not None:
-        measures = zip(
-            entity.contents.joints, entity.channels.get(Channel.JOINTS, ()), strict=False
-        )
-        broken = {joint for joint, measured in measures if measured is None}
-        parts += (part for part in entity.contents.parts if part not in broken)
-    return parts
+        simulation = self._simulation
+        return contextlib.nullcontext() if simulation.ticking else simulation.spaces.muted()

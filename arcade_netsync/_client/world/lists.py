@@ -259,8 +259,8 @@ class ClientLists:
         self.place(membership, placement)
         if isinstance(placement, bool):
             self._take_out(membership, [s for s in membership if s not in membership.origins])
-            if not placement and self._simulation.physics is not None:
-                self._simulation.physics.release(membership.sprite)
+            if not placement and (physics := membership.maker.physics) is not None:
+                physics.release(membership.sprite)
 
     def _show(self, membership: Membership) -> None:
         for sprites in self._hidden.pop(membership, ()):

@@ -14,9 +14,9 @@ from .widgets import (
     NIGHT,
     SLATE,
     Button,
-    Field,
     Label,
     Switch,
+    TextBox,
     buttons,
     column,
     row,
@@ -52,7 +52,7 @@ class Form(gui.UIAnchorLayout):
         more: Mapping[str, Action],
     ) -> None:
         super().__init__()
-        self._fields: list[Field] = []
+        self._fields: list[TextBox] = []
         self._left = column()
         self._name = self._add_field("Your name", settings.get("name"))
         self.password = self._add_field("Password", settings.get("password"))
@@ -97,7 +97,7 @@ class Form(gui.UIAnchorLayout):
         else:
             self._right.add(panel, anchor_y="top")
 
-    def type_in(self, chosen: Field | None) -> None:
+    def type_in(self, chosen: TextBox | None) -> None:
         for field in self._fields:
             field.deactivate()  # type: ignore[no-untyped-call]
         if chosen is not None:
@@ -107,8 +107,8 @@ class Form(gui.UIAnchorLayout):
         present = next((n for n, field in enumerate(self._fields) if field.active), -1)
         self.type_in(self._fields[(present + 1) % len(self._fields)])
 
-    def _add_field(self, caption: str, text: str | None) -> Field:
-        field = Field(text or "", COLUMN - CAPTION_WIDTH - GAP)
+    def _add_field(self, caption: str, text: str | None) -> TextBox:
+        field = TextBox(text or "", COLUMN - CAPTION_WIDTH - GAP)
         self._fields.append(field)
         self._left.add(row(Label(caption, width=CAPTION_WIDTH, align="left"), field))
         return field

@@ -95,7 +95,7 @@ class Switch(Button):
         return f"{self._caption}: {'yes' if self.on else 'no'}"
 
 
-class Field(gui.UIInputText):
+class TextBox(gui.UIInputText):
     """One line to type into. Unlike Arcade's own, it takes a paste and ignores Enter."""
 
     def __init__(self, text: str, width: float) -> None:

@@ -8,6 +8,7 @@ loaded, all clients but the first stop unpacking and drawing, which the server c
 import math
 import random
 import time
+import types
 from typing import NamedTuple
 
 import numpy as np
@@ -53,7 +54,10 @@ def _stop_drawing(receiver):
         nothing = np.zeros(0, int), np.zeros((0, 4), int), [], [], []
         replica.read = lambda index, section: News(index, slice(0), *nothing, index)
         replica.apply = lambda news: replica.advance(news.index)
-        receiver.screen.interpolator.draw = lambda view: None
+        receiver.screen.interpolator.draw = lambda view: None  # The first release's.
+        receiver.screen.interpolator.poses = lambda view: types.SimpleNamespace(
+            poses={}, positions=(), angles=()
+        )
 
 
 class Result(NamedTuple):

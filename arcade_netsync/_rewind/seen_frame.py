@@ -48,7 +48,7 @@ class Displaced(NamedTuple):
     places: Any
 
 
-class Sight(abc.ABC):
+class SeenFrame(abc.ABC):
     """`sampler` may assume that a sprite was there all along; `thorough` may not."""
 
     def __init__(self, view: View, sampler: Sampler, thorough: Sampler) -> None:
@@ -73,7 +73,7 @@ class Sight(abc.ABC):
         """The targets that were not drawn where their snapshots put them, with their poses."""
 
     @abc.abstractmethod
-    def when_drawing(self, tick: int) -> "Sight":
+    def when_drawing(self, tick: int) -> "SeenFrame":
         """The same screen a moment later, when the player's own sprites are drawn at that tick."""
 
     @abc.abstractmethod

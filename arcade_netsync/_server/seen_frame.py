@@ -14,7 +14,7 @@ from .._replication.sampling import Sampler
 from .._replication.server_entity import ServerEntity
 from .._rewind.outline import Outline
 from .._rewind.queries import Moment
-from .._rewind.sight import Movers, Sight, reach_of
+from .._rewind.seen_frame import Movers, SeenFrame, reach_of
 from .._rewind.targets import Targets
 from .._simulation.poses import Pose, offset_from
 from .._wire.inputs import SHIFT_STEPS, View, unpack_shifts
@@ -25,7 +25,7 @@ from .history import History, recall
 _FARTHEST_RIDE = 600
 
 
-class ServerSight(Sight):
+class ServerSeenFrame(SeenFrame):
     """One player's screen at one input, from what the server knows that client to have received."""
 
     def __init__(self, history: History, feed: Feed, peer: Peer, claim: Claim) -> None:
@@ -41,7 +41,7 @@ class ServerSight(Sight):
         self._claim = claim
         self._predicted_time = claim.predicted_time
         self._received: Received = feed.has_snapshot if claim.accepted else lambda index: True
-        self._later: ServerSight | None = None
+        self._later: ServerSeenFrame | None = None
         # The view whose sprites and scales the client has when it predicts this tick.
         self._facts = claim.view
         # Shared sprites with how far into the past they were drawn, and riders with what they rode.
@@ -79,13 +79,13 @@ class ServerSight(Sight):
         poses = {e: self._exception(e) for e in unusual if e in targets.places and e.slot >= 0}
         return {entity: pose for entity, pose in poses.items() if pose is not None}
 
-    def when_drawing(self, tick: int) -> "ServerSight":
-        """A sight lasts for one tick, so one later one will do."""
+    def when_drawing(self, tick: int) -> "ServerSeenFrame":
+        """It lasts for one tick, so one later one will do."""
         if self._later is None:
             delay, rate = self._claim.input_delay, self._sampler.tick_rate
             ticks = min(max(tick - self._predicted_time, 0), delay + MAX_FRAME * rate)
             later = self._claim._replace(view=self._view_after(ticks), predicted_time=tick)
-            self._later = ServerSight(self._history, self._feed, self._peer, later)
+            self._later = ServerSeenFrame(self._history, self._feed, self._peer, later)
             self._later._facts = self._view_after(delay)
         return self._later
 
@@ -160,11 +160,12 @@ class ServerSight(Sight):
         return x, y, angle
 
     def _drawn_parent(self, entity: ServerEntity) -> ServerEntity | None:
-        parent = self._history.index.by_key.get(entity.mount.parent) if entity.mount else None
+        carrying = self._history.carrying
+        parent = carrying.parent_of(entity)
         if parent is None or not self._feed.sees(parent.slot, parent.id):
             return None
         own = self._is_simulated(parent) and parent.predictor in self._feed.peers
-        return parent if own or entity.mounted_at <= self._facts.before else None
+        return parent if own or carrying.mounted_at[entity] <= self._facts.before else None
 
     def _top_of(self, entity: ServerEntity) -> ServerEntity:
         while (parent := self._drawn_parent(entity)) is not None:

@@ -5,19 +5,35 @@ import itertools
 from collections import deque
 from collections.abc import Callable
 
+from ..._errors import Malformed, NetworkError
+from ..._game.values import UnknownClass
+
 Change = Callable[[], None]
 
 
 class Timeline:
     """A message may need the spawns and fields before it sooner. Looks can always wait."""
 
-    def __init__(self, run: Callable[[Change], None]) -> None:
-        self._run = run
+    def __init__(self) -> None:
+        # Changes that were passed over, since the server's news did not fit.
+        self.malformed = 0
         self._serials = itertools.count()
         self._facts: list[tuple[int, int, Change]] = []
         self._looks: list[tuple[int, int, Change]] = []
         # For each snapshot that is still to be drawn: how far it settled things, and its index.
         self._settlers: deque[tuple[int, int]] = deque()
+
+    def guarded(self, change: Change) -> None:
+        """One bad record spoils only itself."""
+        try:
+            change()
+        except UnknownClass as error:
+            raise NetworkError(
+                f"The server sent {error}. Import that class by name in the World's module.",
+                kind="different_game",
+            ) from None
+        except Malformed:
+            self.malformed += 1
 
     def note_settled(self, settled: int, index: int) -> None:
         self._settlers.append((settled, index))
@@ -41,4 +57,4 @@ class Timeline:
 
     def _run_due(self, changes: list[tuple[int, int, Change]], index: int) -> None:
         while changes and changes[0][0] <= index:
-            self._run(heapq.heappop(changes)[2])
+            self.guarded(heapq.heappop(changes)[2])

@@ -5,6 +5,7 @@ ticks change shows at once, and gives way to the server's look once the server h
 """
 
 import math
+from functools import partial
 from operator import attrgetter
 from typing import Any
 
@@ -12,18 +13,25 @@ from ..._errors import Malformed
 from ..._game.appearance import Appearance
 from ..._simulation.channels import LOOKS, Channel
 from ..._simulation.index import Group
+from .channels import Feature
 from .entity import ClientEntity
+from .timeline import Timeline
 
 # A predicted sprite has its velocity in its exact state.
 _PREDICTED = Channel.TEXTURE, Channel.COLOR, Channel.SCALE, Channel.VISIBLE
 _read = attrgetter(*(LOOKS[channel] for channel in _PREDICTED))
 
 
-class Looks:
+class ClientAppearance(Feature):
     """A look is written only when the server or a tick changes it, so a View may animate."""
 
-    def __init__(self, dressed: Group[ClientEntity]) -> None:
+    channels = tuple(LOOKS)
+
+    def __init__(self, dressed: Group[ClientEntity], timeline: Timeline) -> None:
+        # Counts the scales from the server that have been shown.
+        self.rescalings = 0
         self._dressed = dressed
+        self._timeline = timeline
         self._before: list[tuple[ClientEntity, tuple[Any, ...]]] = []
         # The looks of predicted sprites that may differ from the server's, by the tick that last
         # changed them here.
@@ -39,10 +47,17 @@ class Looks:
                     if old != new:
                         self._unsettled[entity, channel] = tick
 
-    def on_news(self, entity: ClientEntity, channel: int) -> None:
-        """For a sprite that is simulated here."""
-        if channel in _PREDICTED:
-            self._unsettled.setdefault((entity, channel), 0)
+    def take(self, entity: ClientEntity, channel: int, value: Any, snapshot: int | None) -> None:
+        entity.channels[channel] = value = _checked(entity, channel, value)
+        if entity.simulated:
+            if channel in _PREDICTED:
+                self._unsettled.setdefault((entity, channel), 0)
+            if snapshot is None and not entity.synced:
+                self._show(entity, channel, value)
+        elif snapshot is None or not entity.is_interpolated:
+            self._show(entity, channel, value)
+        else:
+            self._timeline.add_look(snapshot, partial(self._show_later, entity, channel, value))
 
     def roll_back(self, tick: int) -> None:
         self._show_servers([name for name, changed in self._unsettled.items() if changed > tick])
@@ -56,10 +71,18 @@ class Looks:
     def _show_servers(self, names: list[tuple[ClientEntity, int]]) -> None:
         for entity, channel in names:
             if channel in entity.channels and entity.simulated:
-                show_look(entity, channel, entity.channels[channel])
+                setattr(entity.sprite, LOOKS[Channel(channel)], entity.channels[channel])
+
+    def _show_later(self, entity: ClientEntity, channel: int, value: Any) -> None:
+        if not entity.simulated:
+            self._show(entity, channel, value)
+
+    def _show(self, entity: ClientEntity, channel: int, value: Any) -> None:
+        setattr(entity.sprite, LOOKS[Channel(channel)], value)
+        self.rescalings += channel == Channel.SCALE
 
 
-def checked_look(entity: ClientEntity, channel: int, value: Any) -> Any:
+def _checked(entity: ClientEntity, channel: int, value: Any) -> Any:
     """What to assign to the sprite for a value from the wire."""
     if not entity.traits.has_appearance or not hasattr(entity.sprite, LOOKS[Channel(channel)]):
         raise Malformed("a look for a sprite that has none")
@@ -74,7 +97,3 @@ def checked_look(entity: ClientEntity, channel: int, value: Any) -> Any:
     if channel == Channel.SCALE and not all(abs(n) < 1e6 for n in numbers):
         raise Malformed("a bad scale")
     return value if all(map(math.isfinite, numbers)) else 0
-
-
-def show_look(entity: ClientEntity, channel: int, value: Any) -> None:
-    setattr(entity.sprite, LOOKS[Channel(channel)], value)

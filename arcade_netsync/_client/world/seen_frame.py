@@ -11,14 +11,15 @@ from ..._replication.rings import Floats
 from ..._replication.sampling import Sampler
 from ..._rewind.outline import Outlines
 from ..._rewind.queries import Moment
-from ..._rewind.sight import Movers, Sight
+from ..._rewind.seen_frame import Movers, SeenFrame
 from ..._rewind.targets import Targets
 from ..._simulation.poses import Pose, blend
 from ..._simulation.simulation import Simulation
 from ..._wire.inputs import SHIFT_STEPS, Shift, View
+from .appearance import ClientAppearance
 from .entity import ClientEntity, Life
 
-_SIGHTS_KEPT = 64
+_FRAMES_KEPT = 64
 
 
 class Frame(NamedTuple):
@@ -34,33 +35,36 @@ class Frame(NamedTuple):
     lagging: frozenset[ClientEntity] = frozenset()
 
 
-class Sights:
-    """Makes a `ClientSight` for a frame, and keeps what all of them have in common."""
+class SeenFrames:
+    """Makes a `ClientSeenFrame` for a frame, and keeps what all of them have in common."""
 
     def __init__(
-        self, simulation: Simulation[ClientEntity], replica: Replica, by_slot: Mapping[int, Any]
+        self,
+        simulation: Simulation[ClientEntity],
+        replica: Replica,
+        by_slot: Mapping[int, ClientEntity],
+        appearance: ClientAppearance,
     ) -> None:
         self.simulation = simulation
         self.sampler = Sampler(replica.ring, replica.delivered)
-        # Counts the scales from the server that have been shown.
-        self.rescalings = 0
+        self._appearance = appearance
         self.replica = replica
         self._by_slot = by_slot
         self._movers: tuple[object, Movers] = None, Movers([])
         self._targets: tuple[object, Targets, list[ClientEntity]] = None, Targets([]), []
         # By their frame's id. A replay asks about the same frames again.
-        self._recent: dict[int, ClientSight] = {}
+        self._recent: dict[int, ClientSeenFrame] = {}
 
-    def of(self, frame: Frame) -> "ClientSight":
+    def of(self, frame: Frame) -> "ClientSeenFrame":
         if id(frame) not in self._recent:
-            if len(self._recent) >= _SIGHTS_KEPT:
+            if len(self._recent) >= _FRAMES_KEPT:
                 del self._recent[next(iter(self._recent))]
-            self._recent[id(frame)] = ClientSight(self, frame)
+            self._recent[id(frame)] = ClientSeenFrame(self, frame)
         return self._recent[id(frame)]
 
     def movers(self) -> Movers:
         replica = self.replica
-        state = replica.revision, self.simulation.index.version, self.rescalings
+        state = replica.revision, self.simulation.index.version, self._appearance.rescalings
         if self._movers[0] != state:
             slots = (replica.moved >= replica.received[0]).nonzero()[0].tolist()
             entities = [entity for entity in map(self._by_slot.get, slots) if entity is not None]
@@ -79,21 +83,25 @@ class Sights:
         return self._targets[1:]
 
 
-class ClientSight(Sight):
+class ClientSeenFrame(SeenFrame):
     """One frame that this client drew."""
 
-    def __init__(self, sights: Sights, frame: Frame) -> None:
-        super().__init__(frame.view, sights.sampler, sights.sampler)
+    def __init__(self, seen_frames: SeenFrames, frame: Frame) -> None:
+        super().__init__(frame.view, seen_frames.sampler, seen_frames.sampler)
         self.frame = frame
-        self._sights = sights
+        self._seen_frames = seen_frames
         self._rewound: tuple[Targets, Floats, Floats] | None = None
-        self._later: dict[int, ClientSight] = {}
+        self._later: dict[int, ClientSeenFrame] = {}
 
     def movers(self) -> Movers:
-        return self._sights.movers()
+        return self._seen_frames.movers()
 
     def is_live(self, entity: ClientEntity) -> bool:
-        family = [entity, *self._sights.simulation.ancestors(entity)] if entity.mount else [entity]
+        family = (
+            [entity, *self._seen_frames.simulation.carrying.ancestors(entity)]
+            if entity.mount
+            else [entity]
+        )
         return family[-1].simulated and family[-1] not in self.frame.lagging
 
     def was_drawn(self, entity: ClientEntity) -> bool:
@@ -104,13 +112,13 @@ class ClientSight(Sight):
     def exceptions(self, targets: Targets) -> dict[Any, Pose]:
         return {e: pose for e, pose in self.frame.poses.items() if e in targets.places}
 
-    def when_drawing(self, tick: int) -> "ClientSight":
+    def when_drawing(self, tick: int) -> "ClientSeenFrame":
         if tick not in self._later:
-            frame, replica = self.frame, self._sights.replica
+            frame, replica = self.frame, self._seen_frames.replica
             ticks = max(tick - frame.predicted_time, 0)
             view = view_after(frame.view, ticks, replica.terms, replica.received.__contains__)
             later = frame._replace(view=view, predicted_time=tick, poses=self._poses_at(view))
-            self._later[tick] = ClientSight(self._sights, later)
+            self._later[tick] = ClientSeenFrame(self._seen_frames, later)
         return self._later[tick]
 
     def note_check(self, first: ClientEntity, second: ClientEntity, touched: bool) -> None:
@@ -134,7 +142,7 @@ class ClientSight(Sight):
         return poses
 
     def moment(self, peer: Any, outlines: Outlines) -> Moment:
-        targets, foreseen = self._sights.targets()
+        targets, foreseen = self._seen_frames.targets()
         if self._rewound is None or self._rewound[0] is not targets:
             radii = np.array([outlines.of(entity).radius for entity in targets.entities])
             self._rewound = targets, self.poses(targets), radii

@@ -19,7 +19,7 @@ from ..world.simulation import ClientSimulation
 _RESTING_GAP, _RESTING_SPEED = 0.5, 2.0
 
 
-class Ruling(enum.IntEnum):
+class Urgency(enum.IntEnum):
     """What to do about a verdict. A higher one is more urgent.
 
     The three in the middle are for sprites that are drawn from snapshots, so that nothing shows.
@@ -34,7 +34,7 @@ class Ruling(enum.IntEnum):
     REPLAY = enum.auto()
 
 
-class Judge:
+class Reconciler:
     """Counts as a correction each verdict that changes something that the player was shown."""
 
     def __init__(self, simulation: ClientSimulation, shared: SharedTimes) -> None:
@@ -43,18 +43,18 @@ class Judge:
         self._simulation = simulation
         self._shared = shared
 
-    def compare(self, tick: int, ours: States, truth: States, excused: bool) -> Ruling:
-        if ours == truth:
-            return Ruling.AGREED
-        ruling = Ruling.AGREED if ours.keys() <= truth.keys() else Ruling.REPLAY
-        for key, theirs in truth.items():
+    def compare(self, tick: int, ours: States, official: States, excused: bool) -> Urgency:
+        if ours == official:
+            return Urgency.AGREED
+        urgency = Urgency.AGREED if ours.keys() <= official.keys() else Urgency.REPLAY
+        for key, theirs in official.items():
             entity, own = self._simulation.index.by_key.get(key), ours.get(key)
             if own == theirs or entity is None or not entity.simulated:
                 continue
             if own is not None and self._shared.is_in_the_past(entity) and _only_moved(own, theirs):
-                ruling = max(ruling, self._ruling_on_unseen(entity))
+                urgency = max(urgency, self._urgency_of_unseen(entity))
                 continue
-            ruling = Ruling.REPLAY
+            urgency = Urgency.REPLAY
             if (
                 entity.synced
                 and not excused
@@ -62,7 +62,7 @@ class Judge:
             ):
                 self._count(tick, entity, *found)
                 break
-        return ruling
+        return urgency
 
     def note_late_input(self, change: InputChange) -> None:
         index = self._simulation.index
@@ -76,13 +76,13 @@ class Judge:
         self.corrections += 1
         self.last_correction = Correction(tick, entity.sprite, entity.label, name, ours, theirs)
 
-    def _ruling_on_unseen(self, entity: ClientEntity) -> Ruling:
+    def _urgency_of_unseen(self, entity: ClientEntity) -> Urgency:
         if self._shared.is_coming_back(entity):
-            return Ruling.REPLAY
+            return Urgency.REPLAY
         speed = self._shared.speed_of(entity)
         if not self._shared.is_out_of_reach(entity, speed):
-            return Ruling.SOON
-        return Ruling.LATER if speed > _RESTING_SPEED else Ruling.SETTLED
+            return Urgency.SOON
+        return Urgency.LATER if speed > _RESTING_SPEED else Urgency.SETTLED
 
     def _shown_difference(
         self, entity: ClientEntity, ours: bytes | None, theirs: bytes
@@ -106,7 +106,7 @@ class Judge:
         simulation = self._simulation
         if ours.body is None or theirs.body is None or len(theirs.body) < MOTION.size:
             return False
-        has_obstacles = len(simulation.bodies) > len(simulation.index.predicted_bodies)
+        has_obstacles = len(simulation.spaces.bodies) > len(simulation.index.predicted_bodies)
         speed = math.hypot(*MOTION.unpack_from(theirs.body)[2:4])
         near = math.dist(ours.pose[:2], theirs.pose[:2]) < _RESTING_GAP
         near = near and abs(ours.pose[2] - theirs.pose[2]) < 1 and ours.head[6:] == theirs.head[6:]

@@ -1,0 +1,99 @@
+"""Carrying on a client, which has each sprite's parent at three times.
+
+`entity.mount` is the predicted one. The channel has the server's newest, and `drawn` has the one at
+the time of interpolated sprites.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from ..._errors import server_only
+from ..._simulation.carrying import Carrying, parse_mount
+from ..._simulation.channels import Channel
+from ..._simulation.entity import Mount
+from ..._simulation.poses import Pose
+from ..._simulation.simulation import Simulation
+from .channels import Feature
+from .entity import ClientEntity, Life
+from .timeline import Timeline
+
+
+class ClientCarrying(Carrying[ClientEntity], Feature):
+    """A simulated sprite has its mount from its exact state. Others have it from here."""
+
+    channels = (Channel.MOUNT,)
+
+    def __init__(
+        self,
+        simulation: Simulation[ClientEntity],
+        timeline: Timeline,
+        newest_pose: Callable[[ClientEntity], Pose],
+    ) -> None:
+        super().__init__(simulation.index, simulation.references)
+        self.drawn: dict[ClientEntity, Mount] = {}
+        # Each `set_parent` that was predicted for a sprite that is not simulated, with its tick.
+        self.predicted: dict[ClientEntity, list[tuple[int, Mount | None]]] = {}
+        # Where each was last let go.
+        self.dropped_at: dict[ClientEntity, Pose] = {}
+        self._simulation = simulation
+        self._timeline = timeline
+        self._newest_pose = newest_pose
+
+    def change_mount(self, entity: ClientEntity, mount: Mount | None) -> None:
+        if not self._simulation.ticking:
+            raise server_only("Outside a step function or a collision handler, set_parent()")
+        self.pick_up_or_drop(entity, mount)
+        if mount is None:
+            self.dropped_at[entity] = entity.pose
+        if not entity.simulated:
+            self.predicted.setdefault(entity, []).append((self._simulation.tick, mount))
+
+    def follow_parent(self, entity: ClientEntity) -> None:
+        if entity.simulated or any(each.simulated for each in self.ancestors(entity)):
+            super().follow_parent(entity)
+
+    def take(self, entity: ClientEntity, channel: int, value: Any, snapshot: int | None) -> None:
+        mount = parse_mount(value)
+        if mount is None and entity not in self.predicted:
+            self.dropped_at[entity] = self._newest_pose(entity)
+        if snapshot is None:
+            self._draw(entity, mount)
+        else:
+            self._timeline.add_look(snapshot, partial(self._draw, entity, mount))
+        entity.channels[channel] = value
+        self._fit(entity)
+
+    def role_changed(self, entity: ClientEntity) -> None:
+        self._fit(entity)
+
+    def roll_back(self, tick: int) -> None:
+        self._keep_predictions(lambda made: made <= tick)
+
+    def settle(self, tick: int) -> None:
+        self._keep_predictions(lambda made: made > tick)
+
+    def forget(self, entity: ClientEntity) -> None:
+        self.drawn.pop(entity, None)
+        self.dropped_at.pop(entity, None)
+
+    def _draw(self, entity: ClientEntity, mount: Mount | None) -> None:
+        self.drawn.pop(entity, None)
+        if mount is not None and entity.life is not Life.GONE:
+            self.drawn[entity] = mount
+
+    def _fit(self, entity: ClientEntity) -> None:
+        if entity.simulated:
+            return
+        predicted = self.predicted.get(entity)
+        mount = predicted[-1][1] if predicted else parse_mount(entity.channels.get(Channel.MOUNT))
+        if mount != entity.mount:
+            self.parent_angles[entity] = entity.pose[2]
+            self.set_mount(entity, mount)
+
+    def _keep_predictions(self, keeps: Callable[[int], bool]) -> None:
+        for entity, changes in list(self.predicted.items()):
+            changes[:] = [each for each in changes if keeps(each[0])]
+            if not changes:
+                del self.predicted[entity]
+            self._fit(entity)

@@ -1,0 +1,72 @@
+"""What the server says of lists and scenes. It waits for the prefabs that make them."""
+
+from functools import partial
+from typing import Any
+
+from ..._errors import Malformed
+from ..._game.values import copy_of
+from ..._simulation.channels import Channel
+from .channels import Feature
+from .entity import ClientEntity, Life
+from .lists import ClientLists
+from .timeline import Change, Timeline
+
+
+class ListNews(Feature):
+    """Gathers it until `changes` is asked for."""
+
+    channels = Channel.LISTS, Channel.SCENERY, Channel.SCENES
+
+    def __init__(self, lists: ClientLists, timeline: Timeline) -> None:
+        self._lists = lists
+        self._timeline = timeline
+        self._placements: dict[ClientEntity, int | None] = {}
+        self._scenery: dict[ClientEntity, Any] = {}
+        self._scenes: Any = None
+        self._scenes_changed = False
+
+    def take(self, entity: ClientEntity, channel: int, value: Any, snapshot: int | None) -> None:
+        if channel == Channel.LISTS:
+            self._placements[entity] = snapshot
+        elif channel == Channel.SCENES:
+            self._scenes, self._scenes_changed = value, True
+        elif entity.contents is None:
+            raise Malformed("scenery for a part")
+        else:
+            self._scenery.setdefault(entity, entity.channels.get(channel, {}))
+            value = copy_of(value)
+        entity.channels[channel] = value
+
+    def roll_back(self, tick: int) -> None:
+        self._lists.roll_back(tick)
+
+    def settle(self, tick: int) -> None:
+        self._lists.settle(tick)
+
+    def forget(self, entity: ClientEntity) -> None:
+        self._placements.pop(entity, None)
+        if entity.life is Life.GONE:
+            self._scenery.pop(entity, None)
+
+    def arrange_scenes(self) -> None:
+        if self._scenes is not None:
+            self._lists.arrange_scenes(copy_of(self._scenes))
+        self._scenes_changed = False
+
+    def changes(self, built_any: bool) -> list[Change]:
+        """What makes the lists as the server has said. Each may turn out to be malformed."""
+        if not (built_any or self._scenes_changed or self._scenery or self._placements):
+            return []
+        lists = self._lists
+        changes: list[Change] = [lists.begin_batch, self.arrange_scenes]
+        for root, old in self._scenery.items():
+            changes.append(partial(lists.place_scenery, root, old, root.channels[Channel.SCENERY]))
+        prompt = []
+        for entity, index in self._placements.items():
+            changes.append(partial(lists.place, entity.membership, entity.channels[Channel.LISTS]))
+            if index is None or not entity.is_interpolated:
+                prompt.append(entity.membership)
+            else:
+                self._timeline.add_fact(index, partial(lists.conform, [entity.membership]))
+        self._scenery, self._placements = {}, {}
+        return [*changes, partial(lists.conform, prompt)]

@@ -1,0 +1,21 @@
+"""Following the server into and out of a pause."""
+
+from typing import Any
+
+from ..._simulation.channels import Channel
+from ..._simulation.pause import Pause
+from ..._simulation.simulation import Simulation
+from .channels import Feature, unpacked
+from .entity import ClientEntity
+
+
+class ClientPause(Feature):
+    """The replay that follows skips, or makes up, the ticks since the change."""
+
+    channels = replayed = (Channel.PAUSE,)
+
+    def __init__(self, simulation: Simulation[ClientEntity]) -> None:
+        self._simulation = simulation
+
+    def take(self, entity: ClientEntity, channel: int, value: Any, snapshot: int | None) -> None:
+        self._simulation.pause = Pause(*unpacked(value, bool, int, int))

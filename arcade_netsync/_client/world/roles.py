@@ -1,0 +1,55 @@
+"""Which sprites this client simulates, and putting those back to an exact state."""
+
+from typing import Any
+
+from ..._game.components import Drawing
+from ..._simulation import state
+from ..._simulation.simulation import Simulation
+from .channels import Channels
+from .entity import ClientEntity
+from .fields import FieldWriter
+from .roster import ClientRoster
+
+
+class Roles:
+    """`predicts` is False while a recording plays, when nothing is simulated."""
+
+    def __init__(
+        self,
+        simulation: Simulation[ClientEntity],
+        roster: ClientRoster,
+        fields: FieldWriter,
+        channels: Channels,
+        predicts: bool,
+    ) -> None:
+        self.predicts = predicts
+        self._simulation = simulation
+        self._roster = roster
+        self._fields = fields
+        self._channels = channels
+
+    def simulates(self, entity: ClientEntity) -> bool:
+        ours = entity.traits.everyone or entity.predictor in self._roster.inputs
+        return self.predicts and entity.traits.predicted and ours
+
+    def assign(self, entity: ClientEntity) -> None:
+        """Decide whether ticks here move the entity, and fit each feature to that."""
+        traits, was_simulated = entity.traits, entity.simulated
+        entity.simulated = self.simulates(entity)
+        entity.drawing = traits.drawing or Drawing(traits.predicted and not self.predicts)
+        if was_simulated and not entity.simulated:
+            self._fields.begin(entity)
+        self._simulation.index.update(entity)
+        for feature in self._channels.features:
+            feature.role_changed(entity)
+
+    def restore(self, states: dict[ClientEntity, bytes]) -> None:
+        state.restore(self._simulation, states, self._write_state)
+
+    def _write_state(self, entity: ClientEntity, raws: list[Any]) -> None:
+        for number, raw in enumerate(raws):
+            if number not in entity.layout.private or self._roster.is_mine(entity):
+                self._fields.write(entity, number, raw)
+
+    def save(self, entities: list[ClientEntity]) -> state.Saved:
+        return state.save(self._simulation, entities, self._roster.is_mine)

@@ -1,0 +1,275 @@
+"""A sprite's life on the server: it is in the match, dead, or *retired*. See `Sweeper`."""
+
+import logging
+from collections import deque
+from collections.abc import Sequence
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import pymunk
+
+from .._errors import TooManySprites
+from .._game.peer import Peer
+from .._limits import LARGE_VALUE_BYTES
+from .._replication import stand_ins
+from .._replication.server_entity import Need, ServerEntity
+from .._replication.table import Table
+from .._simulation import placement
+from .._simulation.channels import Channel
+from .._simulation.entity import WORLD_ID, derived_key, entity_or_none
+from .._simulation.membership import Membership
+from .._simulation.poses import Point, checked_point
+from .._simulation.prefabs import Prefabs
+from .._simulation.references import Mentions
+from .._simulation.simulation import Simulation
+from .._wire.packing import pack
+from .dispatcher import Dispatcher
+from .list_tracker import Change, ListTracker
+from .sweeper import Sweeper
+from .tracker import Tracker
+
+log = logging.getLogger("arcade_netsync")
+
+
+class ServerLifecycle:
+    """Brings sprites into the match and takes them out, and tells the table and each tracker."""
+
+    def __init__(
+        self,
+        simulation: Simulation[ServerEntity],
+        table: Table,
+        dispatcher: Dispatcher,
+        trackers: Sequence[Tracker],
+        most_sprites: int,
+    ) -> None:
+        self._simulation = simulation
+        self._index = simulation.index
+        self._table = table
+        self._dispatcher = dispatcher
+        self._trackers = trackers
+        self._most_sprites = most_sprites
+        self._lists = ListTracker(simulation, table, self._on_moved)
+        self._prefabs = Prefabs(simulation, ServerEntity, self._lists)
+        self._sweeper = Sweeper(simulation.world, simulation.index, self._lists, self._retire)
+        # Those whose components have yet to hear of their removal.
+        self._removed: deque[ServerEntity] = deque()
+
+    def run_setup(self) -> ServerEntity:
+        self._lists.last_id = WORLD_ID
+        root = self._prefabs.run_setup()
+        self._register(root, WORLD_ID, None)
+        self._lists.capture(root)  # Lists are named now, while clients have the very same.
+        return root
+
+    def before_snapshot(self) -> None:
+        for entity in self._table.strays():
+            log.warning(
+                "%s has fallen or drifted off the map, to %s, and was removed. Kill sprites that "
+                "leave the world, or put them back.",
+                entity.label,
+                entity.sprite.position,
+            )
+            self.destroy(entity)
+        self._lists.capture(self._simulation.root)
+        self._sweeper.sweep(self._simulation.tick)
+        self._remove_components()
+
+    def clear_away(self, peer: Peer) -> None:
+        """Remove what a departing peer owns."""
+        for entity in list(self._index.by_key.values()):
+            if entity.owner is peer:
+                self.destroy(entity)
+            elif entity.predictor is peer:
+                self.hand_over(entity, None)
+        self._sweeper.on_leave(peer)
+
+    def spawn(self, recipe: object, owner: Peer | None, position: object) -> Any:
+        source, arguments, mentioned = self._prefabs.encode_recipe(recipe)
+        place = None if position is None else checked_point(position)
+        owner = self._simulation.references.checked_owner(owner)
+        self._make_room()
+        return self.create(source, arguments, mentioned, owner, place).sprite
+
+    def killed(self, entity: ServerEntity) -> None:
+        """A game's own `kill` has led here, and does not run again."""
+        if entity.present:
+            self._remove(entity)
+            self._dismantle(entity)
+        elif entity.retired:
+            entity.retired = False
+            self._dismantle(entity)
+        else:
+            type(entity.sprite).remove_from_sprite_lists(entity.sprite)
+
+    def destroy(self, entity: ServerEntity) -> None:
+        if entity.present or entity.retired:
+            entity.sprite.kill()
+        if entity.present or entity.retired:  # It has no `__dict__`, or a `kill` that stops short.
+            self.killed(entity)
+
+    def hand_over(self, entity: ServerEntity, peer: Peer | None) -> None:
+        self._say_if_shot(entity.root or entity, peer)
+        for member in entity.family():
+            if member.present:
+                member.owner = member.predictor = peer
+                member.last_input = None
+                self._index.update(member)
+                self._table.note(member)
+
+    def create(
+        self,
+        source: int,
+        arguments: Any,
+        mentioned: Mentions,
+        owner: Peer | None,
+        place: Point | None,
+    ) -> ServerEntity:
+        number, spawner = self._next_id(), self._simulation.stepping
+        guess = derived_key(spawner.key, spawner.spawned & 0xFFFF) if spawner else number
+        scope = self._prefabs.new_scope(owner, guess)
+        needs = [self._need_for(each) for each in mentioned.values()]
+
+        def choose_key(root: ServerEntity) -> int:
+            if spawner is None or not root.traits.predicted:
+                return number
+            spawner.spawned += 1
+            return number if guess in self._index.by_key else guess
+
+        root = self._prefabs.run(source, arguments, mentioned, scope, choose_key)
+        if place is not None:
+            placement.move(root, place)
+        # What stands still is collided with, so clients need its place to the last bit.
+        still = not (root.traits.drawing or root.traits.predicted) or bool(root.parts)
+        if still or (root.body is not None and root.body.body_type == pymunk.Body.STATIC):
+            root.place = place
+        if scope.dice is not None and guess != root.key:
+            root.seed = guess
+        root.needs, root.is_shot = needs, spawner is not None and spawner.shoots(root)
+        for need in needs:
+            if isinstance(need, Need):
+                maker = need.entity.root or need.entity
+                maker.needed_by = maker.needed_by or WeakKeyDictionary()
+                maker.needed_by[root] = None
+        inherited = spawner.predictor if spawner and root.key != number else None
+        self._register(root, number, owner or inherited)
+        return root
+
+    def _need_for(self, argument: Any) -> Need | Peer:
+        if isinstance(argument, Peer):
+            return argument
+        entity, values = entity_or_none(argument), list[Any]()
+        for number, value in enumerate(entity.layout.read(entity.holder)):
+            raw = self._simulation.values.to_wire(value)
+            if number not in entity.layout.private and len(pack(raw)) <= LARGE_VALUE_BYTES:
+                values += number, raw
+        x, y, angle = map(float, entity.pose)
+        return Need(entity, (x, y, angle), values)
+
+    def _next_id(self) -> int:
+        self._lists.last_id += 1
+        return self._lists.last_id
+
+    def _make_room(self) -> None:
+        if len(self._index.by_key) - len(self._simulation.peers) >= self._most_sprites:
+            self._lists.capture(self._simulation.root)
+            self._sweeper.sweep(self._simulation.tick, urgent=True)
+        if len(self._index.by_key) - len(self._simulation.peers) >= self._most_sprites:
+            raise TooManySprites(
+                f"A match can hold at most {self._most_sprites:,} networked sprites. Kill those "
+                "that are done with, and leave scenery that never changes unattached."
+            )
+
+    def _register(self, root: ServerEntity, number: int, predictor: Peer | None) -> None:
+        for entity in root.family():
+            entity.id = number if entity is root else self._next_id()
+            entity.predictor = predictor
+            self._enter(entity)
+            self._dispatcher.describe(entity.layout)
+        self._lists.register(root)
+        self._sweeper.on_spawn(root)
+        self._say_if_shot(root, root.owner)
+        self._simulation.carrying.mount_as_built(root)
+
+    def _say_if_shot(self, root: ServerEntity, owner: Peer | None) -> None:
+        """Unless they are told, clients take a root for a shot if its key is not its id."""
+        if owner is not None and root.is_shot != (root.key != root.id):
+            self._table.set_channel(root, Channel.SHOT, root.is_shot)
+
+    def _enter(self, entity: ServerEntity) -> None:
+        entity.present, entity.retired = True, False
+        self._index.add(entity)
+        self._table.note(entity)
+        for tracker in self._trackers:
+            tracker.add(entity)
+
+    def _remove(self, entity: ServerEntity) -> None:
+        """Take it out of the match, and leave the sprite as it is."""
+        for tracker in self._trackers:
+            tracker.remove(entity)
+        entity.present = False
+        self._index.remove(entity)
+        self._table.note(entity)
+        self._sweeper.forget(entity)
+        if entity.custom is not None:
+            self._removed.append(entity)
+        if entity.needed_by:
+            for dependant in stand_ins.dependants_of(entity):
+                self._table.note(dependant, announce=True)
+        if entity.needs:
+            stand_ins.forget_distant_ancestors(entity)
+
+    def _remove_components(self) -> None:
+        """It waits for the snapshot, since a sprite that is listed again by then has not gone."""
+        while self._removed:
+            entity = self._removed.popleft()
+            if entity.custom is not None and not entity.present:
+                entity.custom.remove_components()
+
+    def _dismantle(self, entity: ServerEntity) -> None:
+        for part in entity.parts:
+            self.destroy(part)
+        if entity.physics is not None:
+            entity.engine_entry = entity.physics.release(entity.sprite)
+        self._prefabs.dismantle(entity)
+
+    def _retire(self, entity: ServerEntity) -> None:
+        entity.retired = True
+        self._remove(entity)
+
+    def _on_moved(self, membership: Membership, change: Change) -> None:
+        entity: ServerEntity = membership.entity or membership.maker
+        hooked = hasattr(entity.sprite, "__dict__")
+        if entity.present and membership.killed and not hooked and membership is entity.membership:
+            self.killed(entity)  # A sprite with slots only cannot tell us any sooner.
+        elif not entity.present and self._lists.is_listed(membership):
+            self._bring_back(entity)
+        self._sweeper.on_moved(membership, change)
+
+    def _bring_back(self, entity: ServerEntity) -> None:
+        """The game has put a dead or retired sprite in a list, so clients must have it again."""
+        root, contents = entity.root, entity.contents
+        if root is not None and root.retired:
+            self._bring_back(root)
+        made_more = entity.parts or (contents and contents.scenery)
+        if (root and not root.present) or (made_more and not entity.retired):
+            log.warning(
+                "%s was killed and then put in a list again, but its prefab cannot be run for it "
+                "alone, so no client has it. To move a sprite, use the list's remove().",
+                entity.label,
+            )
+            return
+        if not entity.retired and (physics := entity.physics) is not None:
+            parts = entity.physics_parts()
+            physics.claim(parts, entity.key)
+            physics.reinstate(entity.sprite, entity.engine_entry)
+            physics.restore(parts)
+            self._simulation.spaces.link(entity)
+        if entity.owner and (
+            entity.membership.killed or entity.owner.id not in self._simulation.peers
+        ):
+            entity.owner = None
+            entity.step = entity.step if entity.traits.everyone else None
+        entity.predictor, entity.membership.killed = entity.owner, False
+        self._enter(entity)
+        if entity.custom is not None:
+            entity.custom.attach_components()

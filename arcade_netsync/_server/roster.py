@@ -1,0 +1,130 @@
+"""The server's peers: players and bots, with the input of each in this tick."""
+
+import itertools
+
+from .._errors import UsageError, printable
+from .._game.controls import Input
+from .._game.peer import Peer
+from .._limits import MAX_NAME_LENGTH, MAX_REASON_LENGTH
+from .._replication.server_entity import ServerEntity
+from .._replication.table import Table
+from .._simulation.channels import Channel
+from .._simulation.entity import PEER_SOURCE
+from .._simulation.roster import Roster
+from .._simulation.simulation import Simulation
+from .._wire.handshake import Bye
+from .lifecycle import ServerLifecycle
+from .session import Player
+
+
+class ServerRoster(Roster[ServerEntity]):
+    """Each peer has an entity too, so that its name travels as a sprite does."""
+
+    def __init__(
+        self, simulation: Simulation[ServerEntity], table: Table, lifecycle: ServerLifecycle
+    ) -> None:
+        super().__init__(simulation.index)
+        # The peers that have a client.
+        self.players: dict[Peer, Player] = {}
+        self._simulation = simulation
+        self._world = simulation.world
+        self._codec = simulation.rules.controls
+        self._table = table
+        self._lifecycle = lifecycle
+        self._peer_ids = itertools.count(1)
+        self._peer_entities: dict[Peer, ServerEntity] = {}
+        self._bots: dict[Peer, tuple[bytes, Input]] = {}
+        self._kicked_bots: dict[Peer, None] = {}
+
+    def take_inputs(self, tick: int) -> None:
+        codec = self._codec
+        for peer, player in self.players.items():
+            inputs = player.inputs
+            if inputs.wakes_at <= tick:
+                inputs.advance(tick)
+            peer.controls = inputs.controls
+        for peer, (known, controls) in self._bots.items():
+            record = codec.take(peer.controls)
+            self._bots[peer] = record, controls if record == known else codec.decode(record)
+
+    def remove_kicked_bots(self) -> None:
+        while self._kicked_bots:
+            self.remove_peer(self._kicked_bots.popitem()[0])
+
+    def controls_for(self, entity: ServerEntity) -> Input | None:
+        peer = entity.owner
+        if peer is None:
+            return None
+        player = self.players.get(peer)
+        record, controls = (player.inputs.record, peer.controls) if player else self._bots[peer]
+        if entity.traits.everyone:
+            entity.last_input = self._codec.without_presses(record)
+        return controls
+
+    def record_of(self, peer: Peer) -> bytes:
+        return self.players[peer].inputs.record if peer in self.players else self._bots[peer][0]
+
+    def set_owner(self, sprite: object, peer: Peer | None) -> None:
+        self._lifecycle.hand_over(
+            self._simulation.references.own_entity(sprite, "set_owner"),
+            self._simulation.references.checked_owner(peer),
+        )
+
+    def set_player(self, peer: Peer, sprite: object) -> None:
+        if self._simulation.references.checked_owner(peer) is None:
+            raise UsageError("set_player() takes a peer first, and then its sprite.")
+        key = (
+            0
+            if sprite is None
+            else self._simulation.references.own_entity(sprite, "set_player").key
+        )
+        self.chosen_players[peer.id] = key
+        self._table.set_channel(self._peer_entities[peer], Channel.PLAYER, key)
+
+    def add_peer(self, name: str) -> Peer:
+        number = next(self._peer_ids)
+        peer = self._simulation.peers[number] = self._simulation.references.new_peer(
+            number, name or f"Player {number}"
+        )
+        stepping, self._simulation.stepping = self._simulation.stepping, None
+        self._peer_entities[peer] = self._lifecycle.create(
+            PEER_SOURCE, [number, peer.name], {}, None, None
+        )
+        self._simulation.stepping = stepping
+        return peer
+
+    def add_bot(self, name: str) -> Peer:
+        codec = self._codec
+        peer = self.add_peer(printable(str(name), MAX_NAME_LENGTH))
+        peer.controls = codec.controls()
+        self._bots[peer] = codec.neutral, codec.decode(codec.neutral)
+        stepping, self._simulation.stepping = self._simulation.stepping, None
+        self._world.on_join(peer)
+        self._simulation.stepping = stepping
+        return peer
+
+    def kick(self, peer: Peer, reason: str) -> None:
+        if not isinstance(peer, Peer):
+            raise UsageError(
+                f"kick() takes a peer, not {peer!r}. For a sprite, use net.owner(sprite)."
+            )
+        if peer._world is not self._world:
+            raise UsageError("kick() was given a peer of another World. Use self.net.peers.")
+        if peer in self._bots:
+            self._kicked_bots[peer] = None
+        elif peer in self.players:
+            text = printable(str(reason), MAX_REASON_LENGTH)
+            ending = f"Kicked by the server: {text}" if text else "Kicked by the server."
+            self.players[peer].ending = Bye(ending, "kicked")
+
+    def remove_peer(self, peer: Peer) -> None:
+        peer.connected = False
+        try:
+            self._world.on_leave(peer)
+        finally:
+            self._lifecycle.clear_away(peer)
+            self._lifecycle.destroy(self._peer_entities.pop(peer))
+            for collection in (self.players, self._bots, self._kicked_bots):
+                collection.pop(peer, None)
+            self.chosen_players.pop(peer.id, None)
+            del self._simulation.peers[peer.id]

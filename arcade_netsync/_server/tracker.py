@@ -1,0 +1,16 @@
+"""The way in which a feature follows the server's sprites, to tell clients through its channels."""
+
+from .._replication.server_entity import ServerEntity
+
+
+class Tracker:
+    """Override what you need, and list it in `ServerSimulation`'s `trackers`."""
+
+    def add(self, entity: ServerEntity) -> None:
+        """It has entered the match, or has come back."""
+
+    def remove(self, entity: ServerEntity) -> None:
+        """It is about to leave the match."""
+
+    def capture(self, world_entity: ServerEntity) -> None:
+        """A snapshot is about to be taken: the time for `Table.set_channel`."""

@@ -1,0 +1,37 @@
+"""Events and effects, as far as both sides treat them alike."""
+
+import abc
+from collections.abc import Callable
+from typing import Any, Generic
+
+from .._game.services import MessageService
+from .calls import Call
+from .entity import entity_or_none
+from .index import E
+from .simulation import Simulation
+
+
+class Messenger(MessageService, Generic[E]):
+    """Finds the sprite that each is about."""
+
+    def __init__(self, simulation: Simulation[E]) -> None:
+        self._simulation = simulation
+        self._calls = simulation.calls
+
+    @abc.abstractmethod
+    def announce(self, call: Call, entity: E | None) -> None:
+        """Have every client that sees the entity run this once."""
+
+    def emit(self, message: object, sprite: object) -> None:
+        entity = (
+            self._simulation.stepping
+            if sprite is None
+            else self._simulation.references.own_entity(sprite, "emit")
+        )
+        self.announce(self._calls.of_message(message, "client"), entity)
+
+    def emit_effect(self, show: Callable[..., object], args: tuple[Any, ...], kwargs: Any) -> bool:
+        call = self._calls.of_effect(show, args, kwargs)
+        about = filter(None, map(entity_or_none, (*args, *kwargs.values())))
+        self.announce(call, next(about, self._simulation.stepping))
+        return True

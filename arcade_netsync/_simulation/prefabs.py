@@ -1,0 +1,126 @@
+"""Running `setup` and prefabs, and taking apart what they made."""
+
+import gc
+from collections.abc import Callable
+from typing import Any, Generic
+
+from .._errors import UsageError
+from .._game.components import ServerAuthoritative
+from .._game.methods import Recipe
+from .._game.peer import Peer
+from .._game.values import copy_of
+from .._limits import MAX_VALUE_BYTES
+from .._wire.packing import pack, within
+from .attach import add_entity
+from .building import build
+from .entity import PEER_SOURCE, WORLD_ID, Marker
+from .index import E
+from .membership import ListWatcher
+from .references import Mentions
+from .scope import Scope
+from .simulation import Simulation
+
+# In attached sprites.
+_LARGE_LEVEL = 2000
+
+
+class Prefabs(Generic[E]):
+    """The one builder: for the server, a client's own spawns, and all that a late joiner gets."""
+
+    def __init__(
+        self, simulation: Simulation[E], entity_class: type[E], watcher: ListWatcher
+    ) -> None:
+        self._simulation = simulation
+        self._rules = simulation.rules
+        self._world = simulation.world
+        self._entity_class = entity_class
+        self._watcher = watcher
+
+    def new_scope(self, owner: Peer | None, seed: int) -> Scope:
+        return Scope(
+            lambda sprite, peer: self._entity_class(self._simulation, sprite, peer), owner, seed
+        )
+
+    def run_setup(self) -> E:
+        fields, scope = self._rules.fields, self.new_scope(None, WORLD_ID)
+        scope.name = "the World"
+
+        def setup() -> Any:
+            for name, field in fields.items():
+                setattr(self._world, name, copy_of(field.initial))
+            self._world.setup()
+            entity = add_entity(scope, Marker(), ())
+            entity.holder = self._world
+            entity.set_components({ServerAuthoritative: ServerAuthoritative._of(fields)})
+            return entity.sprite
+
+        root: E = build(self._simulation, self._watcher, scope, setup, lambda root: WORLD_ID)
+        if len(scope.attached) >= _LARGE_LEVEL:
+            # So many new objects make a full collection due, which would stall the game later.
+            gc.collect()
+        return root
+
+    def encode_recipe(self, recipe: object) -> tuple[int, list[Any], Mentions]:
+        """Its prefab's number, its raw arguments, and the sprites and peers among them."""
+        if not isinstance(recipe, Recipe) or recipe._build not in self._rules.sources:
+            raise UsageError(
+                f"spawn() takes what a @prefab method returns, not {recipe!r}. Mark the method "
+                "with @net.prefab and call it: self.spawn(self.player())."
+            )
+        source = self._rules.sources[recipe._build]
+        prefab = self._rules.prefabs[source - 1]
+        with self._simulation.references.noting() as mentioned:
+            arguments = prefab.to_wire(
+                recipe._args, recipe._kwargs, self._simulation.values, "prefab"
+            )
+        if arguments and len(pack(arguments)) > MAX_VALUE_BYTES:
+            raise UsageError(
+                f"The arguments of the prefab {prefab.name!r} take more than {MAX_VALUE_BYTES:,} "
+                "bytes. Pass a file name or a seed instead of the data."
+            )
+        return source, arguments, mentioned
+
+    def run(
+        self,
+        source: int,
+        arguments: Any,
+        mentioned: Mentions,
+        scope: Scope,
+        choose_key: Callable[[E], int],
+    ) -> E:
+        run: Callable[[], Any] = Marker
+        scope.name = "a peer"
+        if source != PEER_SOURCE:
+            prefab = self._rules.prefabs[within(source, 1, len(self._rules.prefabs)) - 1]
+            scope.name = prefab.name
+            with self._simulation.references.resolving(mentioned):
+                run = prefab.bound(self._world, arguments, self._simulation.values)
+        root: E = build(
+            self._simulation, self._watcher, scope, lambda: self._unwrapped(run()), choose_key
+        )
+        root.source, root.arguments = source, arguments
+        return root
+
+    def _unwrapped(self, result: Any) -> Any:
+        """A prefab may end with `return self.other_prefab()`."""
+        while isinstance(result, Recipe):
+            result = result._build(self._world, *result._args, **result._kwargs)
+        return result
+
+    def dismantle(self, entity: E) -> None:
+        """Take a sprite, and what its prefab added if it is a root, out of the World for good."""
+        physics, contents = entity.physics, entity.contents
+        self._simulation.spaces.unlink(entity)
+        type(entity.sprite).remove_from_sprite_lists(entity.sprite)
+        if contents is None:
+            return
+        for sprite, sprites in contents.borrowed:
+            if sprite in sprites:
+                sprites.remove(sprite)
+        for membership in contents.scenery:
+            sprite = membership.sprite
+            if sprite.sprite_lists is membership:
+                sprite.sprite_lists = list(membership)
+                if physics is not None:
+                    physics.release(sprite)
+                sprite.kill()
