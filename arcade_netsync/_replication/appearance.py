@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from .._game.appearance import Appearance
-from .._simulation.channels import LOOKS, Channel
+from .._simulation.channels import LOOKS, ChannelId
 from .server_entity import ServerEntity
 
 
@@ -16,7 +16,7 @@ def looks_of(entity: ServerEntity) -> Iterator[tuple[int, str, Callable[[Any], o
     number_of = partial(entity.records[Appearance].number_of, label=entity.label)
     for channel, name in LOOKS.items():
         if hasattr(entity.sprite, name):
-            yield int(channel), name, number_of if channel == Channel.TEXTURE else _plain_look
+            yield int(channel), name, number_of if channel == ChannelId.TEXTURE else _plain_look
 
 
 def _plain_look(value: Any) -> Any:

@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 
 from .._game.components import Interest
 from .._game.peer import Peer
-from .._simulation.entity import Entity, Host
+from .._simulation.entity import Entity, EntityHost
 from .._simulation.poses import Point, Pose
 
 
@@ -23,7 +23,7 @@ class Need(NamedTuple):
 class ServerEntity(Entity):
     """What clients must be told to build it. It is `present` for as long as it is in the match."""
 
-    def __init__(self, host: Host, sprite: Any, owner: Peer | None) -> None:
+    def __init__(self, host: EntityHost, sprite: Any, owner: Peer | None) -> None:
         super().__init__(host, sprite, owner)
         # For a root: where it was put, if that matters to the last bit, and its dice's seed.
         self.place: Point | None = None
@@ -32,7 +32,7 @@ class ServerEntity(Entity):
         self.needs: list[Need | Peer] = []
         # The roots whose arguments were in this root's family.
         self.needed_by: WeakKeyDictionary[ServerEntity, None] | None = None
-        # The values of the library's own fields, by `Channel`.
+        # The values of the library's own fields, by `ChannelId`.
         self.channels: dict[int, Any] = {}
         # Out of the match only because nothing lists or holds it. See `Sweeper`.
         self.retired = False

@@ -13,7 +13,7 @@ from .._game.changes import is_unchanged
 from .._game.components import Interest
 from .._game.values import Values
 from .._limits import MAX_SLOTS
-from .._simulation.channels import Channel
+from .._simulation.channels import ChannelId
 from .._simulation.entity import Marker
 from .._wire.handshake import Terms
 from .._wire.snapshots import TELEPORT_STEPS
@@ -102,7 +102,7 @@ class Table:
         else:
             self._pending.pop(entity, None)
 
-    def set_channel(self, entity: ServerEntity, channel: Channel, value: Any) -> None:
+    def set_channel(self, entity: ServerEntity, channel: ChannelId, value: Any) -> None:
         """A list or dict may be changed in place, and set again."""
         if value is not None or channel in entity.channels:
             entity.channels[channel] = value
@@ -158,7 +158,7 @@ class Table:
             if (row := self.row_of(entity)) is not None:
                 if channel not in row.fields:
                     row.fields[int(channel)] = SentField(
-                        row, int(channel), Channel(channel).name.lower()
+                        row, int(channel), ChannelId(channel).name.lower()
                     )
                 field, value = row.fields[channel], entity.channels[channel]
                 if not is_unchanged(field.memo, value):

@@ -5,7 +5,7 @@ from weakref import WeakKeyDictionary
 from .._replication.server_entity import ServerEntity
 from .._replication.table import Table
 from .._simulation.carrying import Carrying
-from .._simulation.channels import Channel
+from .._simulation.channels import ChannelId
 from .._simulation.entity import Mount
 from .._simulation.simulation import Simulation
 from .tracker import Tracker
@@ -24,7 +24,7 @@ class ServerCarrying(Carrying[ServerEntity], Tracker):
         if entity.present:
             self.pick_up_or_drop(entity, mount)
             self.mounted_at[entity] = self._table.index + 1
-            self._table.set_channel(entity, Channel.MOUNT, mount and tuple(mount))
+            self._table.set_channel(entity, ChannelId.MOUNT, mount and tuple(mount))
 
     def descendants(self, entity: ServerEntity) -> list[ServerEntity]:
         return [each for each in self._index.carried if entity in self.ancestors(each)]

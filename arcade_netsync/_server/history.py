@@ -13,7 +13,7 @@ from .._replication.table import Table
 from .._rewind.outline import Outline, Outlines
 from .._rewind.seen_frame import Movers
 from .._rewind.targets import Targets
-from .._simulation.channels import Channel
+from .._simulation.channels import ChannelId
 from .._simulation.index import EntityIndex
 from .._simulation.poses import Pose, blend
 from .carrying import ServerCarrying
@@ -62,7 +62,7 @@ class History(Tracker):
     def after_capture(self, edited: list[SentField], shared_clients: bool) -> None:
         """`shared_clients` is whether any client has several players, who predict each other."""
         for field in edited:
-            if field.number == Channel.SCALE:
+            if field.number == ChannelId.SCALE:
                 self._note_scale(field.row.entity)
         group = self.index.compensated
         if self._version != group.version:

@@ -15,7 +15,7 @@ from .._replication import stand_ins
 from .._replication.server_entity import Need, ServerEntity
 from .._replication.table import Table
 from .._simulation import placement
-from .._simulation.channels import Channel
+from .._simulation.channels import ChannelId
 from .._simulation.entity import WORLD_ID, derived_key, entity_or_none
 from .._simulation.membership import Membership
 from .._simulation.poses import Point, checked_point
@@ -193,7 +193,7 @@ class ServerLifecycle:
     def _say_if_shot(self, root: ServerEntity, owner: Peer | None) -> None:
         """Unless they are told, clients take a root for a shot if its key is not its id."""
         if owner is not None and root.is_shot != (root.key != root.id):
-            self._table.set_channel(root, Channel.SHOT, root.is_shot)
+            self._table.set_channel(root, ChannelId.SHOT, root.is_shot)
 
     def _enter(self, entity: ServerEntity) -> None:
         entity.present, entity.retired = True, False

@@ -13,7 +13,7 @@ from .._errors import UsageError
 from .._replication.server_entity import ServerEntity
 from .._replication.table import Table
 from .._simulation.arcade_hooks import layers_of
-from .._simulation.channels import Channel
+from .._simulation.channels import ChannelId
 from .._simulation.list_ids import Binding, ListIds
 from .._simulation.membership import RANK_STEP, Membership, membership_of, rank_of
 from .._simulation.simulation import Simulation
@@ -116,7 +116,7 @@ class ListTracker:
                     self._send(membership)
         if self._ids.scenes:
             scenes = {each.id: self._layers_of(each.value) for each in self._ids.scenes}
-            self._table.set_channel(world_entity, Channel.SCENES, scenes)
+            self._table.set_channel(world_entity, ChannelId.SCENES, scenes)
 
     def _layers_of(self, scene: Any) -> tuple[str | tuple[str, str], ...]:
         """Their names. A list that had an id before it became this layer comes with that id."""
@@ -157,7 +157,7 @@ class ListTracker:
                 )
         if membership.entity is not None:
             placement = (left, joined) if left or joined else None
-            self._table.set_channel(membership.entity, Channel.LISTS, placement)
+            self._table.set_channel(membership.entity, ChannelId.LISTS, placement)
         elif now:
             self._send_scenery(membership, (left, joined))
         else:  # In no list at all. True says that its body is still in Arcade's engine.
@@ -169,13 +169,13 @@ class ListTracker:
         pairs = zip(membership.given.items(), membership.origins, strict=False)
         for (sprites, rank), binding in pairs:
             if binding.id is not None:
-                scenery = root.channels.get(Channel.SCENERY) or {}
+                scenery = root.channels.get(ChannelId.SCENERY) or {}
                 places = scenery.setdefault((binding.id, len(root.contents.by_list[sprites])), {})
                 place = round((rank - root.id) / RANK_STEP)
                 places[place] = placement
                 if placement == ((), ()):
                     del places[place]
-                self._table.set_channel(root, Channel.SCENERY, scenery)
+                self._table.set_channel(root, ChannelId.SCENERY, scenery)
                 return
 
     def _warn_of_strangers(self, binding: Binding) -> None:

@@ -5,7 +5,7 @@ import math
 from .._physics.joints import SPACE_MEASURES, measure, measure_names
 from .._replication.server_entity import ServerEntity
 from .._replication.table import Table
-from .._simulation.channels import Channel
+from .._simulation.channels import ChannelId
 from .tracker import Tracker
 
 
@@ -32,17 +32,17 @@ class PhysicsTracker(Tracker):
         if (physics := world_entity.physics) is None:
             return
         send = self._table.set_channel
-        send(world_entity, Channel.SPACE, measure(physics.space, SPACE_MEASURES))
+        send(world_entity, ChannelId.SPACE, measure(physics.space, SPACE_MEASURES))
         for root in self._with_joints:
             assert root.contents is not None
             joints = root.contents.joints
             in_use = physics.in_use(joints)
             measures = [measure(j, measure_names(j)) if j in in_use else None for j in joints]
-            send(root, Channel.JOINTS, measures)
+            send(root, ChannelId.JOINTS, measures)
         if physics.space.sleep_time_threshold < math.inf:
             for entity in self._obstacles:
                 body = entity.body
                 if body.is_sleeping:
-                    send(entity, Channel.ASLEEP, (*body.position, body.angle))
-                elif entity.channels.get(Channel.ASLEEP):
-                    send(entity, Channel.ASLEEP, None)
+                    send(entity, ChannelId.ASLEEP, (*body.position, body.angle))
+                elif entity.channels.get(ChannelId.ASLEEP):
+                    send(entity, ChannelId.ASLEEP, None)

@@ -8,7 +8,7 @@ from .._game.peer import Peer
 from .._limits import MAX_NAME_LENGTH, MAX_REASON_LENGTH
 from .._replication.server_entity import ServerEntity
 from .._replication.table import Table
-from .._simulation.channels import Channel
+from .._simulation.channels import ChannelId
 from .._simulation.entity import PEER_SOURCE
 from .._simulation.roster import Roster
 from .._simulation.simulation import Simulation
@@ -79,7 +79,7 @@ class ServerRoster(Roster[ServerEntity]):
             else self._simulation.references.own_entity(sprite, "set_player").key
         )
         self.chosen_players[peer.id] = key
-        self._table.set_channel(self._peer_entities[peer], Channel.PLAYER, key)
+        self._table.set_channel(self._peer_entities[peer], ChannelId.PLAYER, key)
 
     def add_peer(self, name: str) -> Peer:
         number = next(self._peer_ids)

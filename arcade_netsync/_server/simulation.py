@@ -13,7 +13,7 @@ from .._replication.server_entity import ServerEntity
 from .._replication.table import Table
 from .._rewind.queries import Rewind
 from .._simulation import placement
-from .._simulation.channels import Channel
+from .._simulation.channels import ChannelId
 from .._simulation.pause import NEVER_PAUSED, Pause
 from .._simulation.poses import Point
 from .._simulation.simulation import Simulation
@@ -75,7 +75,7 @@ class ServerSimulation(Simulation[ServerEntity]):
         """Take snapshot number `index`."""
         self.lifecycle.before_snapshot()
         if self.pause != NEVER_PAUSED:
-            self.table.set_channel(self.root, Channel.PAUSE, tuple(self.pause))
+            self.table.set_channel(self.root, ChannelId.PAUSE, tuple(self.pause))
         for tracker in self.trackers:
             tracker.capture(self.root)
         changes = self.table.capture(index)

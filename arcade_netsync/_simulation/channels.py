@@ -8,7 +8,7 @@ import enum
 from .._game.values import DICT, TUPLE
 
 
-class Channel(enum.IntEnum):
+class ChannelId(enum.IntEnum):
     """What a sprite, a prefab's root, a peer or the World carries besides its fields."""
 
     LISTS = -1
@@ -31,20 +31,20 @@ class Channel(enum.IntEnum):
 
 # The attributes that `Appearance` sends. A predicted sprite has the last two in its exact state.
 LOOKS = {
-    Channel.TEXTURE: "texture",
-    Channel.COLOR: "color",
-    Channel.SCALE: "scale",
-    Channel.VISIBLE: "visible",
-    Channel.CHANGE_X: "change_x",
-    Channel.CHANGE_Y: "change_y",
+    ChannelId.TEXTURE: "texture",
+    ChannelId.COLOR: "color",
+    ChannelId.SCALE: "scale",
+    ChannelId.VISIBLE: "visible",
+    ChannelId.CHANGE_X: "change_x",
+    ChannelId.CHANGE_Y: "change_y",
 }
 
 # The raw values that stand for a channel that has not been sent, where one may come later.
 UNSET: dict[int, object] = {
-    Channel.LISTS: None,
-    Channel.SCENERY: [DICT],
-    Channel.ASLEEP: None,
-    Channel.MOUNT: None,
-    Channel.PLAYER: 0,
-    Channel.PAUSE: [TUPLE, False, 0, 0],
+    ChannelId.LISTS: None,
+    ChannelId.SCENERY: [DICT],
+    ChannelId.ASLEEP: None,
+    ChannelId.MOUNT: None,
+    ChannelId.PLAYER: 0,
+    ChannelId.PAUSE: [TUPLE, False, 0, 0],
 }

@@ -31,7 +31,7 @@ PEER_SOURCE = 0
 _DERIVED = 1 << 41
 
 
-class Host(Protocol):
+class EntityHost(Protocol):
     """The simulation that an entity is in, for calls that start from a sprite."""
 
     @property
@@ -98,7 +98,7 @@ class Follower:
 class Entity:
     """What the server and a client both know of a sprite."""
 
-    def __init__(self, host: Host, sprite: Any, owner: Peer | None) -> None:
+    def __init__(self, host: EntityHost, sprite: Any, owner: Peer | None) -> None:
         self.host = host
         self.sprite = sprite
         # What has the fields: the sprite, its `custom`, or the World.

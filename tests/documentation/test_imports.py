@@ -3,6 +3,7 @@
 import ast
 import graphlib
 import re
+from collections import Counter
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -62,3 +63,12 @@ def test_the_server_and_the_client_know_nothing_of_each_other():
         for other in others
     }
     assert not sides & {("_server", "_client"), ("_client", "_server")}
+
+
+def test_no_two_classes_have_one_name():
+    names = Counter(
+        name
+        for file in (ROOT / "arcade_netsync").rglob("*.py")
+        for name in re.findall(r"^class (\w+)", file.read_text("utf-8"), re.M)
+    )
+    assert [name for name, count in names.items() if count > 1] == []

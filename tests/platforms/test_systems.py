@@ -48,12 +48,12 @@ def test_ctrl_c_is_taken_from_pyglet_on_a_mac_but_not_from_the_game(module, take
 ALT_GR = """
 import arcade
 from arcade import gui, key
-from arcade_netsync._ui.menu.widgets import Field
+from arcade_netsync._ui.menu.widgets import TextBox
 
 window = arcade.Window(300, 100)
 window.get_clipboard_text = lambda: "CODE"
 ui = gui.UIManager()
-field = ui.add(Field("", 280))
+field = ui.add(TextBox("", 280))
 field.activate()
 ui.on_key_press(key.V, key.MOD_CTRL | key.MOD_COMMAND)
 ui.on_key_press(key.V, key.MOD_CTRL | key.MOD_ALT)

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from ..._game.components import Drawing
-from ..._simulation.channels import Channel
+from ..._simulation.channels import ChannelId
 from ..._simulation.poses import Pose, gap
 from ..._wire.packing import within
 from ..._wire.snapshots import Spawn
@@ -107,7 +107,7 @@ class Updater:
     def place(self, entity: ClientEntity, pose: Pose, sprite_too: bool) -> None:
         """A sprite that is interpolated is placed by that, but its body takes each pose at once."""
         scale = self._replica.ring.scale
-        exact = entity.channels.get(Channel.ASLEEP) and not entity.simulated
+        exact = entity.channels.get(ChannelId.ASLEEP) and not entity.simulated
         if sprite_too:
             # What the prefab placed to the last bit is better than its rounded pose.
             x, y, turn = gap(entity.pose, pose)

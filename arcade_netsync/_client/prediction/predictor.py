@@ -10,7 +10,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from ..._simulation.channels import Channel
+from ..._simulation.channels import ChannelId
 from ..._simulation.state import Saved
 from ..._wire.snapshots import States, checksum_of
 from ..drawing.receiver import Receiver
@@ -127,7 +127,7 @@ class Predictor:
         urgency = Urgency.REPLAY
         if ours is not None:
             urgency = self.reconciler.compare(
-                tick, ours, official.states, excused=Channel.PAUSE in unreplayed
+                tick, ours, official.states, excused=ChannelId.PAUSE in unreplayed
             )
         waited = (self.tick - self._replayed_at) / self._terms.tick_rate
         if tick > self.tick:
@@ -202,7 +202,7 @@ class Predictor:
         ticks = [
             n for n in range(start + 1, self.tick + 1) if replay and n in self._players.first.taken
         ]
-        resumed = Channel.PAUSE in unreplayed and not simulation.paused
+        resumed = ChannelId.PAUSE in unreplayed and not simulation.paused
         unreplayed.clear()
         self._replayed_at, self._shared.busy_frame = self.tick, True
         self.rivals.late.clear()

@@ -11,14 +11,14 @@ from typing import Any
 
 from ..._errors import Malformed
 from ..._game.appearance import Appearance
-from ..._simulation.channels import LOOKS, Channel
+from ..._simulation.channels import LOOKS, ChannelId
 from ..._simulation.index import Group
 from .channels import Feature
 from .entity import ClientEntity
 from .timeline import Timeline
 
 # A predicted sprite has its velocity in its exact state.
-_PREDICTED = Channel.TEXTURE, Channel.COLOR, Channel.SCALE, Channel.VISIBLE
+_PREDICTED = ChannelId.TEXTURE, ChannelId.COLOR, ChannelId.SCALE, ChannelId.VISIBLE
 _read = attrgetter(*(LOOKS[channel] for channel in _PREDICTED))
 
 
@@ -71,29 +71,29 @@ class ClientAppearance(Feature):
     def _show_servers(self, names: list[tuple[ClientEntity, int]]) -> None:
         for entity, channel in names:
             if channel in entity.channels and entity.simulated:
-                setattr(entity.sprite, LOOKS[Channel(channel)], entity.channels[channel])
+                setattr(entity.sprite, LOOKS[ChannelId(channel)], entity.channels[channel])
 
     def _show_later(self, entity: ClientEntity, channel: int, value: Any) -> None:
         if not entity.simulated:
             self._show(entity, channel, value)
 
     def _show(self, entity: ClientEntity, channel: int, value: Any) -> None:
-        setattr(entity.sprite, LOOKS[Channel(channel)], value)
-        self.rescalings += channel == Channel.SCALE
+        setattr(entity.sprite, LOOKS[ChannelId(channel)], value)
+        self.rescalings += channel == ChannelId.SCALE
 
 
 def _checked(entity: ClientEntity, channel: int, value: Any) -> Any:
     """What to assign to the sprite for a value from the wire."""
-    if not entity.traits.has_appearance or not hasattr(entity.sprite, LOOKS[Channel(channel)]):
+    if not entity.traits.has_appearance or not hasattr(entity.sprite, LOOKS[ChannelId(channel)]):
         raise Malformed("a look for a sprite that has none")
-    if channel == Channel.TEXTURE:
+    if channel == ChannelId.TEXTURE:
         return entity.records[Appearance].numbered(value)
-    length = {Channel.COLOR: 4, Channel.SCALE: 2}.get(Channel(channel))
+    length = {ChannelId.COLOR: 4, ChannelId.SCALE: 2}.get(ChannelId(channel))
     numbers = value if length and type(value) is tuple and len(value) == length else [value]
     if len(numbers) != (length or 1) or not all(isinstance(n, int | float) for n in numbers):
         raise Malformed("a bad look")
-    if channel == Channel.COLOR and not all(type(n) is int and 0 <= n <= 255 for n in numbers):
+    if channel == ChannelId.COLOR and not all(type(n) is int and 0 <= n <= 255 for n in numbers):
         raise Malformed("a bad colour")
-    if channel == Channel.SCALE and not all(abs(n) < 1e6 for n in numbers):
+    if channel == ChannelId.SCALE and not all(abs(n) < 1e6 for n in numbers):
         raise Malformed("a bad scale")
     return value if all(map(math.isfinite, numbers)) else 0

@@ -10,7 +10,7 @@ from typing import Any
 
 from ..._errors import server_only
 from ..._simulation.carrying import Carrying, parse_mount
-from ..._simulation.channels import Channel
+from ..._simulation.channels import ChannelId
 from ..._simulation.entity import Mount
 from ..._simulation.poses import Pose
 from ..._simulation.simulation import Simulation
@@ -22,7 +22,7 @@ from .timeline import Timeline
 class ClientCarrying(Carrying[ClientEntity], Feature):
     """A simulated sprite has its mount from its exact state. Others have it from here."""
 
-    channels = (Channel.MOUNT,)
+    channels = (ChannelId.MOUNT,)
 
     def __init__(
         self,
@@ -86,7 +86,7 @@ class ClientCarrying(Carrying[ClientEntity], Feature):
         if entity.simulated:
             return
         predicted = self.predicted.get(entity)
-        mount = predicted[-1][1] if predicted else parse_mount(entity.channels.get(Channel.MOUNT))
+        mount = predicted[-1][1] if predicted else parse_mount(entity.channels.get(ChannelId.MOUNT))
         if mount != entity.mount:
             self.parent_angles[entity] = entity.pose[2]
             self.set_mount(entity, mount)

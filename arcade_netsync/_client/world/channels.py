@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, ClassVar
 
 from ..._errors import Malformed
-from ..._simulation.channels import Channel
+from ..._simulation.channels import ChannelId
 from ..._wire.packing import shaped
 from .entity import ClientEntity
 
@@ -12,9 +12,9 @@ from .entity import ClientEntity
 class Feature:
     """A client's half of a feature. Override what you need, and list it in `ClientSimulation`."""
 
-    channels: ClassVar[tuple[Channel, ...]] = ()
+    channels: ClassVar[tuple[ChannelId, ...]] = ()
     # Those of them on which predictions rest, so that a change calls for a replay.
-    replayed: ClassVar[tuple[Channel, ...]] = ()
+    replayed: ClassVar[tuple[ChannelId, ...]] = ()
 
     def take(self, entity: ClientEntity, channel: int, value: Any, snapshot: int | None) -> None:
         """Check a value, raising `Malformed`, and act on it. Keep it in `entity.channels`.

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..._game.components import Drawing
 from ..._game.peer import Peer
-from ..._simulation.entity import Entity, Host
+from ..._simulation.entity import Entity, EntityHost
 from ..._simulation.poses import Pose
 
 
@@ -28,7 +28,7 @@ class Life(enum.Enum):
 class ClientEntity(Entity):
     """Only `Lifecycle` changes `life` and `present`."""
 
-    def __init__(self, host: Host, sprite: Any, owner: Peer | None) -> None:
+    def __init__(self, host: EntityHost, sprite: Any, owner: Peer | None) -> None:
         super().__init__(host, sprite, owner)
         self.life = Life.BUILT
         self.drawing = Drawing.AS_IT_ARRIVES

@@ -5,7 +5,7 @@ from typing import Any
 
 from ..._errors import Malformed
 from ..._game.values import copy_of
-from ..._simulation.channels import Channel
+from ..._simulation.channels import ChannelId
 from .channels import Feature
 from .entity import ClientEntity, Life
 from .lists import ClientLists
@@ -15,7 +15,7 @@ from .timeline import Change, Timeline
 class ListNews(Feature):
     """Gathers it until `changes` is asked for."""
 
-    channels = Channel.LISTS, Channel.SCENERY, Channel.SCENES
+    channels = ChannelId.LISTS, ChannelId.SCENERY, ChannelId.SCENES
 
     def __init__(self, lists: ClientLists, timeline: Timeline) -> None:
         self._lists = lists
@@ -26,9 +26,9 @@ class ListNews(Feature):
         self._scenes_changed = False
 
     def take(self, entity: ClientEntity, channel: int, value: Any, snapshot: int | None) -> None:
-        if channel == Channel.LISTS:
+        if channel == ChannelId.LISTS:
             self._placements[entity] = snapshot
-        elif channel == Channel.SCENES:
+        elif channel == ChannelId.SCENES:
             self._scenes, self._scenes_changed = value, True
         elif entity.contents is None:
             raise Malformed("scenery for a part")
@@ -60,10 +60,14 @@ class ListNews(Feature):
         lists = self._lists
         changes: list[Change] = [lists.begin_batch, self.arrange_scenes]
         for root, old in self._scenery.items():
-            changes.append(partial(lists.place_scenery, root, old, root.channels[Channel.SCENERY]))
+            changes.append(
+                partial(lists.place_scenery, root, old, root.channels[ChannelId.SCENERY])
+            )
         prompt = []
         for entity, index in self._placements.items():
-            changes.append(partial(lists.place, entity.membership, entity.channels[Channel.LISTS]))
+            changes.append(
+                partial(lists.place, entity.membership, entity.channels[ChannelId.LISTS])
+            )
             if index is None or not entity.is_interpolated:
                 prompt.append(entity.membership)
             else:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..._simulation.channels import Channel
+from ..._simulation.channels import ChannelId
 from ..._simulation.pause import Pause
 from ..._simulation.simulation import Simulation
 from .channels import Feature, unpacked
@@ -12,7 +12,7 @@ from .entity import ClientEntity
 class ClientPause(Feature):
     """The replay that follows skips, or makes up, the ticks since the change."""
 
-    channels = replayed = (Channel.PAUSE,)
+    channels = replayed = (ChannelId.PAUSE,)
 
     def __init__(self, simulation: Simulation[ClientEntity]) -> None:
         self._simulation = simulation

@@ -11,7 +11,7 @@ from ..._physics.approximate import require_sane
 from ..._physics.chipmunk import handlers_muted
 from ..._physics.joints import SPACE_MEASURES, measure_names, set_measures
 from ..._physics.space import Part
-from ..._simulation.channels import Channel
+from ..._simulation.channels import ChannelId
 from ..._simulation.simulation import Simulation
 from .channels import Feature, unpacked
 from .entity import ClientEntity
@@ -20,24 +20,24 @@ from .entity import ClientEntity
 class ClientPhysics(Feature):
     """Sets those as they arrive, and again before each replay, since ticks may change them."""
 
-    channels = Channel.JOINTS, Channel.SPACE, Channel.ASLEEP
-    replayed = Channel.JOINTS, Channel.SPACE
+    channels = ChannelId.JOINTS, ChannelId.SPACE, ChannelId.ASLEEP
+    replayed = ChannelId.JOINTS, ChannelId.SPACE
 
     def __init__(self, simulation: Simulation[ClientEntity]) -> None:
         self._simulation = simulation
         self._with_joints: dict[ClientEntity, None] = {}
 
     def take(self, entity: ClientEntity, channel: int, value: Any, snapshot: int | None) -> None:
-        if channel == Channel.ASLEEP:
+        if channel == ChannelId.ASLEEP:
             require_sane(() if value is None else unpacked(value, float, float, float))
-        elif channel == Channel.JOINTS and entity.contents is not None:
+        elif channel == ChannelId.JOINTS and entity.contents is not None:
             self._take_joints(entity, value)
-        elif channel == Channel.SPACE and entity is self._simulation.root:
+        elif channel == ChannelId.SPACE and entity is self._simulation.root:
             self._set_space(value)
         else:
             raise Malformed("physics for a sprite that has none")
         entity.channels[channel] = value
-        if channel == Channel.ASLEEP:
+        if channel == ChannelId.ASLEEP:
             _fit_body(entity)
 
     def role_changed(self, entity: ClientEntity) -> None:
@@ -47,10 +47,10 @@ class ClientPhysics(Feature):
         self._with_joints.pop(entity, None)
 
     def roll_back(self, tick: int) -> None:
-        if (space := self._simulation.root.channels.get(Channel.SPACE)) is not None:
+        if (space := self._simulation.root.channels.get(ChannelId.SPACE)) is not None:
             self._set_space(space)
         for root in self._with_joints:
-            self._set_joints(root, root.channels[Channel.JOINTS])
+            self._set_joints(root, root.channels[ChannelId.JOINTS])
 
     def _take_joints(self, root: ClientEntity, measures: Any) -> None:
         assert root.contents is not None
@@ -99,7 +99,7 @@ def _fit_body(entity: ClientEntity) -> None:
     """A body that is not simulated is an obstacle. A static one lets its neighbours sleep."""
     if entity.physics is None or entity.follower is None:
         return
-    asleep_at = None if entity.simulated else entity.channels.get(Channel.ASLEEP)
+    asleep_at = None if entity.simulated else entity.channels.get(ChannelId.ASLEEP)
     obstacle = pymunk.Body.STATIC if asleep_at else pymunk.Body.KINEMATIC
     entity.physics.set_type(entity.body, pymunk.Body.DYNAMIC if entity.simulated else obstacle)
     if asleep_at:
@@ -111,7 +111,7 @@ def parts_in_space(entity: ClientEntity) -> list[Part]:
     parts = [] if entity.body is None or entity.mount is not None else [entity.body]
     if entity.contents is not None:
         measures = zip(
-            entity.contents.joints, entity.channels.get(Channel.JOINTS, ()), strict=False
+            entity.contents.joints, entity.channels.get(ChannelId.JOINTS, ()), strict=False
         )
         broken = {joint for joint, measured in measures if measured is None}
         parts += (part for part in entity.contents.parts if part not in broken)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from ..._errors import Malformed
 from ..._game.controls import Input
 from ..._game.peer import Peer
-from ..._simulation.channels import Channel
+from ..._simulation.channels import ChannelId
 from ..._simulation.roster import Roster
 from ..._simulation.simulation import Simulation
 from .channels import Feature
@@ -28,7 +28,7 @@ class Taken(NamedTuple):
 class ClientRoster(Roster[ClientEntity], Feature):
     """Also hears which sprite stands for each player, and which are only its shots."""
 
-    channels = Channel.PLAYER, Channel.SHOT
+    channels = ChannelId.PLAYER, ChannelId.SHOT
 
     def __init__(self, simulation: Simulation[ClientEntity]) -> None:
         super().__init__(simulation.index)
@@ -63,9 +63,9 @@ class ClientRoster(Roster[ClientEntity], Feature):
         return taken.controls
 
     def take(self, entity: ClientEntity, channel: int, value: Any, snapshot: int | None) -> None:
-        if channel == Channel.PLAYER and Peer in entity.records and type(value) is int:
+        if channel == ChannelId.PLAYER and Peer in entity.records and type(value) is int:
             self.chosen_players[entity.records[Peer].id] = value
-        elif channel == Channel.SHOT and type(value) is bool:
+        elif channel == ChannelId.SHOT and type(value) is bool:
             entity.is_shot = value
             for member in entity.family():
                 self._index.update(member)
