@@ -62,3 +62,10 @@ def test_every_setting_is_listed_with_its_default():
     for name, text in rows.items():
         if isinstance(default := getattr(Config, name), int | float):
             assert text == (str(default) if isinstance(default, bool) else f"{default:g}")
+
+
+def test_the_architecture_names_only_files_that_exist():
+    files = [file.as_posix() for file in (ROOT / "arcade_netsync").rglob("*.py")]
+    named = re.findall(r"`([\w/]+\.py)`", page("architecture.md"))
+    assert len(named) > 50
+    assert [name for name in named if not any(f.endswith(f"/{name}") for f in files)] == []
