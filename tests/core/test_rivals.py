@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 
+import msgpack
 import pytest
 
 import arcade_netsync as net
+from arcade_netsync._wire.connection import FORWARDED
 from arcade_netsync.testing import Match
 from tests.games import BAD_WIFI, LAG, Walk, box, run_until, trace, wander
 
@@ -126,12 +128,12 @@ def test_a_recording_has_each_shot_once(tmp_path):
 
 
 def packets_to_watcher(game, monkeypatch):
-    """The first byte of all that a client is handed while another player moves."""
-    match, kinds = Match(game, link=LAG), []
+    """The inputs that a client is handed while another player moves."""
+    match, payloads = Match(game, link=LAG), []
     session = match.clients[1]._client.session
-    monkeypatch.setattr(session, "take_forwarded", kinds.append)
+    monkeypatch.setattr(session, "take_forwarded", payloads.append)
     wander(match, 3, match.clients[:1])
-    return kinds
+    return payloads
 
 
 def test_nothing_is_passed_on_where_nobody_predicts_or_sees_the_player(monkeypatch):
@@ -149,3 +151,15 @@ def test_a_player_who_leaves_in_mid_move_troubles_nobody():
     match.run(1)
     assert [each.stats.dropped for each in match.clients] == [0, 0]
     assert match.differences() == []
+
+
+@pytest.mark.parametrize(
+    "items", [7, [], [0, 1], [-1], [0, 1, 0, b"short"], [0, "1", 0, b""], [0, 1, 0.5, b""]]
+)
+def test_a_malformed_input_from_the_server_is_dropped(items):
+    match = Match(Rivals, clients=1)
+    [session] = match.server._server.sessions.values()
+    session.connection.send(FORWARDED, msgpack.packb(items), match.time)
+    match.run(0.1)
+    assert match.clients[0].stats.dropped == 1
+    assert match.clients[0].connected

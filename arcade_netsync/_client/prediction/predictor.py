@@ -104,7 +104,7 @@ class Predictor:
         return bool(self.rivals.late) and self.tick - self._replayed_at >= _RIVAL_PATIENCE
 
     def replay_for_rivals(self) -> None:
-        self.reconciler.note_late_input(self.rivals.late[0])
+        self.reconciler.note_late_input(next(iter(self.rivals.late.values())))
         self._screen.to_simulated()
         self._correct(replay=True)
 

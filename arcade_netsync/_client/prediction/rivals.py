@@ -10,7 +10,7 @@ class RivalInputs:
 
     def __init__(self, simulation: ClientSimulation) -> None:
         # The changes that came after their tick was predicted, and so call for a replay.
-        self.late: list[InputChange] = []
+        self.late: dict[tuple[int, int], InputChange] = {}
         self._simulation = simulation
         self._codec = simulation.rules.controls
         self._horizon = 4 * round(MAX_PREDICTION / simulation.dt)
@@ -32,7 +32,7 @@ class RivalInputs:
             if records.get(peer_id) != record:
                 records[peer_id] = record
                 if tick <= predicted:
-                    self.late.append(change)
+                    self.late[peer_id, tick] = change
 
     def use_inputs_of(self, tick: int) -> None:
         self._simulation.roster.rival_inputs = self._known.get(tick, {})
@@ -42,10 +42,10 @@ class RivalInputs:
         codec = self._codec
         return any(
             tick <= until and (codec.has_press(record) or codec.holds_a_button(record))
-            for _, tick, record in self.late
+            for _, tick, record in self.late.values()
         )
 
     def settle(self, tick: int) -> None:
         self._settled = tick
         self._known = {later: each for later, each in self._known.items() if later > tick}
-        self.late = [change for change in self.late if change.tick > tick]
+        self.late = {name: change for name, change in self.late.items() if change.tick > tick}
