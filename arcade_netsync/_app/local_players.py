@@ -9,6 +9,7 @@ from .._errors import NetworkError, UsageError, suggestion
 from .._game.controls import Control, Input
 from .._game.peer import Peer
 from .._input.window_input import WindowInput
+from .._types import Window
 from .advice import warn_of_pad_names
 
 
@@ -57,14 +58,14 @@ class Readers:
     def __init__(self, client: Client, camera: Callable[[], Any]) -> None:
         self.players: list[LocalPlayer] = []
         self._client, self._camera = client, camera
-        self._window: Any = None
+        self._window: Window | None = None
         self._inputs: dict[LocalPlayer | None, WindowInput] = {}
 
     def is_pad_free(self, pad: int) -> bool:
         """Whether no added player has this pad. The first player reads all that are free."""
         return all(each._pad != pad or each._seat.closed for each in self.players)
 
-    def listen_to(self, window: Any) -> None:
+    def listen_to(self, window: Window | None) -> None:
         """Take this window's events from now on, for the players that there are now."""
         if window is not self._window:
             self.close()
@@ -90,6 +91,7 @@ class Readers:
             self._inputs.popitem()[1].close()
 
     def _reader_for(self, player: LocalPlayer | None) -> WindowInput:
+        assert self._window is not None
         shared = self._camera, self._client.latch
         if player is None:
             return WindowInput(self._window, self._client.controls, *shared, self.is_pad_free)

@@ -4,7 +4,7 @@ import math
 from collections import deque
 from collections.abc import Callable
 from functools import partial
-from typing import Any, Protocol
+from typing import Protocol
 
 from .._errors import Malformed, NetworkError, printable
 from .._game.peer import Peer
@@ -13,6 +13,7 @@ from .._limits import MAX_FRAME, MAX_INPUT_DELAY, MAX_ITEMS, MAX_PREDICTION, MAX
 from .._physics.approximate import require_sane
 from .._replication.replica import News
 from .._simulation.state import State
+from .._types import Raw
 from .._wire import notices
 from .._wire.connection import MESSAGES, STATE, VALUES, Connection
 from .._wire.handshake import Terms, Welcome
@@ -63,7 +64,7 @@ class ClientSession:
         self.predictor = Predictor(simulation, self.receiver, players)
         fixed = config.interpolation_delay
         self.clocks = Clocks(terms, welcome.interpolation_delay if fixed is None else fixed)
-        self.tested_shots: deque[list[Any]] = deque(maxlen=SHOTS_KEPT)
+        self.tested_shots: deque[list[Raw]] = deque(maxlen=SHOTS_KEPT)
         # When the server last said that it had cut a rewind short.
         self.capped_at = -math.inf
         self._simulation = simulation
@@ -135,7 +136,7 @@ class ClientSession:
                 "The server sent too many messages before the match had loaded.", kind="dropped"
             )
 
-    def take_notice(self, notice: Any) -> bool:
+    def take_notice(self, notice: Raw) -> bool:
         """True for an event, which belongs in a recording."""
         kind, *parts = notice if type(notice) is list and notice else [None]
         if kind == notices.EVENT:
@@ -300,8 +301,8 @@ class ClientSession:
                     self.receiver.screen.write({entity: State.parse(states[entity.key]).pose})
 
 
-def _parse_shot(parts: list[Any]) -> list[Any]:
-    shot: list[Any] = shaped(parts, list)[0]
+def _parse_shot(parts: list[Raw]) -> list[Raw]:
+    shot: list[Raw] = shaped(parts, list)[0]
     for points in shot:
         if type(points) is not list or len(points) % 2 or len(points) < 4:
             raise Malformed("bad shot")

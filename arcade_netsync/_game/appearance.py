@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from .._errors import Malformed, UsageError
+from .._types import GameSprite, Texture, Value
 from .components import BuiltIn
 
 # A texture can be flipped and turned in this many ways, counting the way that it is.
@@ -28,13 +29,13 @@ class Appearance(BuiltIn):
     def __init__(self, textures: Any = ()) -> None:
         self._listed = list(_textures_in(textures, 0, strict=True))
 
-    def _traits(self) -> dict[str, Any]:
+    def _traits(self) -> dict[str, Value]:
         return {"has_appearance": True}
 
     def _extending(self, earlier: Any) -> BuiltIn:
         return Appearance([earlier._listed, self._listed])
 
-    def _record_for(self, sprite: Any) -> Textures:
+    def _record_for(self, sprite: GameSprite) -> Textures:
         held: list[Any] = [getattr(sprite, "textures", ())]
         for holder in (sprite, *type(sprite).__mro__):
             attributes = getattr(holder, "__dict__", {})
@@ -47,12 +48,12 @@ class Appearance(BuiltIn):
 class Textures:
     """One sprite's textures. A number is a texture's place times 8, plus its orientation."""
 
-    def __init__(self, found: list[Any]) -> None:
+    def __init__(self, found: list[Texture]) -> None:
         self._known = list({_identity(texture): texture for texture in found}.values())
         self._by_number = {_ORIENTATIONS * n: texture for n, texture in enumerate(self._known)}
         self._numbers = {_identity(texture): n for n, texture in self._by_number.items()}
 
-    def number_of(self, texture: Any, label: str) -> int:
+    def number_of(self, texture: Texture, label: str) -> int:
         identity = _identity(texture)
         if identity not in self._numbers:
             for place, known in enumerate(self._known):
@@ -67,7 +68,7 @@ class Textures:
             )
         return self._numbers[identity]
 
-    def numbered(self, number: Any) -> Any:
+    def numbered(self, number: Value) -> Texture:
         if type(number) is not int or not 0 <= number < _ORIENTATIONS * len(self._known):
             raise Malformed("a texture that this game does not have")
         if number not in self._by_number:
@@ -77,16 +78,16 @@ class Textures:
         return self._by_number[number]
 
 
-def _identity(texture: Any) -> tuple[str, Any]:
+def _identity(texture: Texture) -> tuple[str, Any]:
     """Alike for two loads or two flips of one image."""
     return texture.atlas_name, texture.size
 
 
-def _is_computed(attribute: Any) -> bool:
+def _is_computed(attribute: object) -> bool:
     return isinstance(attribute, property) or callable(attribute)
 
 
-def _textures_in(value: Any, depth: int, strict: bool) -> Iterator[Any]:
+def _textures_in(value: Any, depth: int, strict: bool) -> Iterator[Texture]:
     arcade = sys.modules["arcade"]
     if isinstance(value, arcade.Texture):
         yield value

@@ -6,14 +6,14 @@ A *memo* stands for a value as it was. It shares nothing mutable with that value
 
 import dataclasses
 import enum
-from typing import Any
 
 import numpy as np
 
+from .._types import Memo, Value
 from .values import SCALARS, is_record
 
 
-class DictMemo(dict[Any, Any]):
+class DictMemo(dict[Value, Value]):
     """The memo of a dict. Python's own comparison would overlook the order."""
 
     __hash__ = None
@@ -28,7 +28,7 @@ class DictMemo(dict[Any, Any]):
 class RecordMemo:
     """The memo of a dataclass, whose own comparison may leave fields out."""
 
-    def __init__(self, record: Any) -> None:
+    def __init__(self, record: Value) -> None:
         self.cls = type(record)
         self.items = {f.name: memo_of(getattr(record, f.name)) for f in dataclasses.fields(record)}
 
@@ -41,7 +41,7 @@ class RecordMemo:
         return all(memo == getattr(other, name) for name, memo in self.items.items())
 
 
-def memo_of(value: Any) -> Any:
+def memo_of(value: Value) -> Value:
     if type(value) in SCALARS:
         return value
     if isinstance(value, list):
@@ -55,7 +55,7 @@ def memo_of(value: Any) -> Any:
     return RecordMemo(value) if is_record(value) else value
 
 
-def is_unchanged(memo: Any, value: Any) -> bool:
+def is_unchanged(memo: Memo, value: Value) -> bool:
     """False may also mean that it holds a NaN, or something that cannot be compared."""
     try:
         return memo is value or bool(memo == value)
@@ -63,7 +63,7 @@ def is_unchanged(memo: Any, value: Any) -> bool:
         return False
 
 
-def is_constant(value: Any) -> bool:
+def is_constant(value: Value) -> bool:
     """Whether it can only be replaced, and never changed in place."""
     if type(value) in SCALARS or isinstance(value, enum.Enum | np.generic | frozenset):
         return True
@@ -72,5 +72,5 @@ def is_constant(value: Any) -> bool:
     return not (isinstance(value, list | dict | set) or is_record(value))
 
 
-def _are_scalars(items: list[Any]) -> bool:
+def _are_scalars(items: list[Value]) -> bool:
     return set(map(type, items)) <= SCALARS

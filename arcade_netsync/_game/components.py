@@ -9,6 +9,7 @@ from operator import attrgetter
 from typing import Any, TypeVar, cast
 
 from .._errors import UsageError
+from .._types import GameSprite, StepFunction, Value
 from .peer import Peer
 from .values import copy_of
 
@@ -24,7 +25,7 @@ def _require_positive(name: str, value: object) -> None:
 class Field:
     """A server-owned value's options."""
 
-    initial: Any = None
+    initial: Value = None
     owner_only: bool = False
     precision: float | None = None
     interpolate: bool = False
@@ -50,7 +51,7 @@ def field(
     return cast(T, Field(initial, owner_only, precision, interpolate))
 
 
-def write_attribute(target: Any, name: str, value: Any) -> None:
+def write_attribute(target: object, name: str, value: Value) -> None:
     """`setattr` for a name that may have dots in it."""
     path, _, last = name.rpartition(".")
     setattr(attrgetter(path)(target) if path else target, last, value)
@@ -67,14 +68,14 @@ class Drawing(enum.IntEnum):
 class BuiltIn:
     """The base of the library's own components. The docs on architecture say how to add one."""
 
-    def _traits(self) -> dict[str, Any]:
+    def _traits(self) -> dict[str, Value]:
         """What it sets in the sprite's `Layout`, which all peers must agree on."""
         return {}
 
-    def _prepare(self, sprite: Any) -> None:
+    def _prepare(self, sprite: GameSprite) -> None:
         """Runs once on each peer, as the sprite is attached."""
 
-    def _record_for(self, sprite: Any) -> Any:
+    def _record_for(self, sprite: GameSprite) -> Any:
         """What it keeps for one sprite, made when the prefab has ended: `entity.records[kind]`."""
 
     def _extending(self, earlier: Any) -> "BuiltIn":
@@ -94,7 +95,7 @@ class Predicted(BuiltIn):
 
     def __init__(
         self,
-        step: Callable[[Any, Any, float], object] | None = None,
+        step: StepFunction | None = None,
         state: Iterable[str] = (),
         everyone: bool = False,
     ) -> None:
@@ -106,14 +107,14 @@ class Predicted(BuiltIn):
         if not all(isinstance(name, str) for name in self._state):
             raise UsageError('Predicted\'s state lists attribute names: state=("cooldown",).')
 
-    def _traits(self) -> dict[str, Any]:
+    def _traits(self) -> dict[str, Value]:
         return {"predicted": True, "everyone": self._everyone, "state": self._state}
 
 
 class Interpolated(BuiltIn):
     """Where it is not predicted, the sprite glides between snapshots, slightly in the past."""
 
-    def _traits(self) -> dict[str, Any]:
+    def _traits(self) -> dict[str, Value]:
         return {"drawing": Drawing.INTERPOLATED}
 
 
@@ -128,7 +129,7 @@ class Extrapolated(BuiltIn):
         _require_positive("Extrapolated's limit", limit)
         self._limit = float(limit)
 
-    def _traits(self) -> dict[str, Any]:
+    def _traits(self) -> dict[str, Value]:
         return {"drawing": Drawing.EXTRAPOLATED, "limit": self._limit}
 
 
@@ -139,7 +140,7 @@ class ServerAuthoritative(BuiltIn):
         `ServerAuthoritative(health=100, ammo=field(30, owner_only=True))`
     """
 
-    def __init__(self, **fields: Any) -> None:
+    def __init__(self, **fields: Value) -> None:
         self._fields = {
             name: value if isinstance(value, Field) else Field(value)
             for name, value in fields.items()
@@ -151,11 +152,11 @@ class ServerAuthoritative(BuiltIn):
         component._fields = fields
         return component
 
-    def _traits(self) -> dict[str, Any]:
+    def _traits(self) -> dict[str, Value]:
         options = (dataclasses.replace(each, initial=None) for each in self._fields.values())
         return {"fields": tuple(zip(self._fields, options, strict=True))}
 
-    def _prepare(self, sprite: Any) -> None:
+    def _prepare(self, sprite: GameSprite) -> None:
         for name, each in self._fields.items():
             try:
                 write_attribute(sprite, name, copy_of(each.initial))
@@ -172,7 +173,7 @@ class ServerAuthoritative(BuiltIn):
 class LagCompensated(BuiltIn):
     """Keeps the sprite's past shapes for `World.rewind`: its body's, or else its hit box."""
 
-    def _traits(self) -> dict[str, Any]:
+    def _traits(self) -> dict[str, Value]:
         return {"lag_compensated": True}
 
 
@@ -189,7 +190,7 @@ class Interest(BuiltIn):
         self,
         *,
         distance: float | None = None,
-        rule: Callable[[Any, Peer], object] | None = None,
+        rule: Callable[[GameSprite, Peer], object] | None = None,
         priority: float = 1.0,
     ) -> None:
         if distance is not None:

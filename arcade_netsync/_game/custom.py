@@ -8,6 +8,7 @@ they would the sprite.
 from typing import Any, Literal, get_args
 
 from .._errors import UsageError, suggestion
+from .._types import GameSprite, Value
 from .changes import is_unchanged, memo_of
 from .components import BuiltIn
 from .values import copy_of
@@ -28,22 +29,22 @@ class Component:
 
     sync: str = "shown"
 
-    def on_attach(self, sprite: Any) -> None:
+    def on_attach(self, sprite: GameSprite) -> None:
         """Give the sprite its data. Runs on every peer, when the prefab ends."""
 
-    def on_step(self, sprite: Any, controls: Any, dt: float) -> None:
+    def on_step(self, sprite: GameSprite, controls: Any, dt: float) -> None:
         """One tick, after the step function. Runs wherever the sprite is simulated.
 
         `controls` is None if the sprite has no owner.
         """
 
-    def on_remove(self, sprite: Any) -> None:
+    def on_remove(self, sprite: GameSprite) -> None:
         """The sprite is gone from this peer. A death that is only predicted does not count."""
 
-    def save(self, sprite: Any) -> Any:
+    def save(self, sprite: GameSprite) -> Value:
         """The data, as any value that a field can hold. It is called often: change nothing."""
 
-    def load(self, sprite: Any, value: Any) -> None:
+    def load(self, sprite: GameSprite, value: Value) -> None:
         """Put back what `save` returned, here or on the server."""
         raise NotImplementedError("a component with a save() needs a load(self, sprite, value)")
 
@@ -65,7 +66,7 @@ class CustomComponents(BuiltIn):
                 name += "'"
             self.by_name[f"{name}()"] = each
 
-    def _traits(self) -> dict[str, Any]:
+    def _traits(self) -> dict[str, Value]:
         saving = ((name, each) for name, each in self.by_name.items() if _has(each, "save"))
         return {"saved": tuple((name, each.sync) for name, each in saving if each.sync != "server")}
 
@@ -79,7 +80,7 @@ class ComponentHost:
 
     __slots__ = "__attached", "__components", "__sprite", "__stepped"
 
-    def __init__(self, sprite: Any, components: CustomComponents) -> None:
+    def __init__(self, sprite: GameSprite, components: CustomComponents) -> None:
         self.__sprite = sprite
         self.__components = components.by_name
         self.__stepped = [each for each in components.by_name.values() if _has(each, "on_step")]
@@ -90,7 +91,7 @@ class ComponentHost:
             return self.__call(self.__components[name], "save")
         return getattr(self.__sprite, name)
 
-    def __setattr__(self, name: str, value: Any) -> None:
+    def __setattr__(self, name: str, value: Value) -> None:
         if name.startswith("_ComponentHost__"):
             object.__setattr__(self, name, value)
         elif name not in self.__components:

@@ -7,16 +7,19 @@ import math
 import typing
 from collections.abc import Callable, Iterator
 from types import NoneType, UnionType
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
 from .._errors import Malformed, UsageError
 from .._limits import MAX_NESTING
+from .._types import Raw, Value
 from .peer import Peer
 from .values import SCALARS, Unsendable, Values, is_record
 
 Handler = TypeVar("Handler", bound=Callable[..., object])
+# A member's annotation, such as `int` or `list[str] | None`.
+Hint: TypeAlias = Any
 _UNIONS = (typing.Union, UnionType)
 
 
@@ -50,7 +53,7 @@ class MessageType:
         self.cls, self.number = cls, number
         self.server_handler: str | None = None
         self.client_handler: str | None = None
-        self._hints: dict[type, dict[str, Any]] = {}
+        self._hints: dict[type, dict[str, Hint]] = {}
         self.classes: list[type] = []
         self.description = self._describe(cls, cls.__name__)
         # Dataclasses of one name are told apart by their places in the annotations.
@@ -61,7 +64,7 @@ class MessageType:
             if names.count(each.__name__) > 1
         }
 
-    def to_wire(self, message: object, values: Values) -> Any:
+    def to_wire(self, message: object, values: Values) -> Raw:
         try:
             plain = _flatten(message, self._tags, 0)
             self._conform(plain, self.cls, self.cls.__name__, build=False)
@@ -71,12 +74,13 @@ class MessageType:
         except Unsendable as error:
             raise UsageError(f"Cannot send {self.cls.__name__}: it holds {error}.") from None
 
-    def from_wire(self, raw: Any, values: Values) -> Any:
+    def from_wire(self, raw: Raw, values: Values) -> Value:
         return self._conform(values.from_wire(raw), self.cls, self.cls.__name__, build=True)
 
-    def _describe(self, kind: Any, where: str, optional: bool = False) -> str:
+    def _describe(self, kind: Hint, where: str, optional: bool = False) -> str:
         """Check an annotation, and spell it the same way on every Python version."""
-        origin, parts = typing.get_origin(kind), typing.get_args(kind)
+        origin: Hint = typing.get_origin(kind)
+        parts = typing.get_args(kind)
         if origin in _UNIONS:
             return "|".join(self._describe(part, where, NoneType in parts) for part in parts)
         if origin in (list, tuple, dict, set) and parts:
@@ -106,10 +110,11 @@ class MessageType:
             "list[int]."
         )
 
-    def _conform(self, value: Any, kind: Any, where: str, build: bool) -> Any:
+    def _conform(self, value: Value, kind: Hint, where: str, build: bool) -> Value:
         if type(value) is kind and kind in SCALARS and (kind is not float or math.isfinite(value)):
             return value
-        origin, parts = typing.get_origin(kind), typing.get_args(kind)
+        origin: Hint = typing.get_origin(kind)
+        parts = typing.get_args(kind)
         if origin in _UNIONS:
             for part in sorted(parts, key=lambda part: part is not type(value)):
                 try:
@@ -147,7 +152,7 @@ class MessageType:
         name = kind.__name__ if origin is None else kind
         raise Malformed(f"{where} must be {name}, not {type(value).__name__}")
 
-    def _conform_dataclass(self, items: tuple[Any, ...], kind: type, build: bool) -> Any:
+    def _conform_dataclass(self, items: tuple[Value, ...], kind: type, build: bool) -> Value:
         hints = self._hints[kind]
         if len(items) != len(hints):
             raise Malformed(f"{kind.__name__} has the wrong number of fields")
@@ -161,7 +166,7 @@ class MessageType:
             raise Malformed(str(error)) from error
 
 
-def _annotations(cls: type) -> dict[str, Any]:
+def _annotations(cls: type) -> dict[str, Hint]:
     try:
         hints = typing.get_type_hints(cls)
     except NameError as error:
@@ -169,27 +174,27 @@ def _annotations(cls: type) -> dict[str, Any]:
     return {field.name: hints[field.name] for field in dataclasses.fields(cls) if field.init}
 
 
-def _is_sprite_class(kind: Any) -> bool:
+def _is_sprite_class(kind: Hint) -> bool:
     return isinstance(kind, type) and hasattr(kind, "remove_from_sprite_lists")
 
 
-def _is_record_class(kind: Any) -> bool:
+def _is_record_class(kind: Hint) -> bool:
     return isinstance(kind, type) and dataclasses.is_dataclass(kind) and not _is_sprite_class(kind)
 
 
-def _is_named_tuple(kind: Any) -> bool:
+def _is_named_tuple(kind: Hint) -> bool:
     return type(kind) is type and kind is not tuple and issubclass(kind, tuple)
 
 
 @functools.lru_cache(maxsize=256)
-def _hints_of(named_tuple: type) -> dict[str, Any]:
+def _hints_of(named_tuple: type) -> dict[str, Hint]:
     try:
         return typing.get_type_hints(named_tuple)
     except NameError:
         return {}
 
 
-def _as_named_tuple(items: tuple[Any, ...], kind: Any) -> Any:
+def _as_named_tuple(items: tuple[Value, ...], kind: Hint) -> Value:
     """A Vec2, a Color or the like, or None if these items do not make one."""
     hints = _hints_of(kind)
     for name, item in zip(getattr(kind, "_fields", ()), items, strict=False):
@@ -204,14 +209,14 @@ def _as_named_tuple(items: tuple[Any, ...], kind: Any) -> Any:
         return None
 
 
-def _are_all(items: Any, kind: Any) -> bool:
+def _are_all(items: Value, kind: Hint) -> bool:
     """Whether all are of one scalar type, found out with no call for each."""
     if kind not in SCALARS or set(map(type, items)) != {kind}:
         return False
     return kind is not float or all(map(math.isfinite, items))
 
 
-def _flatten(value: Any, tags: dict[type, str], depth: int) -> Any:
+def _flatten(value: Value, tags: dict[type, str], depth: int) -> Value:
     """Dataclasses as tuples that start with their name, and NumPy's scalars as Python's."""
     if type(value) in SCALARS:
         return value
@@ -220,7 +225,7 @@ def _flatten(value: Any, tags: dict[type, str], depth: int) -> Any:
     if depth > MAX_NESTING:
         raise Unsendable(f"a value nested more than {MAX_NESTING} deep")
     if is_record(value):
-        items: Iterator[Any] = (
+        items: Iterator[Value] = (
             _flatten(getattr(value, field.name), tags, depth + 1)
             for field in dataclasses.fields(value)
             if field.init

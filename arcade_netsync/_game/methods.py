@@ -9,6 +9,7 @@ from types import FrameType
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
 
 from .._errors import Malformed, UsageError
+from .._types import Raw, Value
 from .inspection import discards_result_of
 from .values import SENDABLE, Unsendable, Values
 
@@ -28,7 +29,7 @@ class Recipe(Generic[S_co]):
     def __init__(
         self,
         build: Callable[..., S_co],
-        args: tuple[Any, ...],
+        args: tuple[Value, ...],
         kwargs: Any,
         caller: FrameType | None,
     ) -> None:
@@ -149,7 +150,9 @@ class Method:
     def describe(self) -> str:
         return f"{self.name}({', '.join(list(self.signature.parameters)[1:])})"
 
-    def to_wire(self, args: tuple[Any, ...], kwargs: Any, values: Values, what: str) -> list[Any]:
+    def to_wire(
+        self, args: tuple[Value, ...], kwargs: dict[str, Value], values: Values, what: str
+    ) -> list[Raw]:
         """Nothing for no arguments. Else whether the last is a dict of keywords, then each."""
         try:
             bound = self.signature.bind(None, *args, **kwargs)
@@ -167,7 +170,7 @@ class Method:
             ) from None
         return raw
 
-    def bound(self, world: object, raw: Any, values: Values) -> Callable[[], Any]:
+    def bound(self, world: object, raw: Raw, values: Values) -> Callable[[], Any]:
         """The call that `raw` describes. Every peer calls with the same values that way."""
         if type(raw) is not list:
             raise Malformed("bad arguments")

@@ -5,9 +5,11 @@ from __future__ import annotations
 import abc
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import pymunk
+
+from .._types import GameSprite
 
 if TYPE_CHECKING:
     import arcade
@@ -29,7 +31,7 @@ class Hit:
         shape: The game's own pymunk shape, to tell head from torso. None for a hit box.
     """
 
-    sprite: Any
+    sprite: GameSprite
     point: tuple[float, float]
     normal: tuple[float, float]
     distance: float
@@ -77,5 +79,5 @@ class Past(abc.ABC):
         """
 
     @abc.abstractmethod
-    def sprite_of(self, shape: pymunk.Shape) -> Any:
+    def sprite_of(self, shape: pymunk.Shape) -> GameSprite:
         """The sprite that a shape in `space` belongs to, or None."""

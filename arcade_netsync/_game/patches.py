@@ -5,10 +5,10 @@ A patch is a list that starts with its kind. The values in it are raw.
 
 from itertools import compress, count
 from operator import ne
-from typing import Any
 
 from .._errors import Malformed
 from .._limits import MAX_NESTING
+from .._types import Memo, Raw, Value
 from .changes import DictMemo, is_unchanged, memo_of
 from .values import Values
 
@@ -19,11 +19,11 @@ from .values import Values
 # [MEMBERS, a set of those that went, a set of those that came]
 REPLACE, SPLICE, ITEMS, ENTRIES, MEMBERS = range(5)
 
-Patch = list[Any]
+Patch = list[Value]
 _ABSENT = object()
 
 
-def make_patch(memo: Any, value: Any, values: Values, depth: int = 0) -> tuple[Patch, Any]:
+def make_patch(memo: Memo, value: Value, values: Values, depth: int = 0) -> tuple[Patch, Value]:
     """What leads from `memo` to `value`, and the new memo. The old memo is used up."""
     if depth < MAX_NESTING:
         if type(memo) is list and isinstance(value, list):
@@ -36,7 +36,7 @@ def make_patch(memo: Any, value: Any, values: Values, depth: int = 0) -> tuple[P
     return [REPLACE, values.to_wire(value, depth)], memo_of(value)
 
 
-def apply_patch(target: Any, patch: Any, values: Values) -> Any:
+def apply_patch(target: Value, patch: Raw, values: Values) -> Value:
     """Change `target` in place where the patch allows, and return the result."""
     try:
         return _apply(target, patch, values, 0)
@@ -44,10 +44,10 @@ def apply_patch(target: Any, patch: Any, values: Values) -> Any:
         raise Malformed("a change that does not fit its value") from error
 
 
-def _list_patch(memo: list[Any], value: list[Any], values: Values, depth: int) -> Patch:
+def _list_patch(memo: list[Value], value: list[Value], values: Values, depth: int) -> Patch:
     changed = list(compress(count(), map(ne, memo, value)))
     if len(memo) == len(value) and (len(changed) <= len(value) // 2 or not _shifted(memo, value)):
-        items: list[Any] = []
+        items: list[Value] = []
         for place in changed:
             patch, memo[place] = make_patch(memo[place], value[place], values, depth + 1)
             items += place, patch
@@ -65,21 +65,23 @@ def _list_patch(memo: list[Any], value: list[Any], values: Values, depth: int) -
     return patch
 
 
-def _shifted(memo: list[Any], value: list[Any]) -> bool:
+def _shifted(memo: list[Value], value: list[Value]) -> bool:
     return is_unchanged(memo[1:], value[:-1])
 
 
-def _keeps_order(memo: dict[Any, Any], value: dict[Any, Any]) -> bool:
+def _keeps_order(memo: dict[Value, Value], value: dict[Value, Value]) -> bool:
     """Whether the keys that stay are in their old order, with the new ones behind them."""
     kept = list(filter(value.__contains__, memo))
     return kept == list(value)[: len(kept)]
 
 
-def _dict_patch(memo: dict[Any, Any], value: dict[Any, Any], values: Values, depth: int) -> Patch:
+def _dict_patch(
+    memo: dict[Value, Value], value: dict[Value, Value], values: Values, depth: int
+) -> Patch:
     went = list(memo.keys() - value.keys())
     for key in went:
         del memo[key]
-    keys, entries = list(value), list[Any]()
+    keys, entries = list(value), list[Value]()
     changed = [*compress(keys, map(ne, memo.values(), value.values())), *keys[len(memo) :]]
     for key in changed:
         patch, memo[key] = make_patch(memo.get(key, _ABSENT), value[key], values, depth + 1)
@@ -87,7 +89,7 @@ def _dict_patch(memo: dict[Any, Any], value: dict[Any, Any], values: Values, dep
     return [ENTRIES, values.to_wire(went, depth), entries]
 
 
-def _apply(target: Any, patch: Any, values: Values, depth: int) -> Any:
+def _apply(target: Value, patch: Raw, values: Values, depth: int) -> Value:
     kind, *parts = patch
     if depth > MAX_NESTING:
         raise ValueError(depth)

@@ -6,8 +6,9 @@ Sprites come in as the game's own objects, unchecked. `World` and `WorldNet` say
 import random
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
-from typing import Any, Protocol
+from typing import Protocol
 
+from .._types import GameSprite, Value
 from .past import Past
 from .peer import Peer
 
@@ -15,9 +16,9 @@ from .peer import Peer
 class RosterService(Protocol):
     """Who is in the match, and what is theirs."""
 
-    def owned_by(self, peer: Peer) -> list[Any]: ...
+    def owned_by(self, peer: Peer) -> list[GameSprite]: ...
 
-    def player_of(self, peer: Peer) -> Any: ...
+    def player_of(self, peer: Peer) -> GameSprite: ...
 
     def set_player(self, peer: Peer, sprite: object) -> None: ...
 
@@ -37,7 +38,9 @@ class MessageService(Protocol):
 
     def once(self, site: object, effect: Callable[[], object]) -> None: ...
 
-    def emit_effect(self, show: Callable[..., object], args: tuple[Any, ...], kwargs: Any) -> bool:
+    def emit_effect(
+        self, show: Callable[..., object], args: tuple[Value, ...], kwargs: dict[str, Value]
+    ) -> bool:
         """False if the caller should just run it, as when one effect calls another."""
 
 
@@ -64,7 +67,7 @@ class Services(Protocol):
     def extends_prefab(self, build: Callable[..., object]) -> bool:
         """Whether a prefab that overrides it is running, which then may attach to its sprite."""
 
-    def spawn(self, recipe: object, owner: Peer | None, position: object) -> Any: ...
+    def spawn(self, recipe: object, owner: Peer | None, position: object) -> GameSprite: ...
 
     def set_parent(self, sprite: object, parent: object, offset: object) -> None: ...
 

@@ -9,12 +9,13 @@ import dataclasses
 import enum
 from collections.abc import Iterable, Iterator
 from types import NoneType
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from .._errors import Malformed, printable
 from .._limits import MAX_NESTING
+from .._types import Raw, Value
 from .classes import Classes
 from .peer import Peer
 
@@ -65,7 +66,7 @@ class Resolver(Protocol):
 
     def check_peer(self, peer: Peer) -> None: ...
 
-    def look_up(self, reference: Reference) -> Any: ...
+    def look_up(self, reference: Reference) -> Value: ...
 
 
 class Values:
@@ -77,7 +78,7 @@ class Values:
         self._directory = directory
         self._classes = classes
 
-    def to_wire(self, value: Any, depth: int = 0) -> Any:
+    def to_wire(self, value: Value, depth: int = 0) -> Value:
         kind = type(value)
         if kind in SCALARS:
             if kind is int and not _fits(value):
@@ -93,7 +94,7 @@ class Values:
             return [DICT, *self._all_to_wire([n for pair in value.items() for n in pair], depth)]
         return self._instance_to_wire(value, depth)
 
-    def from_wire(self, raw: Any, depth: int = 0) -> Any:
+    def from_wire(self, raw: Raw, depth: int = 0) -> Value:
         if type(raw) in SCALARS:
             # Whatever is let in can be sent on, or a peer could make the game's own `send` raise.
             if type(raw) is int and not _fits(raw):
@@ -109,10 +110,10 @@ class Values:
         except (TypeError, ValueError, LookupError, OverflowError, AttributeError) as error:
             raise Malformed("not a value") from error
 
-    def _all_to_wire(self, items: Any, depth: int) -> Iterable[Any]:
+    def _all_to_wire(self, items: Value, depth: int) -> Iterable[Value]:
         return items if _are_plain(items) else [self.to_wire(item, depth + 1) for item in items]
 
-    def _instance_to_wire(self, value: Any, depth: int) -> Any:
+    def _instance_to_wire(self, value: Value, depth: int) -> Value:
         kind = type(value)
         if kind is Reference:
             return list(value)
@@ -147,7 +148,7 @@ class Values:
             )
         return name
 
-    def _assemble(self, kind: Any, items: list[Any]) -> Any:
+    def _assemble(self, kind: Value, items: list[Value]) -> Value:
         if kind == LIST:
             return items
         if kind == TUPLE:
@@ -166,7 +167,7 @@ class Values:
             return collections.defaultdict(_FACTORIES.get(first), rest[0])
         return self._instance(kind, first, rest)
 
-    def _instance(self, kind: Any, name: Any, items: list[Any]) -> Any:
+    def _instance(self, kind: Value, name: Value, items: list[Value]) -> Value:
         """No constructor of the game's runs: the server's has done its work already."""
         cls = self._classes.named(name)
         if kind == NAMED_TUPLE:
@@ -188,12 +189,12 @@ class Values:
         raise ValueError(kind)
 
 
-def is_record(value: Any) -> bool:
+def is_record(value: Value) -> bool:
     """Whether it is an instance of a dataclass, and not a sprite."""
     return hasattr(type(value), "__dataclass_fields__") and not hasattr(value, "sprite_lists")
 
 
-def references_in(raw: Any) -> Iterator[Reference]:
+def references_in(raw: Raw) -> Iterator[Reference]:
     """The sprites and peers that a raw value names. It need not have been checked."""
     waiting = [raw]
     while waiting:
@@ -206,7 +207,7 @@ def references_in(raw: Any) -> Iterator[Reference]:
             waiting += item
 
 
-def copy_of(value: Any) -> Any:
+def copy_of(value: Value) -> Value:
     """An equal value that shares nothing mutable with it, but for sprites and peers."""
     if type(value) in SCALARS:
         return value
@@ -230,7 +231,7 @@ def _fits(number: int) -> bool:
     return -(1 << 63) <= number < 1 << 63
 
 
-def _are_plain(items: Any) -> bool:
+def _are_plain(items: Value) -> bool:
     """Whether many items are their own raw form, found out with no call for each."""
     if len(items) < 8:
         return False
@@ -240,15 +241,15 @@ def _are_plain(items: Any) -> bool:
     return int not in kinds and kinds <= SCALARS
 
 
-def _items_of(record: Any) -> list[Any]:
+def _items_of(record: Value) -> list[Value]:
     return [getattr(record, field.name) for field in dataclasses.fields(record)]
 
 
-def _plain(container: Any) -> Any:
+def _plain(container: Value) -> Value:
     return next(base for base in (list, dict, set) if isinstance(container, base))(container)
 
 
-def _filled(container: Any, items: Any) -> Any:
+def _filled(container: Value, items: Value) -> Value:
     if isinstance(container, dict):
         for key, item in items.items():
             container[key] = item

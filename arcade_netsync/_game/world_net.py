@@ -6,8 +6,9 @@ import functools
 import random
 import sys
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any, ParamSpec
+from typing import TYPE_CHECKING, ParamSpec
 
+from .._types import GameSprite
 from .peer import Peer
 from .services import Services
 
@@ -29,7 +30,7 @@ class WorldNet:
         return self._simulation.me
 
     @property
-    def player(self) -> Any:
+    def player(self) -> GameSprite:
         """This client's own sprite, for a camera to follow, or None.
 
         It is the one that the server chose with `set_player`, or else the oldest that it owns.
@@ -67,11 +68,11 @@ class WorldNet:
         """
         return self._simulation.dice()
 
-    def owned_by(self, peer: Peer) -> list[Any]:
+    def owned_by(self, peer: Peer) -> list[GameSprite]:
         """The sprites that a peer owns, oldest first."""
         return self._simulation.roster.owned_by(peer)
 
-    def player_of(self, peer: Peer) -> Any:
+    def player_of(self, peer: Peer) -> GameSprite:
         """What `player` is on that peer's client: its own sprite, or None."""
         return self._simulation.roster.player_of(peer)
 

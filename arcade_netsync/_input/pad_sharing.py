@@ -10,6 +10,8 @@ import contextlib
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from .._types import Controller
+
 Handler = Callable[..., Any]
 
 
@@ -50,7 +52,7 @@ class HandlerLayer:
         return self._frames[dispatcher]
 
 
-def open_shared(controller: Any) -> None:
+def open_shared(controller: Controller) -> None:
     """Open a pad so that the game can still open it too."""
     device = controller.device
     controller.open()
@@ -61,7 +63,7 @@ def open_shared(controller: Any) -> None:
             if not device.is_open:
                 really_open(*args, **kwargs)
 
-        device.open = open_unless_open
+        device.open = open_unless_open  # type: ignore[method-assign]
 
 
 def has_listeners(device: Any) -> bool:

@@ -9,6 +9,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
+from .._types import Controller, Vec2
 from .pad_sharing import HandlerLayer, has_listeners, open_shared
 
 # How far from its centre a stick may rest, on each axis, and still read as zero.
@@ -32,7 +33,7 @@ OnPress = Callable[[int, str], None]
 class Pad:
     """One pad's present state, kept from its events. The d-pad and triggers count as buttons."""
 
-    def __init__(self, controller: Any, number: int, on_press: OnPress) -> None:
+    def __init__(self, controller: Controller, number: int, on_press: OnPress) -> None:
         self.controller, self.number = controller, number
         self.down: set[str] = set()
         self._tilts: dict[str, float] = {}
@@ -45,13 +46,13 @@ class Pad:
         tilt = float(self._tilts.get(axis, before_any_event))
         return max(-1.0, min(tilt, 1.0)) if abs(tilt) > DEAD_ZONE else 0.0
 
-    def on_button_press(self, controller: Any, button: str) -> None:
+    def on_button_press(self, controller: Controller, button: str) -> None:
         self._on_button(button, True)
 
-    def on_button_release(self, controller: Any, button: str) -> None:
+    def on_button_release(self, controller: Controller, button: str) -> None:
         self._on_button(button, False)
 
-    def on_dpad_motion(self, controller: Any, vector: Any) -> None:
+    def on_dpad_motion(self, controller: Controller, vector: Vec2) -> None:
         x, y = vector
         self._tilts.update(dpadx=x, dpady=y)
         self._set("dpleft", x < 0)
@@ -61,26 +62,26 @@ class Pad:
 
     # pyglet 2 says which stick or trigger has moved.
 
-    def on_stick_motion(self, controller: Any, stick: str, vector: Any) -> None:
+    def on_stick_motion(self, controller: Controller, stick: str, vector: Vec2) -> None:
         side = stick.removesuffix("stick")
         self._tilts[f"{side}x"], self._tilts[f"{side}y"] = vector
 
-    def on_trigger_motion(self, controller: Any, trigger: str, depth: float) -> None:
+    def on_trigger_motion(self, controller: Controller, trigger: str, depth: float) -> None:
         self._tilts[trigger] = max(depth, 0.0)
         self._set(trigger, depth > (TRIGGER_UP if trigger in self.down else TRIGGER_DOWN))
 
     # pyglet 3 has an event for each.
 
-    def on_leftstick_motion(self, controller: Any, vector: Any) -> None:
+    def on_leftstick_motion(self, controller: Controller, vector: Vec2) -> None:
         self.on_stick_motion(controller, "leftstick", vector)
 
-    def on_rightstick_motion(self, controller: Any, vector: Any) -> None:
+    def on_rightstick_motion(self, controller: Controller, vector: Vec2) -> None:
         self.on_stick_motion(controller, "rightstick", vector)
 
-    def on_lefttrigger_motion(self, controller: Any, depth: float) -> None:
+    def on_lefttrigger_motion(self, controller: Controller, depth: float) -> None:
         self.on_trigger_motion(controller, "lefttrigger", depth)
 
-    def on_righttrigger_motion(self, controller: Any, depth: float) -> None:
+    def on_righttrigger_motion(self, controller: Controller, depth: float) -> None:
         self.on_trigger_motion(controller, "righttrigger", depth)
 
     def _on_button(self, button: str, is_down: bool) -> None:
@@ -125,11 +126,11 @@ class Pads:
                 self.on_disconnect(pad.controller)
         return list(self._pads.values())
 
-    def on_connect(self, controller: Any) -> None:
+    def on_connect(self, controller: Controller) -> None:
         if self._find(controller) is None:
             self._add(controller, next(n for n in itertools.count() if n not in self._pads))
 
-    def on_disconnect(self, controller: Any) -> None:
+    def on_disconnect(self, controller: Controller) -> None:
         if (pad := self._find(controller)) is not None:
             pad.controller.remove_handlers(pad)
             del self._pads[pad.number]
@@ -168,12 +169,12 @@ class Pads:
             getattr(loop, "select_devices", set()).discard(self._manager)
             self._manager = None
 
-    def _add(self, controller: Any, number: int) -> None:
+    def _add(self, controller: Controller, number: int) -> None:
         if _opens(controller):
             self._pads[number] = Pad(controller, number, self._on_press)
             controller.push_handlers(self._pads[number])
 
-    def _find(self, controller: Any) -> Pad | None:
+    def _find(self, controller: Controller) -> Pad | None:
         device = _identity(controller)
         return next((p for p in self._pads.values() if _identity(p.controller) == device), None)
 
@@ -182,13 +183,13 @@ class Pads:
             listener(number, button)
 
 
-def _identity(controller: Any) -> Any:
+def _identity(controller: Controller) -> Any:
     """The same for any two `Controller`s of one pad: its file on Linux, its handle on macOS."""
     device = controller.device
     return getattr(device, "_filename", None) or getattr(device, "device", device)
 
 
-def _opens(controller: Any) -> bool:
+def _opens(controller: Controller) -> bool:
     """Open a pad unless it is open. False if it is gone, or is not ours to read."""
     if not controller.device.is_open:
         try:

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 from .._game.controls import MAX_CLICKS, Binding, Control, Input
+from .._types import Window
 from .pads import Pad, all_pads
 
 
@@ -21,7 +22,7 @@ def current_window() -> Any:
         return None
 
 
-def camera_of(window: Any, chosen: Any) -> Any:
+def camera_of(window: Window, chosen: Any) -> Any:
     camera = (
         chosen or getattr(window.current_view, "camera", None) or getattr(window, "camera", None)
     )
@@ -31,7 +32,7 @@ def camera_of(window: Any, chosen: Any) -> Any:
 class _Tap:
     """Stands in for one window's `dispatch_event`."""
 
-    def __init__(self, window: Any) -> None:
+    def __init__(self, window: Window) -> None:
         self.readers: list[WindowInput] = []
         self._dispatch = window.dispatch_event
 
@@ -50,7 +51,7 @@ class WindowInput:
 
     def __init__(
         self,
-        window: Any,
+        window: Window,
         controls: Input,
         camera: Callable[[], Any],
         latch: Callable[[], None],
@@ -181,7 +182,7 @@ class WindowInput:
             self._press(button)
 
 
-def _last_mouse_position(window: Any) -> tuple[float, float] | None:
+def _last_mouse_position(window: Window) -> tuple[float, float] | None:
     """Where the window last saw the mouse, as in a menu. pyglet has no public way to ask."""
     x, y = getattr(window, "_mouse_x", 0), getattr(window, "_mouse_y", 0)
     scale = getattr(window, "_mouse_scale", 1)  # Windows keeps them in the screen's pixels.

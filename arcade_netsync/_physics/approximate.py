@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import pymunk
 
 from .._errors import Malformed
+from .._types import Raw
 
 # Position, velocity, force, angle, spin, torque, three overlap velocities, idle time; asleep.
 MOTION = struct.Struct("<13d?")
@@ -37,7 +38,7 @@ class Tracked:
     # Whether every client predicts it, so that it can speak for both sides of a contact.
     shared: bool
     entity: Any
-    raw: Any = None
+    raw: Raw = None
     shapes: list[pymunk.Shape] = field(default_factory=list)
     resting: Resting | None = None
 

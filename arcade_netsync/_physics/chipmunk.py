@@ -13,6 +13,7 @@ from typing import Any
 
 import pymunk
 
+from .._types import Pointer
 from . import raw_space
 from .memory import address_of, ffi, lib, number, view, word
 from .raw_contacts import arbiter_at, follow_arbiters, read_arbiter
@@ -62,7 +63,7 @@ class RawBody:
         if self.numbers[IDLE_TIME] != math.inf:
             self._bytes[_IDLE] = motion[96:104]
 
-    def arbiters(self) -> list[Any]:
+    def arbiters(self) -> list[Pointer]:
         """Its solid touches."""
         linked = follow_arbiters(self.words[FIRST_ARBITER], self.address)
         return [arbiter_at(arbiter) for arbiter, _ in linked]

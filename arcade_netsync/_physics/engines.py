@@ -6,19 +6,21 @@ from collections.abc import Callable
 from operator import attrgetter
 from typing import Any
 
+from .._types import Sprite, SpriteList
+
 # Above this many sprites, Arcade checks an unhashed list on the GPU, which a server lacks.
 GPU_THRESHOLD = 1500
 
 _place = attrgetter("position", "width", "height")
 
 
-def hash_in_order(sprites: Any, threshold: int) -> None:
+def hash_in_order(sprites: SpriteList, threshold: int) -> None:
     """Give a long list a spatial hash, and have any hash list hits in an order that all share."""
     if not hasattr(sprites, "enable_spatial_hashing"):  # An engine takes any SpriteSequence.
         return
     if sprites.spatial_hash is None and len(sprites) > threshold:
         sprites.enable_spatial_hashing()
-    grid = sprites.spatial_hash
+    grid: Any = sprites.spatial_hash
     if grid is not None and "get_sprites_near_sprite" not in vars(grid):
         near = grid.get_sprites_near_sprite
         grid.get_sprites_near_sprite = lambda sprite: sorted(near(sprite), key=_place)
@@ -28,14 +30,14 @@ class Platforms:
     """Moves each moving platform once a tick, where every engine would move it once more."""
 
     def __init__(self) -> None:
-        self._lists: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
+        self._lists: weakref.WeakValueDictionary[int, SpriteList] = weakref.WeakValueDictionary()
         self._mover: Any = None
 
     @property
     def in_use(self) -> bool:
         return self._mover is not None
 
-    def holds(self, sprite: Any) -> bool:
+    def holds(self, sprite: Sprite) -> bool:
         return any(each in self._lists.values() for each in sprite.sprite_lists)
 
     def adopt(self, engine: Any) -> None:
@@ -48,7 +50,7 @@ class Platforms:
         for sprites in (*engine.walls, *getattr(engine, "ladders", ())):
             hash_in_order(sprites, GPU_THRESHOLD)
 
-    def advance(self, is_ours: Callable[[Any], bool]) -> None:
+    def advance(self, is_ours: Callable[[Sprite], bool]) -> None:
         if self._mover is not None:
             sprites = dict.fromkeys(s for each in list(self._lists.values()) for s in each)
             self._mover.moving = [s for s in sprites if (s.change_x or s.change_y) and is_ours(s)]
@@ -65,7 +67,7 @@ def _mover_class() -> Any:
         netsync_own = True
 
         def __init__(self) -> None:
-            self.moving: list[Any] = []
+            self.moving: list[Sprite] = []
             super().__init__(arcade.Sprite(), gravity_constant=0)
 
         @property  # type: ignore[misc]

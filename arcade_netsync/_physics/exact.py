@@ -18,6 +18,7 @@ from typing import Any
 
 import pymunk
 
+from .._types import Pointer
 from .approximate import Resting, Tracked
 from .body_state import Links, Touches, is_asleep, joint_record, pack_state, touch_record
 from .chipmunk import ANGLE, FIRST_JOINT, GROUP, RawBody, X, Y, handlers_muted
@@ -186,7 +187,7 @@ class ExactSolver:
         tracked = self._bodies.get(a)
         return (a,) if tracked is not None and tracked.shared else (a, b)
 
-    def _touch_records(self, arbiter: Any, stamp: int | None) -> list[tuple[int, bytes]]:
+    def _touch_records(self, arbiter: Pointer, stamp: int | None) -> list[tuple[int, bytes]]:
         """A touch's record, beside each body whose state holds it."""
         a, b, body_a, body_b, flags, impulses = read_arbiter(arbiter, stamp)
         if flags == ENDED:

@@ -1,11 +1,11 @@
 """What a joint is set to, and whether it can be solved."""
 
 import math
-from typing import Any
 
 import pymunk
 
 from .._errors import Malformed
+from .._types import Value
 from .approximate import LARGEST
 
 _ANCHORS = "anchor_a", "anchor_b"
@@ -41,13 +41,13 @@ def measure_names(joint: pymunk.Constraint) -> tuple[str, ...]:
     return (*own, *_COMMON)
 
 
-def measure(thing: Any, names: tuple[str, ...]) -> tuple[Any, ...]:
+def measure(thing: Value, names: tuple[str, ...]) -> tuple[Value, ...]:
     """Those attributes of a joint or a space, with vectors as plain pairs."""
     found = (getattr(thing, name) for name in names)
     return tuple(tuple(each) if isinstance(each, tuple) else each for each in found)
 
 
-def set_measures(thing: Any, names: tuple[str, ...], wanted: Any) -> None:
+def set_measures(thing: Value, names: tuple[str, ...], wanted: Value) -> None:
     """Only what differs is assigned, since assigning wakes bodies."""
     current = measure(thing, names)
     if type(wanted) is not tuple or len(wanted) != len(names):
@@ -66,7 +66,7 @@ def is_solvable(joint: pymunk.Constraint) -> bool:
     return bool(movable)
 
 
-def _check(name: str, old: Any, new: Any) -> None:
+def _check(name: str, old: Value, new: Value) -> None:
     numbers = new if type(new) is tuple and len(new) == 2 else (new,)
     fits = type(new) is type(old) and all(type(each) in (bool, int, float) for each in numbers)
     if not fits or (type(new) is tuple) != (len(numbers) == 2):

@@ -14,6 +14,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._types import Pointer
+
 try:
     from pymunk._chipmunk_cffi import ffi, lib
 except ImportError:  # layout_matches() then fails, and nothing else here runs.
@@ -82,7 +84,7 @@ def view(address: int, size: int) -> memoryview:
     return memoryview(ffi.buffer(ffi.cast("char *", address), size))
 
 
-def address_of(thing: Any) -> int:
+def address_of(thing: Pointer) -> int:
     """The address of a pymunk shape, joint, body or space."""
     for name in ("_shape", "_constraint", "_body", "_space"):
         if isinstance(pointer := getattr(thing, name, None), ffi.CData):
@@ -91,12 +93,12 @@ def address_of(thing: Any) -> int:
 
 
 @functools.cache
-def function_at(address: int, signature: str) -> Any:
+def function_at(address: int, signature: str) -> Pointer:
     return ffi.cast(signature, address)
 
 
 @functools.cache
-def function_named(name: str, signature: str) -> Any:
+def function_named(name: str, signature: str) -> Pointer:
     """One of Chipmunk's functions, retyped so that it takes addresses in place of pointers."""
     return ffi.cast(signature, ffi.addressof(lib, name))
 

@@ -6,10 +6,10 @@ declares both structures to cffi, so their offsets are asked for and not assumed
 
 import functools
 import struct
-from typing import Any
 
 import pymunk
 
+from .._types import Pointer
 from .memory import Pairs, ffi, read_struct, strided_pairs, word
 
 # A touch's flags: Chipmunk's state in the low two bits, and one of our own.
@@ -38,7 +38,9 @@ def _arbiter_format() -> struct.Struct:
     return struct.Struct(text)
 
 
-def read_arbiter(arbiter: Any, stamp: int | None) -> tuple[int, int, int, int, int, list[float]]:
+def read_arbiter(
+    arbiter: Pointer, stamp: int | None
+) -> tuple[int, int, int, int, int, list[float]]:
     """Two shapes, their bodies, the touch's flags or `ENDED`, and its impulses.
 
     Given the space's stamp, impulses from before the last step are left out.
@@ -55,12 +57,12 @@ def read_arbiter(arbiter: Any, stamp: int | None) -> tuple[int, int, int, int, i
     return a, b, body_a, body_b, flags, impulses
 
 
-def shapes_of(arbiter: Any) -> tuple[int, int]:
+def shapes_of(arbiter: Pointer) -> tuple[int, int]:
     a, b, *_ = _arbiter_format().unpack_from(ffi.buffer(arbiter))
     return a, b
 
 
-def write_arbiter(arbiter: Any, flags: int, impulses: tuple[float, ...]) -> None:
+def write_arbiter(arbiter: Pointer, flags: int, impulses: tuple[float, ...]) -> None:
     arbiter.state = min(flags & _STATE_MASK, _IGNORED)
     if flags & _REJECTED and _HAS_PROCESS_FLAG:
         arbiter.processCollision = 0
@@ -70,7 +72,7 @@ def write_arbiter(arbiter: Any, flags: int, impulses: tuple[float, ...]) -> None
             contact.jnAcc, contact.jtAcc = impulses[2 * place : 2 * place + 2]
 
 
-def arbiter_at(address: int) -> Any:
+def arbiter_at(address: int) -> Pointer:
     return ffi.cast("cpArbiter *", address)
 
 

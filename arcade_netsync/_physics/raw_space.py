@@ -14,6 +14,7 @@ from typing import Any
 
 import pymunk
 
+from .._types import Pointer
 from .memory import PointerArray, address_of, ffi, function_at, lib, set_word, view, word
 from .raw_contacts import arbiter_at, contacts_of_step
 from .raw_joints import set_place
@@ -58,7 +59,7 @@ class RawSpace:
         self.bodies = PointerArray(self._words[BODIES])
         self.joints = PointerArray(self._words[JOINTS])
         self.sleeping_groups = PointerArray(self._words[SLEEPING_GROUPS])
-        found: list[Any] = []
+        found: list[Pointer] = []
         self._found = found
 
         def note_pair(a: int, b: int, hint: int, data: int) -> int:
@@ -103,7 +104,7 @@ class RawSpace:
         """Those of the last step, as runs: each an address and a length."""
         return contacts_of_step(self._words[CONTACT_BUFFER], self.stamp)
 
-    def cached_arbiters(self) -> list[Any]:
+    def cached_arbiters(self) -> list[Pointer]:
         """Every touch, solid or not, but for the solid ones of sleeping bodies."""
         self._found.clear()
         lib.cpSpaceEachCachedArbiter(self._space._space, self._visit, ffi.NULL)

@@ -12,6 +12,7 @@ from typing import Any
 import pymunk
 
 from .._errors import UsageError
+from .._types import Sprite
 from . import chipmunk, parts_api
 from .approximate import ApproximateSolver
 from .exact import ExactSolver
@@ -51,7 +52,7 @@ class Physics:
             )
         self.space = space
         self.solver = solver_class()(space)
-        self._engine_sprites: dict[pymunk.Body, Any] = {}
+        self._engine_sprites: dict[pymunk.Body, Sprite] = {}
         # What prefabs have added, numbered in that order.
         self._claimed: dict[Part, int] = {}
         self._numbers = itertools.count()
@@ -197,11 +198,11 @@ class Physics:
         if body.space is not None and not self.locked:
             self.space.reindex_shapes_for_body(body)
 
-    def body_of(self, sprite: Any) -> pymunk.Body | None:
+    def body_of(self, sprite: Sprite) -> pymunk.Body | None:
         found = self.engine.sprites.get(sprite) if self.engine is not None else None
         return found.body if found else None
 
-    def engine_sprite(self, body: pymunk.Body | None) -> Any:
+    def engine_sprite(self, body: pymunk.Body | None) -> Sprite | None:
         """The sprite that Arcade's engine keeps for a body, if any."""
         if self.engine is None or body is None or body is self.space.static_body:
             return None
@@ -211,7 +212,7 @@ class Physics:
             self._engine_sprites[entry.body] = sprite
         return self._engine_sprites.get(body)
 
-    def release(self, sprite: Any) -> Any:
+    def release(self, sprite: Sprite) -> Any:
         """Take a sprite from Arcade's engine, which fails if it or its body has left already.
 
         The result is for `reinstate`.
@@ -227,14 +228,14 @@ class Physics:
                 self.engine.non_static_sprite_list.remove(sprite)
         return entry
 
-    def reinstate(self, sprite: Any, entry: Any) -> None:
+    def reinstate(self, sprite: Sprite, entry: Any) -> None:
         if self.engine is not None and entry is not None and sprite not in self.engine.sprites:
             self.engine.sprites[sprite] = entry
             sprite.register_physics_engine(self.engine)
             if entry.body.body_type != pymunk.Body.STATIC:
                 self.engine.non_static_sprite_list.append(sprite)
 
-    def _is_put_off(self, change: Callable[..., None], *args: Any) -> bool:
+    def _is_put_off(self, change: Callable[..., None], *args: object) -> bool:
         """Inside a collision handler the space cannot change, so that waits for the step's end."""
         if self.locked:
             self._after_step.append(functools.partial(change, *args))

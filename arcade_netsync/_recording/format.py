@@ -12,7 +12,6 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import astuple, dataclass
 from pathlib import Path
-from typing import Any
 
 import msgpack
 import numpy as np
@@ -21,6 +20,7 @@ from .._errors import Malformed, RecordingError
 from .._game.rules import Rules
 from .._limits import MAX_SLOTS
 from .._replication.replica import News
+from .._types import Raw
 from .._wire.connection import MESSAGES
 from .._wire.handshake import Terms
 from .._wire.packing import pack, shaped, unpack, within
@@ -53,7 +53,7 @@ class Header:
     def of(cls, terms: Terms, peer_id: int, rules: Rules) -> "Header":
         return cls(terms, peer_id, {topic: rules.detail(topic) for topic in _TOPICS})
 
-    def entry(self) -> list[Any]:
+    def entry(self) -> list[Raw]:
         return [astuple(self.terms), self.peer_id, [self.rules[topic] for topic in _TOPICS]]
 
 
@@ -61,12 +61,12 @@ def preamble() -> bytes:
     return MAGIC + _VERSION.pack(VERSION)
 
 
-def block(entries: list[Any]) -> bytes:
+def block(entries: list[Raw]) -> bytes:
     data = zlib.compress(pack(entries), 1)
     return _BLOCK.pack(len(data), zlib.crc32(data)) + data
 
 
-def news_entry(news: News) -> list[Any]:
+def news_entry(news: News) -> list[Raw]:
     covers = news.covers
     return [
         NEWS,
@@ -83,7 +83,7 @@ def news_entry(news: News) -> list[Any]:
     ]
 
 
-def parse_message(entry: Any, version: int) -> tuple[int, Any]:
+def parse_message(entry: Raw, version: int) -> tuple[int, Raw]:
     """Its lane, and what it holds as the newest format would."""
     _, _, lane, data = shaped(entry, int, int, int, bytes)
     parts = unpack(data)
@@ -92,7 +92,7 @@ def parse_message(entry: Any, version: int) -> tuple[int, Any]:
     return lane, parts
 
 
-def parse_news(entry: Any, version: int) -> News:
+def parse_news(entry: Raw, version: int) -> News:
     if version == 1:  # Each snapshot counted as settled.
         entry = [*entry, entry[1]]
     _, index, covered, slots, poses, spawns, edits, removals, settled = shaped(
@@ -101,7 +101,7 @@ def parse_news(entry: Any, version: int) -> News:
     if len(slots) % 2 or len(poses) != 8 * len(slots) or len(covered) % 2:
         raise Malformed("bad poses")
     if type(covered) is list:
-        covers: Any = slice(*(within(edge, 0, MAX_SLOTS) for edge in shaped(covered, int, int)))
+        covers: Raw = slice(*(within(edge, 0, MAX_SLOTS) for edge in shaped(covered, int, int)))
     else:
         covers = np.frombuffer(covered, "<u2").astype(np.int64)
     return News(
@@ -119,7 +119,7 @@ def parse_news(entry: Any, version: int) -> News:
     )
 
 
-def read(file: str | os.PathLike[str]) -> tuple[Header, list[Any], bool]:
+def read(file: str | os.PathLike[str]) -> tuple[Header, list[Raw], bool]:
     """The header, the entries, and whether the file is whole."""
     path = Path(file).expanduser()
     try:
@@ -160,7 +160,7 @@ def read(file: str | os.PathLike[str]) -> tuple[Header, list[Any], bool]:
     )
 
 
-def _blocks(data: bytes, at: int) -> Iterator[tuple[list[Any], int]]:
+def _blocks(data: bytes, at: int) -> Iterator[tuple[list[Raw], int]]:
     """Each block with where it ends, up to the first that is cut short or damaged."""
     while at + _BLOCK.size <= len(data):
         size, checksum = _BLOCK.unpack_from(data, at)
@@ -178,5 +178,5 @@ def _blocks(data: bytes, at: int) -> Iterator[tuple[list[Any], int]]:
         yield entries, at
 
 
-def _flat(values: dict[int, Any]) -> list[Any]:
+def _flat(values: dict[int, Raw]) -> list[Raw]:
     return [part for pair in values.items() for part in pair]

@@ -4,13 +4,13 @@ import contextlib
 import math
 import os
 from collections.abc import Iterator
-from typing import Any
 
 from .._client.drawing.receiver import Receiver
 from .._client.news.spawner import NEVER
 from .._client.world.simulation import ClientSimulation
 from .._errors import Malformed, NetworkError, RecordingError, UsageError
 from .._game.rules import Rules, difference
+from .._types import Raw
 from .._wire.connection import MESSAGES, VALUES
 from .._wire.packing import shaped
 from . import format
@@ -145,7 +145,7 @@ class Playback:
             self._drawn_at = self._time
             receiver.deliver(NEVER if self._time >= self.duration else None)
 
-    def _take_message(self, lane: int, parts: Any) -> None:
+    def _take_message(self, lane: int, parts: Raw) -> None:
         if lane == MESSAGES:
             self._receiver.mailbox.add_message(parts)
         elif lane == VALUES:
@@ -153,7 +153,7 @@ class Playback:
         else:
             self._receiver.mailbox.add_event(shaped(parts, *[object] * 6)[1:])
 
-    def _read_to(self, index: int) -> Iterator[Any]:
+    def _read_to(self, index: int) -> Iterator[Raw]:
         while self._next < len(self._entries) and self._indexes[self._next] <= index:
             self._next += 1
             yield self._entries[self._next - 1]

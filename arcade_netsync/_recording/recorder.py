@@ -3,7 +3,6 @@
 import logging
 import os
 from pathlib import Path
-from typing import Any
 
 from .._errors import RecordingError
 from .._game.rules import Rules
@@ -13,6 +12,7 @@ from .._replication.records import Records
 from .._replication.replica import News, Replica
 from .._replication.table import Table
 from .._server.dispatcher import large_value_notices
+from .._types import Raw
 from .._wire.connection import VALUES
 from .._wire.handshake import Terms
 from .._wire.packing import unpack
@@ -38,7 +38,7 @@ class Recorder:
             ) from None
         except OSError as error:
             raise RecordingError(f"Cannot record to {self._path}: {error.strerror}.") from None
-        self._entries: list[Any] = []
+        self._entries: list[Raw] = []
         self._index = self._written = 0
         self._begun = False
 

@@ -18,6 +18,7 @@ from .._errors import Malformed
 from .._limits import MAX_DATAGRAM
 from .._transport.address import Address, unmapped
 from .._transport.codes import parse_code
+from .._types import Raw
 from .._wire.packing import pack, shaped, unpack
 
 VERSION = 1
@@ -126,7 +127,7 @@ class Introduce(Reply):
 class Rooms(Reply):
     """Some of the listed rooms, each as its code and its listing."""
 
-    rooms: list[Any]
+    rooms: list[Raw]
 
 
 @dataclass(frozen=True)
@@ -224,7 +225,7 @@ def unpack_address(data: bytes) -> Address:
     return str(ipaddress.ip_address(data[:-2])), int.from_bytes(data[-2:], "big")
 
 
-def _fits(field: dataclasses.Field[Any], value: Any) -> bool:
+def _fits(field: dataclasses.Field[Any], value: Raw) -> bool:
     if field.name in _SIZES:
         return type(value) is bytes and len(value) in _SIZES[field.name]
     if field.name == "code":

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any
 
 from .._game.appearance import Appearance
 from .._simulation.channels import LOOKS, ChannelId
+from .._types import Value
 from .server_entity import ServerEntity
 
 
-def looks_of(entity: ServerEntity) -> Iterator[tuple[int, str, Callable[[Any], object]]]:
+def looks_of(entity: ServerEntity) -> Iterator[tuple[int, str, Callable[[Value], object]]]:
     """Each channel that is to be polled, its attribute, and what turns that into its value."""
     if not entity.traits.has_appearance:
         return
@@ -19,7 +19,7 @@ def looks_of(entity: ServerEntity) -> Iterator[tuple[int, str, Callable[[Any], o
             yield int(channel), name, number_of if channel == ChannelId.TEXTURE else _plain_look
 
 
-def _plain_look(value: Any) -> Any:
+def _plain_look(value: Value) -> Value:
     """Whole numbers take fewer bytes as ints."""
     if isinstance(value, tuple):
         return tuple(map(_plain_look, value))

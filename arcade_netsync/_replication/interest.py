@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -11,6 +10,7 @@ from .._game.components import Interest
 from .._game.peer import Peer
 from .._simulation.index import EntityIndex
 from .._simulation.poses import Point
+from .._types import GameSprite, Sprite
 from .._wire.columns import Integers
 from .rings import Flags, Floats, widened
 from .server_entity import ServerEntity
@@ -35,7 +35,7 @@ class Visibility:
         # For each slot, that of the root that can hide it, or -1; and its predictor's id.
         self._roots: Integers = np.zeros(0, np.int64)
         self._predictors: Integers = np.zeros(0, np.int64)
-        self._rules: dict[int, tuple[Callable[[Any, Peer], object], Any]] = {}
+        self._rules: dict[int, tuple[Callable[[GameSprite, Peer], object], Sprite]] = {}
         self._xs, self._ys = np.zeros((2, 0))
         self._filled = self._unlimited = self._ruled
         self._parts = self._roots

@@ -1,8 +1,7 @@
 """The spawns, edits and removals of one snapshot, each packed once for all who are sent it."""
 
-from typing import Any
-
 from .._limits import MAX_SLOTS
+from .._types import Raw
 from .._wire.columns import Integers
 from .._wire.packing import pack
 from .._wire.snapshots import NO_RECORD, REMOVALS, SPAWNS, Record, edit_record
@@ -41,7 +40,7 @@ class Records(dict[int, Record]):
         row: Row,
         since: int,
         for_owner: bool = False,
-        stand_ins: list[Any] | None = None,
+        stand_ins: list[Raw] | None = None,
     ) -> Record:
         if since == ARRIVING:
             before_pose, after_pose = row.describe(for_owner, stand_ins)

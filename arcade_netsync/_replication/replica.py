@@ -1,11 +1,12 @@
 """A client's copy of the table: plain data, with no sprite in it."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from .._errors import Malformed
 from .._limits import MAX_SLOTS
+from .._types import Raw
 from .._wire.columns import Integers
 from .._wire.handshake import Terms
 from .._wire.packing import shaped, within
@@ -22,7 +23,7 @@ class News(NamedTuple):
     slots: Integers
     poses: Integers
     spawns: list[Spawn]
-    edits: list[tuple[int, dict[int, Any]]]
+    edits: list[tuple[int, dict[int, Raw]]]
     removals: list[tuple[int, bool]]
     # With this section, the client has every spawn, edit and removal up to this snapshot.
     settled: int

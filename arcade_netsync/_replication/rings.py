@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._types import Raw
 from .._wire.columns import Integers, decode_columns, encode_columns, unzigzag, zigzag
 from .._wire.handshake import Terms
 from .._wire.snapshots import TELEPORT_STEPS
@@ -52,7 +53,7 @@ class PoseRing:
 
     def encode(
         self, index: int, slots: Integers, base: Integers, older: Integers, counts: list[int]
-    ) -> list[Any]:
+    ) -> list[Raw]:
         """A block for each count of slots. `base` and `older` are snapshots that its client has."""
         columns, sizes = np.empty((_COLUMNS, len(slots)), np.int64), np.array(counts)
         starts = sizes.cumsum() - sizes
@@ -68,7 +69,7 @@ class PoseRing:
             zip(slots[starts].tolist(), encode_columns(columns, starts, sizes), strict=True)
         )
 
-    def locate(self, first: int, encoded: Any) -> tuple[Integers, Integers]:
+    def locate(self, first: int, encoded: Raw) -> tuple[Integers, Integers]:
         """The slots in an encoded block, and its columns, both still to be checked."""
         columns = decode_columns(encoded, _COLUMNS)
         return first - 1 + columns[0].cumsum(), columns

@@ -16,6 +16,7 @@ from .._game.patches import REPLACE, make_patch
 from .._game.values import LARGE, Unsendable, Values
 from .._limits import LARGE_VALUE_BYTES, MAX_LARGE_VALUE_BYTES, MAX_VALUE_BYTES
 from .._simulation.building import unsendable
+from .._types import Memo, Raw, Value
 from .._wire.packing import array_header, pack, pack_list
 from .._wire.snapshots import Spawn
 from .appearance import looks_of
@@ -35,7 +36,7 @@ class LargeValue:
         # At least as many bytes as it takes.
         self.size = 0
         self.compressed: bytes | None = None
-        self.value: Any = None
+        self.value: Value = None
 
 
 class SentField:
@@ -48,11 +49,11 @@ class SentField:
         self.number = number
         self.name = name
         # Turns the attribute into what is sent, if that is not the attribute itself.
-        self.convert: Callable[[Any], Any] | None = None
+        self.convert: Callable[[Value], Value] | None = None
         self.packed = b""
         # The snapshot at which it last changed.
         self.changed = 0
-        self.memo: Any = _NOTHING
+        self.memo: Memo = _NOTHING
         self.large: LargeValue | None = None
         # Where the `Poller` has it.
         self.place = -1
@@ -61,7 +62,7 @@ class SentField:
     def is_private(self) -> bool:
         return self.number in self.row.entity.layout.private
 
-    def update(self, value: Any, index: int, values: Values) -> bool:
+    def update(self, value: Value, index: int, values: Values) -> bool:
         """Whether it has changed for clients."""
         try:
             packed = self._encode(value, index, values)
@@ -79,7 +80,7 @@ class SentField:
             self.large.compressed = zlib.compress(pack(values.to_wire(self.large.value)), 1)
         return self.large.compressed
 
-    def _encode(self, value: Any, index: int, values: Values) -> bytes:
+    def _encode(self, value: Value, index: int, values: Values) -> bytes:
         if self.convert is not None:
             self.memo = memo_of(value)
             return pack(values.to_wire(self.convert(value)))
@@ -98,7 +99,7 @@ class SentField:
         return self._marker(self.large, None, index)
 
     def _patched(
-        self, large: LargeValue, patch: bytes, value: Any, index: int, values: Values
+        self, large: LargeValue, patch: bytes, value: Value, index: int, values: Values
     ) -> bytes:
         large.size, large.compressed, large.value = large.size + len(patch), None, value
         if large.size > MAX_LARGE_VALUE_BYTES or len(patch) > MAX_VALUE_BYTES:
@@ -166,10 +167,10 @@ class Row:
         if sum(len(field.packed) for field in self.fields.values()) > MAX_VALUE_BYTES:
             self.fields = {}
 
-    def describe(self, for_owner: bool, stand_ins: list[Any] | None) -> tuple[bytes, bytes]:
+    def describe(self, for_owner: bool, stand_ins: list[Raw] | None) -> tuple[bytes, bytes]:
         if stand_ins or for_owner not in self.described:
             entity = self.entity
-            origin: Any = entity.root.id if entity.root else entity.origin
+            origin: Raw = entity.root.id if entity.root else entity.origin
             if stand_ins:
                 origin = [entity.arguments, entity.place, entity.seed, stand_ins]
             key = entity.key if entity.key != entity.id else 0
@@ -199,9 +200,9 @@ class Poller:
 
     def __init__(self) -> None:
         self._fields: list[SentField] = []
-        self._holders: list[Any] = []
+        self._holders: list[object] = []
         self._names: list[str] = []
-        self._seen: list[Any] = []
+        self._seen: list[Memo] = []
         # Those whose value can change in place, has dots in its name, or is a component's.
         self._compared: dict[SentField, None] = {}
 
@@ -224,7 +225,7 @@ class Poller:
                 column[place] = column[-1]
                 column.pop()
 
-    def changes(self) -> dict[SentField, Any]:
+    def changes(self) -> dict[SentField, Value]:
         """The fields that may have changed, each with its value."""
         current = list(map(getattr, self._holders, self._names))
         replaced = compress(self._fields, map(is_not, current, self._seen))
@@ -245,7 +246,7 @@ class Poller:
         return found
 
 
-def _in_steps(value: Any, precision: float) -> int:
+def _in_steps(value: Value, precision: float) -> int:
     if not isinstance(value, int | float | np.number) or not abs(value / precision) < 1 << 62:
         raise Unsendable(f"{value!r}, which does not fit a field with a precision of {precision}")
     return round(float(value) / precision)

@@ -9,6 +9,7 @@ from .._game.components import Interest
 from .._game.peer import Peer
 from .._simulation.entity import Entity, EntityHost
 from .._simulation.poses import Point, Pose
+from .._types import Raw, Sprite, Value
 
 
 class Need(NamedTuple):
@@ -17,13 +18,13 @@ class Need(NamedTuple):
     entity: ServerEntity
     pose: Pose
     # Its field numbers and raw values, alternating.
-    values: list[Any]
+    values: list[Value]
 
 
 class ServerEntity(Entity):
     """What clients must be told to build it. It is `present` for as long as it is in the match."""
 
-    def __init__(self, host: EntityHost, sprite: Any, owner: Peer | None) -> None:
+    def __init__(self, host: EntityHost, sprite: Sprite, owner: Peer | None) -> None:
         super().__init__(host, sprite, owner)
         # For a root: where it was put, if that matters to the last bit, and its dice's seed.
         self.place: Point | None = None
@@ -40,7 +41,7 @@ class ServerEntity(Entity):
         self.engine_entry: Any = None
 
     @property
-    def origin(self) -> list[Any]:
+    def origin(self) -> list[Raw]:
         if self.place is None and self.seed is None:
             return [self.arguments]
         return [self.arguments, self.place, self.seed]

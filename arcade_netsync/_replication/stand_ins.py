@@ -4,23 +4,23 @@ Such a sprite may have died or be out of view. The client builds a hidden *stand
 """
 
 from collections.abc import Callable, Iterator
-from typing import Any
 
 from .._game.peer import Peer
 from .._limits import MAX_STAND_IN_DEPTH, MAX_VALUE_BYTES
 from .._simulation.entity import PEER_SOURCE, WORLD_ID
+from .._types import Raw
 from .._wire.packing import pack
 from .server_entity import Need, ServerEntity
 
 
-def describe_arguments(root: ServerEntity, may_know: Callable[[ServerEntity], bool]) -> list[Any]:
+def describe_arguments(root: ServerEntity, may_know: Callable[[ServerEntity], bool]) -> list[Raw]:
     """Each is `[0, id, name]` for a peer, `[key]` for a sprite that a rule hides, or else
     `[source, key, root's id, root's key, origin, owner, pose, fields]`.
     """
-    described: list[Any] = []
+    described: list[Raw] = []
     size = 0
     for need, depth in _needs_of(root):
-        entry: list[Any]
+        entry: list[Raw]
         if isinstance(need, Peer):
             entry = [PEER_SOURCE, need.id, need.name]
         elif depth and size > MAX_VALUE_BYTES:

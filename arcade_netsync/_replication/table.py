@@ -4,7 +4,7 @@ import math
 from collections import deque
 from itertools import chain, takewhile
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from .._game.values import Values
 from .._limits import MAX_SLOTS
 from .._simulation.channels import ChannelId
 from .._simulation.entity import Marker
+from .._types import GameSprite, Value
 from .._wire.handshake import Terms
 from .._wire.snapshots import TELEPORT_STEPS
 from .jumps import JumpDetector
@@ -77,8 +78,8 @@ class Table:
         self._teleported = self.ids.copy()
         # The steps from the origin, along either axis, of the farthest sprite.
         self._farthest = 0.0
-        self._sprites: list[Any] = []
-        self._turning: list[Any] = []
+        self._sprites: list[GameSprite] = []
+        self._turning: list[GameSprite] = []
         self._poller = Poller()
         self._pending: dict[ServerEntity, bool] = {}
         self._channels: dict[tuple[ServerEntity, int], None] = {}
@@ -102,7 +103,7 @@ class Table:
         else:
             self._pending.pop(entity, None)
 
-    def set_channel(self, entity: ServerEntity, channel: ChannelId, value: Any) -> None:
+    def set_channel(self, entity: ServerEntity, channel: ChannelId, value: Value) -> None:
         """A list or dict may be changed in place, and set again."""
         if value is not None or channel in entity.channels:
             entity.channels[channel] = value

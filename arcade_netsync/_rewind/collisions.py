@@ -13,6 +13,7 @@ from .._errors import UsageError
 from .._physics.engines import GPU_THRESHOLD, hash_in_order
 from .._simulation.entity import entity_or_none
 from .._simulation.poses import Pose
+from .._types import GameSprite, Scale, Sprite, SpriteList
 from .seen_frame import SeenFrame, reach_of
 
 if TYPE_CHECKING:
@@ -86,13 +87,15 @@ def _seen_frame_of(entity: Any) -> SeenFrame | None:
     return None if entity is None else entity.host.rewinder.seen_frame_of(entity)
 
 
-def _nearby(sprite: Any, sprites: Any, method: int) -> Iterable[Any]:
+def _nearby(sprite: Sprite, sprites: SpriteList, method: int) -> Iterable[Sprite]:
     if sprites.spatial_hash is None or method == _ONE_BY_ONE:
-        return sprites  # type: ignore[no-any-return]
-    return sprites.spatial_hash.get_sprites_near_sprite(sprite)  # type: ignore[no-any-return]
+        return sprites
+    return sprites.spatial_hash.get_sprites_near_sprite(sprite)
 
 
-def _seen_by_one(seen: SeenFrame, sprite: Any, sprites: Any, method: int) -> list[Any]:
+def _seen_by_one(
+    seen: SeenFrame, sprite: Sprite, sprites: SpriteList, method: int
+) -> list[GameSprite]:
     """`sprite` is the player's, so it is where it is. What has moved lately is not."""
     check, displaced = sys.modules["arcade"].check_for_collision, seen.displaced()
     (x, y), reach, moved = sprite.position, reach_of(sprite), displaced.sprites
@@ -108,7 +111,7 @@ def _seen_by_one(seen: SeenFrame, sprite: Any, sprites: Any, method: int) -> lis
     return [other for other in found if other is not sprite and _was_there(seen, other)]
 
 
-def _seen_by_each(sprite: Any, sprites: Any, method: int) -> list[Any]:
+def _seen_by_each(sprite: GameSprite, sprites: SpriteList, method: int) -> list[GameSprite]:
     """`sprite` is nobody's, so each of the others that is a player's has that player's view."""
     entity = entity_or_none(sprite)
     steered = entity.host.rewinder.steered_sprites() if entity is not None else {}
@@ -125,29 +128,31 @@ def _seen_by_each(sprite: Any, sprites: Any, method: int) -> list[Any]:
     return found
 
 
-def _touching(sprite: Any, others: list[Any]) -> list[Any]:
+def _touching(sprite: Sprite, others: list[GameSprite]) -> list[GameSprite]:
     """Arcade's own loop is the quickest, and wants something that looks like a SpriteList."""
     if not others:
         return []
     arcade = sys.modules["arcade"]
-    found: list[Any] = arcade.check_for_collision_with_lists(sprite, [_Loose(others)], _ONE_BY_ONE)
+    found: list[GameSprite] = arcade.check_for_collision_with_lists(
+        sprite, [_Loose(others)], _ONE_BY_ONE
+    )
     return found
 
 
-class _Loose(list[Any]):
+class _Loose(list[GameSprite]):
     """Some sprites that are not a SpriteList."""
 
     spatial_hash = None
 
 
-def _was_there(seen: SeenFrame, sprite: Any) -> bool:
+def _was_there(seen: SeenFrame, sprite: GameSprite) -> bool:
     entity = entity_or_none(sprite)
     if entity is None or _moves_itself(entity):
         return True
     return seen.is_live(entity) or seen.was_drawn(entity)
 
 
-def _as_seen(seen: SeenFrame, sprite: Any) -> Any:
+def _as_seen(seen: SeenFrame, sprite: GameSprite) -> GameSprite:
     """The sprite, or a twin of it that stands where the player saw it."""
     entity = entity_or_none(sprite)
     if entity is None or _moves_itself(entity) or sprite not in seen.displaced().sprites:
@@ -160,7 +165,7 @@ def _moves_itself(entity: Any) -> bool:
     return bool(entity.traits.everyone and entity is entity.host.stepping)
 
 
-def _twin(sprite: Any, pose: Pose, scale: Any) -> Any:
+def _twin(sprite: Sprite, pose: Pose, scale: Scale) -> GameSprite:
     arcade = sys.modules["arcade"]
     twin = arcade.Sprite(sprite.texture, scale, *pose)
     points = sprite.hit_box.points

@@ -7,6 +7,7 @@ import pymunk
 
 from .._simulation.entity import Entity
 from .._simulation.poses import Pose
+from .._types import Sprite
 
 # The class, the arguments after the body, and the live shape that it copies (if any).
 Piece = tuple[Any, tuple[Any, ...], pymunk.Shape | None]
@@ -84,7 +85,7 @@ class Outlines:
             entity.records[Outline] = known
         return known
 
-    def of_hit_box(self, sprite: Any) -> Outline:
+    def of_hit_box(self, sprite: Sprite) -> Outline:
         box = sprite.hit_box
         try:
             return self._hit_boxes[box.points, box.scale]

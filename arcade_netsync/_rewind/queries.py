@@ -15,11 +15,12 @@ from .._game.past import Hit, Past
 from .._replication.rings import Floats
 from .._simulation.entity import Entity
 from .._simulation.poses import Point, Pose, checked_point
+from .._types import GameSprite, Raw, Sprite
 from .outline import Outline, Outlines, piece_of, place
 from .scenery import Scenery, Solid, between
 
 # Takes a ray and the polygons of the sprite nearest to it, for the overlay.
-Report = Callable[[list[Any], Any], None]
+Report = Callable[[list[Raw], Any], None]
 
 _WHOLE_WORLD = (-1e300, -1e300, 1e300, 1e300)
 
@@ -51,7 +52,7 @@ class Rewind(Past):
         self._outlines = outlines
         self._report = report
         self._space: pymunk.Space | None = None
-        self._sprites: dict[pymunk.Shape, Any] = {}
+        self._sprites: dict[pymunk.Shape, Sprite] = {}
 
     def __enter__(self) -> Past:
         return self
@@ -60,7 +61,7 @@ class Rewind(Past):
         self._space = None
 
     def raycast(
-        self, start: Point, end: Point, ignore: Any = None, *, radius: float = 0
+        self, start: Point, end: Point, ignore: object = None, *, radius: float = 0
     ) -> Hit | None:
         start, end, skipped = checked_point(start), checked_point(end), _identities(ignore)
         length = math.dist(start, end)
@@ -77,7 +78,7 @@ class Rewind(Past):
             self._report_ray(self._report, start, hit.point if hit else end, skipped)
         return hit
 
-    def overlap_circle(self, center: Point, radius: float, ignore: Any = None) -> list[Hit]:
+    def overlap_circle(self, center: Point, radius: float, ignore: object = None) -> list[Hit]:
         center = checked_point(center)
         return self._overlaps(
             center, _size(radius), ignore, lambda s: s.point_query(center).distance <= radius
@@ -88,7 +89,7 @@ class Rewind(Past):
         center: Point,
         width: float,
         height: float,
-        ignore: Any = None,
+        ignore: object = None,
         *,
         angle: float = 0,
     ) -> list[Hit]:
@@ -108,10 +109,10 @@ class Rewind(Past):
                 self._copy(outline, pose, _sprite(entity))
         return self._space
 
-    def sprite_of(self, shape: pymunk.Shape) -> Any:
+    def sprite_of(self, shape: pymunk.Shape) -> GameSprite:
         return self._sprites.get(shape)
 
-    def _copy(self, outline: Outline, pose: Pose, sprite: Any) -> None:
+    def _copy(self, outline: Outline, pose: Pose, sprite: Sprite) -> None:
         assert self._space is not None
         body, copies = outline.copy()
         place(body, pose)
@@ -153,7 +154,7 @@ class Rewind(Past):
                     yield from _solids(entity, pose, outline)
 
     def _overlaps(
-        self, center: Point, reach: float, ignore: Any, touches: Callable[[Any], bool]
+        self, center: Point, reach: float, ignore: object, touches: Callable[[Any], bool]
     ) -> list[Hit]:
         (x, y), skipped, hits = center, _identities(ignore), dict[int, Hit]()
         box = x - reach, y - reach, x + reach, y + reach
@@ -226,11 +227,11 @@ def _pair(vector: Any) -> Point:
     return vector[0], vector[1]
 
 
-def _sprite(entity: Entity) -> Any:
+def _sprite(entity: Entity) -> GameSprite:
     return entity.sprite if entity.has_sprite else None
 
 
-def _identities(ignore: Any) -> set[int]:
+def _identities(ignore: object) -> set[int]:
     if ignore is None:
         return set()
     sprites = ignore if hasattr(ignore, "__iter__") else [ignore]

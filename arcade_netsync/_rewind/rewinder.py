@@ -1,9 +1,10 @@
 """What rewinds and collision checks need from a simulation, on either side."""
 
 import abc
-from typing import Any, Generic
+from typing import Generic
 
 from .._game.peer import Peer
+from .._simulation.entity import Entity
 from .._simulation.index import E
 from .._simulation.simulation import Simulation
 from .outline import Outlines
@@ -22,7 +23,7 @@ class Rewinder(abc.ABC, Generic[E]):
         self._simulation = simulation
         self._index = simulation.index
         self._outlines = outlines
-        self._steered: tuple[object, dict[Any, tuple[SeenFrame, float]]] = None, {}
+        self._steered: tuple[object, dict[Entity, tuple[SeenFrame, float]]] = None, {}
 
     @abc.abstractmethod
     def seen_frame_for(self, peer: Peer) -> SeenFrame | None:
@@ -49,7 +50,7 @@ class Rewinder(abc.ABC, Generic[E]):
                 return seen if is_aimed else seen.when_drawing(simulation.tick)
         return None
 
-    def steered_sprites(self) -> dict[Any, tuple[SeenFrame, float]]:
+    def steered_sprites(self) -> dict[Entity, tuple[SeenFrame, float]]:
         """The sprites that a player predicts or carries, each with that frame and its own reach."""
         index, simulation = self._index, self._simulation
         state = (

@@ -11,7 +11,9 @@ import numpy as np
 from .._game.components import Drawing
 from .._replication.rings import Floats
 from .._replication.sampling import Sampler
+from .._simulation.entity import Entity
 from .._simulation.poses import Pose
+from .._types import Scale, Sprite
 from .._wire.inputs import View
 from .targets import Targets
 
@@ -22,12 +24,12 @@ _GROWTH = 1.25
 class Movers(Targets):
     """The sprites that have moved lately, which a client may therefore see elsewhere."""
 
-    def __init__(self, entities: Iterable[Any]) -> None:
+    def __init__(self, entities: Iterable[Entity]) -> None:
         super().__init__(entity for entity in entities if entity.has_sprite)
         self.sprites = frozenset(entity.sprite for entity in self.entities)
         self.maybe_live = [e for e in self.entities if e.traits.predicted or e.mount]
         # For those whose scale has changed lately, the largest that a client may have drawn.
-        self.largest_scales: dict[Any, float] = {}
+        self.largest_scales: dict[Entity, float] = {}
 
     @functools.cached_property
     def radii(self) -> Floats:
@@ -69,7 +71,7 @@ class SeenFrame(abc.ABC):
         """Whether it was on that screen, and has not died or been teleported since."""
 
     @abc.abstractmethod
-    def exceptions(self, targets: Targets) -> dict[Any, Pose]:
+    def exceptions(self, targets: Targets) -> dict[Entity, Pose]:
         """The targets that were not drawn where their snapshots put them, with their poses."""
 
     @abc.abstractmethod
@@ -80,8 +82,9 @@ class SeenFrame(abc.ABC):
     def note_check(self, first: Any, second: Any, touched: bool) -> None:
         """Hears of two entities that a collision check has compared on this screen."""
 
-    def scale_of(self, entity: Any) -> Any:
-        return entity.sprite.hit_box.scale
+    def scale_of(self, entity: Any) -> Scale:
+        scale: Scale = entity.sprite.hit_box.scale
+        return scale
 
     def poses(self, targets: Targets) -> Floats:
         poses = targets.poses(self.view, self._sampler, self._thorough)
@@ -112,7 +115,7 @@ class SeenFrame(abc.ABC):
         return x, y, angle
 
 
-def reach_of(sprite: Any, least_scale: float = 0) -> float:
+def reach_of(sprite: Sprite, least_scale: float = 0) -> float:
     """The distance from its centre to the farthest corner of its hit box."""
     box = sprite.hit_box
 

@@ -1,7 +1,7 @@
 """Putting the game's messages and events, and large values, in the clients' outboxes."""
 
 from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from .._game.peer import Peer
 from .._replication.feed import Feed
@@ -9,6 +9,7 @@ from .._replication.interest import Visibility
 from .._replication.server_entity import ServerEntity
 from .._replication.table import Table
 from .._simulation.layout import Layout
+from .._types import Raw
 from .._wire import notices
 from .._wire.connection import EVENTS, MESSAGES, VALUES
 from .._wire.packing import pack, pack_list
@@ -48,11 +49,11 @@ class Dispatcher:
         for notice in self._standing.values():
             session.post(EVENTS, notice)
 
-    def tell_everyone_once(self, topic: object, notice: list[Any]) -> None:
+    def tell_everyone_once(self, topic: object, notice: list[Raw]) -> None:
         if topic not in self._standing:
             self.tell_everyone(topic, notice)
 
-    def tell_everyone(self, topic: object, notice: list[Any]) -> None:
+    def tell_everyone(self, topic: object, notice: list[Raw]) -> None:
         """Those who join later are told the last notice on each topic."""
         self._standing[topic] = data = pack(notice)
         for session in self.sessions:

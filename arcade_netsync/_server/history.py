@@ -1,7 +1,6 @@
 """What the server keeps of the recent past, beyond the table's poses, for rewinds."""
 
 from collections import deque
-from typing import Any
 
 import numpy as np
 
@@ -16,12 +15,13 @@ from .._rewind.targets import Targets
 from .._simulation.channels import ChannelId
 from .._simulation.index import EntityIndex
 from .._simulation.poses import Pose, blend
+from .._types import Scale, Value
 from .carrying import ServerCarrying
 from .late_balls import LateBalls
 from .tracker import Tracker
 
 # Values by the snapshot from which each held, oldest first.
-Changes = list[tuple[int, Any]]
+Changes = list[tuple[int, Value]]
 
 
 class History(Tracker):
@@ -110,9 +110,10 @@ class History(Tracker):
         outline: Outline = _at(self._shapes[entity], index)
         return outline
 
-    def scale_at(self, entity: ServerEntity, index: int) -> Any:
+    def scale_at(self, entity: ServerEntity, index: int) -> Scale:
         scales = self._scales.get(entity)
-        return _at(scales, index) if scales else entity.sprite.hit_box.scale
+        scale: Scale = _at(scales, index) if scales else entity.sprite.hit_box.scale
+        return scale
 
     def pose_at(self, entity: ServerEntity, time: float) -> Pose:
         """The true pose at a time in ticks: exact from a trail, or else from snapshots."""
@@ -130,7 +131,7 @@ class History(Tracker):
         self._remember(self._scales.setdefault(entity, []), entity.sprite.hit_box.scale)
         self._rescaled[entity] = self.table.index
 
-    def _remember(self, changes: Changes, value: Any) -> Changes:
+    def _remember(self, changes: Changes, value: Value) -> Changes:
         index = self.table.index
         if not changes or changes[-1][1] is not value:
             changes.append((index, value))
@@ -139,7 +140,7 @@ class History(Tracker):
         return changes
 
 
-def recall(trail: Any, age: float) -> tuple[Pose, int]:
+def recall(trail: Value, age: float) -> tuple[Pose, int]:
     """The pose `age` ticks before the trail's end, and the teleports up to then."""
     age = max(age, 0)
     whole = min(int(age), len(trail) - 1)
@@ -149,5 +150,5 @@ def recall(trail: Any, age: float) -> tuple[Pose, int]:
     return (later if jumped else blend(later, earlier, min(age - whole, 1))), teleports
 
 
-def _at(changes: Changes, index: int) -> Any:
+def _at(changes: Changes, index: int) -> Value:
     return next((value for since, value in reversed(changes) if since <= index), changes[0][1])

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from .._errors import Malformed
 from .._limits import (
@@ -13,6 +13,7 @@ from .._limits import (
     MESSAGE_WORK_RATE,
 )
 from .._simulation.calls import Call
+from .._types import Raw
 from .._wire.packing import unpack, within
 from .._wire.rate import Bucket
 from .._wire.reliable import BrokenLane
@@ -74,7 +75,7 @@ class MessageInbox:
         return Incoming(Call.parse(*parts[:2]), after_tick, player)
 
 
-def _work_in(raw: list[Any]) -> float:
+def _work_in(raw: list[Raw]) -> float:
     work, waiting = 0.0, [raw]
     while waiting:
         items = waiting.pop()

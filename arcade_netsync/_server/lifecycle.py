@@ -3,7 +3,6 @@
 import logging
 from collections import deque
 from collections.abc import Sequence
-from typing import Any
 from weakref import WeakKeyDictionary
 
 import pymunk
@@ -22,6 +21,7 @@ from .._simulation.poses import Point, checked_point
 from .._simulation.prefabs import Prefabs
 from .._simulation.references import Mentions
 from .._simulation.simulation import Simulation
+from .._types import GameSprite, Raw, Value
 from .._wire.packing import pack
 from .dispatcher import Dispatcher
 from .list_tracker import Change, ListTracker
@@ -83,7 +83,7 @@ class ServerLifecycle:
                 self.hand_over(entity, None)
         self._sweeper.on_leave(peer)
 
-    def spawn(self, recipe: object, owner: Peer | None, position: object) -> Any:
+    def spawn(self, recipe: object, owner: Peer | None, position: object) -> GameSprite:
         source, arguments, mentioned = self._prefabs.encode_recipe(recipe)
         place = None if position is None else checked_point(position)
         owner = self._simulation.references.checked_owner(owner)
@@ -119,7 +119,7 @@ class ServerLifecycle:
     def create(
         self,
         source: int,
-        arguments: Any,
+        arguments: Raw,
         mentioned: Mentions,
         owner: Peer | None,
         place: Point | None,
@@ -154,10 +154,10 @@ class ServerLifecycle:
         self._register(root, number, owner or inherited)
         return root
 
-    def _need_for(self, argument: Any) -> Need | Peer:
+    def _need_for(self, argument: Value) -> Need | Peer:
         if isinstance(argument, Peer):
             return argument
-        entity, values = entity_or_none(argument), list[Any]()
+        entity, values = entity_or_none(argument), list[Value]()
         for number, value in enumerate(entity.layout.read(entity.holder)):
             raw = self._simulation.values.to_wire(value)
             if number not in entity.layout.private and len(pack(raw)) <= LARGE_VALUE_BYTES:

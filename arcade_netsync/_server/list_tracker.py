@@ -7,7 +7,7 @@ has left, and the id and rank of each that it has joined or been moved within.
 import logging
 from bisect import bisect_left
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from .._errors import UsageError
 from .._replication.server_entity import ServerEntity
@@ -17,6 +17,7 @@ from .._simulation.channels import ChannelId
 from .._simulation.list_ids import Binding, ListIds
 from .._simulation.membership import RANK_STEP, Membership, membership_of, rank_of
 from .._simulation.simulation import Simulation
+from .._types import Scene, SpriteList, Value
 
 log = logging.getLogger("arcade_netsync")
 
@@ -47,7 +48,7 @@ class ListTracker:
         self._table = table
         self._ids = ListIds(simulation.world, simulation.index, self._on_lost)
         self._changed: dict[Membership, Change] = {}
-        self._disordered: dict[Any, None] = {}
+        self._disordered: dict[SpriteList, None] = {}
 
     def register(self, root: ServerEntity) -> None:
         """Rank what a prefab has just listed."""
@@ -68,7 +69,7 @@ class ListTracker:
             if older is not None and sprites in older.ranks and older.watcher is self:
                 older.origins[self._ids.of(sprites)] = older.ranks[sprites]
 
-    def on_change(self, membership: Membership, sprites: Any, added: bool) -> None:
+    def on_change(self, membership: Membership, sprites: SpriteList, added: bool) -> None:
         stepping = self._simulation.stepping
         self._changed[membership] = Change(self.last_id, stepping is membership.entity)
         binding = self._ids.of(sprites)
@@ -81,7 +82,7 @@ class ListTracker:
         if sprites[-1] is not membership.sprite:
             self._disordered[sprites] = None
 
-    def on_reorder(self, sprites: Any) -> None:
+    def on_reorder(self, sprites: SpriteList) -> None:
         self._disordered[sprites] = None
 
     def is_listed(self, membership: Membership) -> bool:
@@ -118,7 +119,7 @@ class ListTracker:
             scenes = {each.id: self._layers_of(each.value) for each in self._ids.scenes}
             self._table.set_channel(world_entity, ChannelId.SCENES, scenes)
 
-    def _layers_of(self, scene: Any) -> tuple[str | tuple[str, str], ...]:
+    def _layers_of(self, scene: Scene) -> tuple[str | tuple[str, str], ...]:
         """Their names. A list that had an id before it became this layer comes with that id."""
         layers: list[str | tuple[str, str]] = []
         for name, sprites in layers_of(scene).items():
@@ -129,12 +130,12 @@ class ListTracker:
             layers.append(name if is_own or binding.id is None else (name, binding.id))
         return tuple(layers)
 
-    def _on_lost(self, sprites: Any) -> None:
+    def _on_lost(self, sprites: SpriteList) -> None:
         for membership in map(membership_of, sprites):
             if membership is not None and membership.watcher is self:
                 self._changed[membership] = Change(int(membership.maker.id))
 
-    def _rank_anew(self, sprites: Any) -> None:
+    def _rank_anew(self, sprites: SpriteList) -> None:
         """Give new ranks to as few sprites as will put the ranks in the list's order."""
         members = [m for m in map(membership_of, sprites) if m is not None and sprites in m.ranks]
         ranks = [membership.ranks[sprites] for membership in members]
@@ -163,7 +164,7 @@ class ListTracker:
         else:  # In no list at all. True says that its body is still in Arcade's engine.
             self._send_scenery(membership, bool(getattr(membership.sprite, "physics_engines", ())))
 
-    def _send_scenery(self, membership: Membership, placement: Any) -> None:
+    def _send_scenery(self, membership: Membership, placement: Value) -> None:
         """Scenery is known by its place among the sprites that its prefab put in one list."""
         root = membership.maker
         pairs = zip(membership.given.items(), membership.origins, strict=False)

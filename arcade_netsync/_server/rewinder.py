@@ -1,13 +1,12 @@
 """Rebuilding, on the server, what each player saw when giving this tick's input."""
 
-from typing import Any
-
 from .._errors import UsageError
 from .._game.peer import Peer
 from .._replication.server_entity import ServerEntity
 from .._rewind.queries import Moment, Rewind
 from .._rewind.rewinder import Rewinder
 from .._simulation.simulation import Simulation
+from .._types import Raw
 from .._wire import notices
 from .._wire.connection import EVENTS
 from .._wire.inputs import WANTS_SHOTS
@@ -74,7 +73,7 @@ class ServerRewinder(Rewinder[ServerEntity]):
             return self.past_of(moment, None)
         session = self._dispatcher.by_peer[peer]
 
-        def report(shot: list[Any], target: ServerEntity | None) -> None:
+        def report(shot: list[Raw], target: ServerEntity | None) -> None:
             visible = target is not None and session.feed.sees(target.slot, target.id)
             session.post(EVENTS, pack([notices.SHOT, shot if visible else shot[:1]]))
 

@@ -1,7 +1,6 @@
 """Rebuilding a client's screen on the server."""
 
 import math
-from typing import Any
 
 import numpy as np
 
@@ -16,7 +15,9 @@ from .._rewind.outline import Outline
 from .._rewind.queries import Moment
 from .._rewind.seen_frame import Movers, SeenFrame, reach_of
 from .._rewind.targets import Targets
+from .._simulation.entity import Entity
 from .._simulation.poses import Pose, offset_from
+from .._types import Scale
 from .._wire.inputs import SHIFT_STEPS, View, unpack_shifts
 from .claims import Claim
 from .history import History, recall
@@ -73,7 +74,7 @@ class ServerSeenFrame(SeenFrame):
             entity, view.before if drawing else view.newest
         )
 
-    def exceptions(self, targets: Targets) -> dict[Any, Pose]:
+    def exceptions(self, targets: Targets) -> dict[Entity, Pose]:
         history = self._history
         unusual = *history.trails, *self._lags, *self._rides, *history.index.carried
         poses = {e: self._exception(e) for e in unusual if e in targets.places and e.slot >= 0}
@@ -92,7 +93,7 @@ class ServerSeenFrame(SeenFrame):
     def note_check(self, first: ServerEntity, second: ServerEntity, touched: bool) -> None:
         self._history.late_balls.note_check(first, second, touched, self._past)
 
-    def scale_of(self, entity: ServerEntity) -> Any:
+    def scale_of(self, entity: ServerEntity) -> Scale:
         return self._history.scale_at(entity, self._index_for(entity))
 
     def moment(self, own: list[ServerEntity]) -> Moment:

@@ -5,13 +5,13 @@ import secrets
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 from .._game.peer import Peer
 from .._limits import MAX_DATAGRAM, MAX_MESSAGE_BYTES, MAX_QUEUED_BYTES
 from .._replication.composer import Draft
 from .._replication.feed import Feed
 from .._wire import notices
+from .._wire.columns import Integers
 from .._wire.connection import EVENTS, MESSAGES, STATE, VALUES, Connection
 from .._wire.handshake import Bye, Terms
 from .._wire.inputs import HAS_EXTRAS, Extras
@@ -182,8 +182,8 @@ class Session:
     def _send_in_pieces(self, index: int, draft: Draft, now: float) -> None:
         personal, verdict = self._personal, self._verdict
         # Each piece, the slots that it covers, and whether it is a part of the verdict.
-        pieces: list[tuple[bytes, Any, bool]]
-        final: tuple[bytes, Any, bool]
+        pieces: list[tuple[bytes, slice | Integers | None, bool]]
+        final: tuple[bytes, slice | Integers | None, bool]
         *sections, last = draft.sections
         if len(personal) + len(last.data) < MAX_PIECE:
             final = join_piece(personal, last.data), last.covers, True
@@ -199,13 +199,17 @@ class Session:
             for payload in payloads:
                 self.connection.add(STATE, payload, now, on_ack)
 
-    def _acknowledge_whole(self, index: int, covers: Any, with_verdict: bool) -> None:
+    def _acknowledge_whole(self, index: int, covers: slice | Integers, with_verdict: bool) -> None:
         self.feed.acknowledge(index, covers)
         if with_verdict:
             self.verdicts.acknowledge(index)
 
     def _acknowledge(
-        self, index: int, covers: Any, fragments: list[int], verdict_pieces: list[int] | None
+        self,
+        index: int,
+        covers: slice | Integers | None,
+        fragments: list[int],
+        verdict_pieces: list[int] | None,
     ) -> None:
         """The lists count what is still unacknowledged."""
         fragments[0] -= 1

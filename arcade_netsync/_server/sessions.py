@@ -2,7 +2,6 @@
 
 import logging
 import secrets
-from typing import Any
 
 from .._errors import Malformed, TooManySprites, printable
 from .._game.peer import Peer
@@ -10,6 +9,7 @@ from .._game.settings import Config
 from .._limits import MAX_LOCAL_PLAYERS, MAX_NAME_LENGTH
 from .._replication.feed import Feed
 from .._transport.address import format_address
+from .._types import Raw
 from .._wire import notices
 from .._wire.connection import EVENTS, SILENCE
 from .._wire.handshake import PROTOCOL_VERSION, Bye, Join, OtherProtocol, Terms, Welcome
@@ -66,7 +66,7 @@ class Sessions:
         else:
             self._consider(route, join, now)
 
-    def take_request(self, session: Session, request: Any) -> None:
+    def take_request(self, session: Session, request: Raw) -> None:
         """The client wants to add or remove a local player."""
         kind, number, *rest = request if type(request) is list and request[1:] else (None, None)
         number = within(number, 1, 1 << 32)

@@ -1,7 +1,6 @@
 """The server's simulation: the one whose word is final."""
 
 from collections.abc import Callable
-from typing import Any
 
 from .._game.controls import Input
 from .._game.peer import Peer
@@ -17,6 +16,7 @@ from .._simulation.channels import ChannelId
 from .._simulation.pause import NEVER_PAUSED, Pause
 from .._simulation.poses import Point
 from .._simulation.simulation import Simulation
+from .._types import GameSprite, Raw, Value
 from .._wire import notices
 from .._wire.handshake import Terms
 from .._wire.packing import unpack
@@ -88,14 +88,14 @@ class ServerSimulation(Simulation[ServerEntity]):
     def controls_for(self, entity: ServerEntity) -> Input | None:
         return self.roster.controls_for(entity)
 
-    def raw_field(self, entity: ServerEntity, number: int, value: Any) -> Any:
+    def raw_field(self, entity: ServerEntity, number: int, value: Value) -> Raw:
         if isinstance(value, list | dict | set) and number in entity.layout.server_only:
             row = self.table.row_of(entity)
             if row is not None and row.fields[number].large is not None:
                 return unpack(row.fields[number].packed)
         return self.values.to_wire(value)
 
-    def spawn(self, recipe: object, owner: Peer | None, position: object) -> Any:
+    def spawn(self, recipe: object, owner: Peer | None, position: object) -> GameSprite:
         return self.lifecycle.spawn(recipe, owner, position)
 
     def killed(self, entity: ServerEntity) -> None:

@@ -5,10 +5,11 @@ that up.
 """
 
 import functools
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from .._errors import UsageError
 from .._limits import MAX_PREDICTED_BYTES, MAX_STEERED_BYTES
+from .._types import Raw
 from .._wire.packing import pack
 from .._wire.snapshots import StateDelta, States, checksum_of, encode_states
 
@@ -43,7 +44,7 @@ _NOTHING = ExactState({}, {}, 0, 0)
 class Verdict(NamedTuple):
     """The part that goes in the snapshot's personal half, and the pieces with the rest."""
 
-    head: Any
+    head: Raw
     pieces: list[bytes]
     # Whether a client that receives it all has every state.
     complete: bool

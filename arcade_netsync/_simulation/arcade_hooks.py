@@ -9,12 +9,15 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
+from .._types import Engine, Scene, Sprite, SpriteList
 from .entity import entity_or_none
 from .membership import membership_of
 from .scope import current_scope
 
 # Sprites of a list that are looked at to learn which World it is in.
 _SAMPLE = 8
+# One of Arcade's methods, as it was before it was wrapped.
+Method = Callable[..., object]
 _installing = threading.Lock()
 
 
@@ -42,7 +45,7 @@ def is_engine(thing: object) -> bool:
     return isinstance(thing, kinds)
 
 
-def layers_of(scene: Any) -> dict[str, Any]:
+def layers_of(scene: Scene) -> dict[str, SpriteList]:
     """A Scene's lists by name, in the order of drawing. Arcade has no public way to ask."""
     names = {id(sprites): name for name, sprites in scene._name_mapping.items()}
     return {names[id(sprites)]: sprites for sprites in scene._sprite_lists if id(sprites) in names}
@@ -60,7 +63,7 @@ def _install(arcade: Any) -> None:
         _wrap(engine, "update", _update_engine)
 
 
-def _wrap(cls: type, name: str, hook: Callable[..., Any]) -> None:
+def _wrap(cls: type, name: str, hook: Callable[..., object]) -> None:
     original = getattr(cls, name)
 
     @functools.wraps(original)
@@ -70,36 +73,36 @@ def _wrap(cls: type, name: str, hook: Callable[..., Any]) -> None:
     setattr(cls, name, wrapper)
 
 
-def _register(original: Any, sprite: Any, new_list: Any) -> None:
+def _register(original: Method, sprite: Sprite, new_list: SpriteList) -> None:
     if (scope := current_scope.get()) is not None:
         scope.note_listing(sprite, new_list)
     original(sprite, new_list)
 
 
-def _kill(original: Any, sprite: Any) -> None:
+def _kill(original: Method, sprite: Sprite) -> None:
     if (membership := membership_of(sprite)) is not None:
         membership.killed = True
     original(sprite)
 
 
-def _clear(original: Any, sprites: Any, **options: Any) -> None:
+def _clear(original: Method, sprites: SpriteList, **options: Any) -> None:
     if _watcher_of(sprites) is not None:
         options["deep"] = True  # Otherwise the sprites would not learn of it.
     original(sprites, **options)
 
 
-def _reorder(original: Any, sprites: Any, *args: Any, **kwargs: Any) -> None:
+def _reorder(original: Method, sprites: SpriteList, *args: Any, **kwargs: Any) -> None:
     original(sprites, *args, **kwargs)
     if (watcher := _watcher_of(sprites)) is not None:
         watcher.on_reorder(sprites)
 
 
-def _watcher_of(sprites: Any) -> Any:
-    memberships = map(membership_of, sprites[:_SAMPLE])
+def _watcher_of(sprites: SpriteList) -> Any:
+    memberships = map(membership_of, sprites.sprite_list[:_SAMPLE])
     return next((each.watcher for each in memberships if each is not None and each.watcher), None)
 
 
-def _make_engine(original: Any, engine: Any, *args: Any, **kwargs: Any) -> None:
+def _make_engine(original: Method, engine: Engine, *args: Any, **kwargs: Any) -> None:
     scope = current_scope.get()
     entity = entity_or_none(args[0] if args else kwargs.get("player_sprite"))
     if scope is not None or entity is not None:
@@ -113,7 +116,7 @@ def _make_engine(original: Any, engine: Any, *args: Any, **kwargs: Any) -> None:
         entity.host.spaces.use_engine(engine)
 
 
-def _update_engine(original: Any, engine: Any) -> Any:
+def _update_engine(original: Method, engine: Engine) -> Any:
     """Catches an engine that was made, or given a sprite or platforms, outside any prefab."""
     if not hasattr(engine, "netsync_own"):
         platforms = (s for each in getattr(engine, "platforms", ()) for s in each[:_SAMPLE])

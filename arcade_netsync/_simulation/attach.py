@@ -8,6 +8,7 @@ from .._errors import UsageError
 from .._game.components import BuiltIn, Extrapolated, Interpolated
 from .._game.custom import Component, CustomComponents
 from .._game.peer import Peer
+from .._types import GameSprite
 from .arcade_hooks import is_engine, is_sprite
 from .entity import Entity, entity_of, entity_or_none
 from .poses import checked_point
@@ -27,7 +28,7 @@ def attach(
     """Make one of the game's own sprites networked. Call it in a prefab or in `World.setup`.
 
     Args:
-        sprite: Any Arcade sprite.
+        sprite: Sprite Arcade sprite.
         *components: At most one of each kind, the game's own `Component` classes included.
         body: The sprite's body, when `World.space` is a plain `pymunk.Space`.
         engine: The sprite's Simple or Platformer engine. One that was made for it is found
@@ -63,7 +64,7 @@ def attach(
         scope.engines.append(engine)
 
 
-def add_entity(scope: Scope, sprite: Any, components: tuple[object, ...]) -> Entity:
+def add_entity(scope: Scope, sprite: GameSprite, components: tuple[object, ...]) -> Entity:
     entity = scope.new_entity(sprite, scope.owner)
     _add_components(entity, components)
     scope.adopt(sprite).entity = entity

@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Callable
 from operator import attrgetter
-from typing import Any
+from typing import Any, cast
 
 import pymunk
 
@@ -13,6 +13,7 @@ from .._game.custom import ComponentHost, CustomComponents
 from .._game.values import SENDABLE, Unsendable
 from .._physics.approximate import Tracked
 from .._physics.space import Part, Physics
+from .._types import GameSprite, SpriteList
 from . import arcade_hooks
 from .attach import add_entity
 from .entity import Contents, Entity, Follower, Marker, derived_key, entity_or_none
@@ -25,7 +26,7 @@ def build(
     site: Simulation[Any],
     watcher: ListWatcher,
     scope: Scope,
-    run: Callable[[], Any],
+    run: Callable[[], GameSprite],
     choose_key: Callable[[Any], int],
 ) -> Any:
     """The root entity of what `run` builds. It has its keys, but is not yet in the simulation."""
@@ -93,7 +94,7 @@ def _undo(scope: Scope, physics: Physics | None, added: list[Part] | None) -> No
         physics.forget(added)
 
 
-def _find_root(scope: Scope, sprite: Any) -> Entity:
+def _find_root(scope: Scope, sprite: GameSprite) -> Entity:
     entity: Entity | None = entity_or_none(sprite)
     if entity is not None and entity in scope.attached:
         return entity
@@ -151,12 +152,12 @@ def _claim_sprites(scope: Scope, root: Entity, watcher: ListWatcher) -> None:
     contents.borrowed = [pair for pair in scope.borrowed if entity_or_none(pair[0]) is None]
 
 
-def _in_list_order(own: list[Membership], sprites: Any) -> list[Membership]:
+def _in_list_order(own: list[Membership], sprites: SpriteList) -> list[Membership]:
     wanted = {id(membership.sprite) for membership in own}
-    tail = sprites[-len(own) :]
+    tail = sprites.sprite_list[-len(own) :]
     if {id(sprite) for sprite in tail} != wanted:
         tail = [sprite for sprite in sprites if id(sprite) in wanted]
-    return [sprite.sprite_lists for sprite in tail]
+    return [cast(Membership, sprite.sprite_lists) for sprite in tail]
 
 
 def _check_fields(entity: Entity, site: Simulation[Any]) -> None:

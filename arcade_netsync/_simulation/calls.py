@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from .._errors import Malformed, UsageError
 from .._game.rules import Rules
 from .._game.values import Values
 from .._limits import MAX_ITEMS, MAX_MESSAGE_BYTES, MAX_SERVER_MESSAGE_BYTES
+from .._types import Raw, Value
 from .._wire.packing import count_items, pack, within
 
 
@@ -15,10 +16,10 @@ class Call(NamedTuple):
     """A message type's number with the message, or an effect's name with its arguments."""
 
     which: int | str
-    raw: list[Any]
+    raw: list[Raw]
 
     @classmethod
-    def parse(cls, which: Any, raw: Any) -> "Call":
+    def parse(cls, which: Raw, raw: Raw) -> "Call":
         if type(which) not in (int, str) or type(raw) is not list:
             raise Malformed("wrong type")
         return cls(which, raw)
@@ -44,7 +45,9 @@ class Calls:
             )
         return Call(kind.number, kind.to_wire(message, self._values))
 
-    def of_effect(self, show: Callable[..., object], args: tuple[Any, ...], kwargs: Any) -> Call:
+    def of_effect(
+        self, show: Callable[..., object], args: tuple[Value, ...], kwargs: dict[str, Value]
+    ) -> Call:
         if (effect := self._rules.effect_of.get(show)) is None:
             raise UsageError(f"The effect {show.__name__!r} must be a method of the World's class.")
         return Call(effect.name, effect.to_wire(args, kwargs, self._values, "effect"))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
 
@@ -15,6 +14,7 @@ from .._game.custom import ComponentHost
 from .._game.peer import Peer
 from .._physics.approximate import Tracked
 from .._physics.space import Part, Physics
+from .._types import GameSprite, Raw, Sprite, SpriteList, StepFunction
 from .layout import layout_of
 from .membership import Membership, membership_of
 from .poses import Point, Pose
@@ -52,7 +52,7 @@ class Marker:
     angle = change_angle = 0.0
 
     def __init__(self) -> None:
-        self.sprite_lists: list[Any] = []
+        self.sprite_lists: list[SpriteList] = []
 
     def remove_from_sprite_lists(self) -> None:
         pass
@@ -74,14 +74,14 @@ class Contents:
 
     scenery: list[Membership] = field(default_factory=list)
     # Each list that it added to, with its own sprites there in their order.
-    by_list: dict[Any, list[Membership]] = field(default_factory=dict)
+    by_list: dict[SpriteList, list[Membership]] = field(default_factory=dict)
     # Unattached sprites that were there before, each with a list that the prefab added it to.
-    borrowed: list[tuple[Any, Any]] = field(default_factory=list)
+    borrowed: list[tuple[Sprite, SpriteList]] = field(default_factory=list)
     # Static bodies, shapes and joints.
     parts: list[Part] = field(default_factory=list)
     joints: list[pymunk.Constraint] = field(default_factory=list)
     # Calls to `set_parent` that wait for the sprites to be in the match.
-    mounts: list[tuple[Any, Any, Any]] = field(default_factory=list)
+    mounts: list[tuple[object, object, object]] = field(default_factory=list)
 
 
 @dataclass
@@ -98,7 +98,7 @@ class Follower:
 class Entity:
     """What the server and a client both know of a sprite."""
 
-    def __init__(self, host: EntityHost, sprite: Any, owner: Peer | None) -> None:
+    def __init__(self, host: EntityHost, sprite: GameSprite, owner: Peer | None) -> None:
         self.host = host
         self.sprite = sprite
         # What has the fields: the sprite, its `custom`, or the World.
@@ -121,7 +121,7 @@ class Entity:
         self.contents: Contents | None = None
         # For a root, its prefab's number and raw arguments. For a part, minus its place.
         self.source = 0
-        self.arguments: list[Any] = []
+        self.arguments: list[Raw] = []
 
         self.owner = owner
         # The owner, or for an unowned sprite that a step function spawned, whoever predicted that.
@@ -129,7 +129,7 @@ class Entity:
         # For a root: whether it is a bullet or the like, which stands for no player.
         self.is_shot = False
         # What non-owners have in its owner-only fields: the raw values that its prefab left.
-        self.blanks: dict[int, Any] = {}
+        self.blanks: dict[int, Raw] = {}
         # Whether it is in its lists and the space, and whether ticks on this machine move it.
         self.present = self.simulated = True
 
@@ -150,9 +150,7 @@ class Entity:
         self.layout = layout_of(components.values())
         self.traits = self.layout.traits
         predicted = self.component(Predicted)
-        self.step: Callable[[Any, Any, float], object] | None = (
-            predicted._step if predicted else None
-        )
+        self.step: StepFunction | None = predicted._step if predicted else None
 
     def component(self, kind: type[C]) -> C | None:
         return self.components.get(kind)  # type: ignore[return-value]

@@ -5,10 +5,10 @@ import zlib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from operator import attrgetter
-from typing import Any
 
 from .._game.components import BuiltIn, Drawing, Field
 from .._game.rules import describe_field
+from .._types import Value
 
 # These always travel as the pose, so listing them changes nothing.
 _POSE_NAMES = "position", "center_x", "center_y", "angle"
@@ -85,7 +85,7 @@ def layout_of(components: Iterable[BuiltIn]) -> Layout:
     return _layouts(Traits(**{k: v for each in components for k, v in each._traits().items()}))
 
 
-def _reader(names: tuple[str, ...]) -> Callable[[Any], tuple[Any, ...]]:
+def _reader(names: tuple[str, ...]) -> Callable[[object], tuple[Value, ...]]:
     if len(names) > 1:
         return attrgetter(*names)
     if not names:

@@ -14,6 +14,7 @@ from itertools import islice
 from typing import Any
 from weakref import WeakKeyDictionary
 
+from .._types import Scene, SpriteList
 from . import graph
 from .entity import Entity
 from .graph import Found, Kind
@@ -51,13 +52,16 @@ class ListIds:
     """Binds ids to the lists and Scenes that one World and its attached sprites hold."""
 
     def __init__(
-        self, world: object, index: EntityIndex[Any], on_lost: Callable[[Any], None] | None = None
+        self,
+        world: object,
+        index: EntityIndex[Any],
+        on_lost: Callable[[SpriteList], None] | None = None,
     ) -> None:
         self.scenes: list[Binding] = []
         self._world = world
         self._index = index
         self._on_lost = on_lost
-        self._bindings: WeakKeyDictionary[Any, Binding] = WeakKeyDictionary()
+        self._bindings: WeakKeyDictionary[SpriteList | Scene, Binding] = WeakKeyDictionary()
         self._by_id: dict[str, Binding] = {}
         self._turns: deque[Binding] = deque()
         # Each path from the World, as of the last search.
@@ -66,7 +70,7 @@ class ListIds:
         # Whether the World has been searched since the last check. Once is all that prefabs get.
         self._searched = False
 
-    def of(self, value: Any) -> Binding:
+    def of(self, value: SpriteList | Scene) -> Binding:
         """A list that is new here has no id until the next check."""
         binding = self._bindings.get(value)
         if binding is None:

@@ -9,6 +9,8 @@ prefab ranks its sprites from its root's id upwards, so the usual order needs no
 
 from typing import Any, Protocol
 
+from .._types import Sprite, SpriteList
+
 # Between the ranks of two sprites that one prefab put in a list.
 RANK_STEP = 2.0**-20
 
@@ -16,17 +18,17 @@ RANK_STEP = 2.0**-20
 class ListWatcher(Protocol):
     """Hears of what a game does to the lists of one World's sprites."""
 
-    def on_change(self, membership: "Membership", sprites: Any, added: bool) -> None: ...
+    def on_change(self, membership: "Membership", sprites: SpriteList, added: bool) -> None: ...
 
-    def on_reorder(self, sprites: Any) -> None: ...
+    def on_reorder(self, sprites: SpriteList) -> None: ...
 
 
-class Membership(list[Any]):
+class Membership(list[SpriteList]):
     """The lists of an attached sprite, or of *scenery*: an unattached one that a prefab listed."""
 
     __slots__ = "entity", "given", "killed", "maker", "origins", "ranks", "sprite", "watcher"
 
-    def __init__(self, sprite: Any) -> None:
+    def __init__(self, sprite: Sprite) -> None:
         super().__init__(sprite.sprite_lists)
         self.sprite = sprite
         self.entity: Any = None
@@ -34,8 +36,8 @@ class Membership(list[Any]):
         self.maker: Any = None
         self.watcher: ListWatcher | None = None
         # Each list with the sprite's rank: as the prefab left them, and as the server has them.
-        self.given: dict[Any, float] = {}
-        self.ranks: dict[Any, float] = {}
+        self.given: dict[SpriteList, float] = {}
+        self.ranks: dict[SpriteList, float] = {}
         # On the server, the bindings that the lists in `given` had then. On a client, every
         # list that the server or a prediction has had a say in.
         self.origins: dict[Any, float] = {}
@@ -45,12 +47,12 @@ class Membership(list[Any]):
     # They are dict keys by identity. Two live ones never have the same hash, so `==` is not asked.
     __hash__ = object.__hash__  # type: ignore[assignment]
 
-    def append(self, sprites: Any) -> None:
+    def append(self, sprites: SpriteList) -> None:
         super().append(sprites)
         if self.watcher is not None:
             self.watcher.on_change(self, sprites, True)
 
-    def remove(self, sprites: Any) -> None:
+    def remove(self, sprites: SpriteList) -> None:
         super().remove(sprites)
         if self.watcher is not None:
             self.watcher.on_change(self, sprites, False)
@@ -61,7 +63,7 @@ def membership_of(sprite: object) -> Membership | None:
     return lists if type(lists) is Membership else None
 
 
-def rank_of(sprite: object, sprites: Any) -> float | None:
+def rank_of(sprite: object, sprites: SpriteList) -> float | None:
     """None for a sprite that no prefab made, such as a View's own."""
     membership = membership_of(sprite)
     return None if membership is None else membership.ranks.get(sprites)

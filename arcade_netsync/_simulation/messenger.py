@@ -2,9 +2,10 @@
 
 import abc
 from collections.abc import Callable
-from typing import Any, Generic
+from typing import Generic
 
 from .._game.services import MessageService
+from .._types import Value
 from .calls import Call
 from .entity import entity_or_none
 from .index import E
@@ -30,7 +31,9 @@ class Messenger(MessageService, Generic[E]):
         )
         self.announce(self._calls.of_message(message, "client"), entity)
 
-    def emit_effect(self, show: Callable[..., object], args: tuple[Any, ...], kwargs: Any) -> bool:
+    def emit_effect(
+        self, show: Callable[..., object], args: tuple[Value, ...], kwargs: dict[str, Value]
+    ) -> bool:
         call = self._calls.of_effect(show, args, kwargs)
         about = filter(None, map(entity_or_none, (*args, *kwargs.values())))
         self.announce(call, next(about, self._simulation.stepping))

@@ -2,7 +2,7 @@
 
 import gc
 from collections.abc import Callable
-from typing import Any, Generic
+from typing import Generic
 
 from .._errors import UsageError
 from .._game.components import ServerAuthoritative
@@ -10,6 +10,7 @@ from .._game.methods import Recipe
 from .._game.peer import Peer
 from .._game.values import copy_of
 from .._limits import MAX_VALUE_BYTES
+from .._types import GameSprite, Raw
 from .._wire.packing import pack, within
 from .attach import add_entity
 from .building import build
@@ -45,7 +46,7 @@ class Prefabs(Generic[E]):
         fields, scope = self._rules.fields, self.new_scope(None, WORLD_ID)
         scope.name = "the World"
 
-        def setup() -> Any:
+        def setup() -> GameSprite:
             for name, field in fields.items():
                 setattr(self._world, name, copy_of(field.initial))
             self._world.setup()
@@ -60,7 +61,7 @@ class Prefabs(Generic[E]):
             gc.collect()
         return root
 
-    def encode_recipe(self, recipe: object) -> tuple[int, list[Any], Mentions]:
+    def encode_recipe(self, recipe: object) -> tuple[int, list[Raw], Mentions]:
         """Its prefab's number, its raw arguments, and the sprites and peers among them."""
         if not isinstance(recipe, Recipe) or recipe._build not in self._rules.sources:
             raise UsageError(
@@ -83,12 +84,12 @@ class Prefabs(Generic[E]):
     def run(
         self,
         source: int,
-        arguments: Any,
+        arguments: Raw,
         mentioned: Mentions,
         scope: Scope,
         choose_key: Callable[[E], int],
     ) -> E:
-        run: Callable[[], Any] = Marker
+        run: Callable[[], GameSprite] = Marker
         scope.name = "a peer"
         if source != PEER_SOURCE:
             prefab = self._rules.prefabs[within(source, 1, len(self._rules.prefabs)) - 1]
@@ -101,7 +102,7 @@ class Prefabs(Generic[E]):
         root.source, root.arguments = source, arguments
         return root
 
-    def _unwrapped(self, result: Any) -> Any:
+    def _unwrapped(self, result: GameSprite) -> GameSprite:
         """A prefab may end with `return self.other_prefab()`."""
         while isinstance(result, Recipe):
             result = result._build(self._world, *result._args, **result._kwargs)

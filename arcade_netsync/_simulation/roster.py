@@ -1,10 +1,11 @@
 """Who is in the match and what is theirs, as far as both sides answer alike."""
 
-from typing import Any, Generic
+from typing import Generic
 
 from .._errors import server_only
 from .._game.peer import Peer
 from .._game.services import RosterService
+from .._types import GameSprite
 from .index import E, EntityIndex
 
 
@@ -16,10 +17,10 @@ class Roster(RosterService, Generic[E]):
         self.chosen_players: dict[int, int] = {}
         self._index = index
 
-    def owned_by(self, peer: Peer) -> list[Any]:
+    def owned_by(self, peer: Peer) -> list[GameSprite]:
         return [entity.sprite for entity in self._index.owned_by(peer)]
 
-    def player_of(self, peer: Peer) -> Any:
+    def player_of(self, peer: Peer) -> GameSprite:
         chosen = self._index.by_key.get(self.chosen_players.get(peer.id, 0))
         if chosen is not None and chosen.present:
             return chosen.sprite

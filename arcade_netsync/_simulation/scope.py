@@ -4,9 +4,9 @@ import random
 from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import Any
 
 from .._game.peer import Peer
+from .._types import Engine, Sprite, SpriteList
 from .entity import Entity
 from .membership import Membership
 
@@ -15,7 +15,7 @@ from .membership import Membership
 class Scope:
     """`attach` and the hooks in Arcade report here."""
 
-    new_entity: Callable[[Any, Peer | None], Entity]
+    new_entity: Callable[[Sprite, Peer | None], Entity]
     owner: Peer | None
     # Seeds `net.random`, so that a prefab rolls the same numbers on every peer.
     seed: int
@@ -23,21 +23,21 @@ class Scope:
     dice: random.Random | None = None
     # Whether the prefab has called its base class's, whose sprites it may then attach to again.
     extended: bool = False
-    attached: list[Any] = field(default_factory=list)
+    attached: list[Entity] = field(default_factory=list)
     # The sprites that are new here, attached or not.
     made: dict[int, Membership] = field(default_factory=dict)
     # Older sprites, each with a list that it was added to.
-    borrowed: list[tuple[Any, Any]] = field(default_factory=list)
-    engines: list[Any] = field(default_factory=list)
+    borrowed: list[tuple[Sprite, SpriteList]] = field(default_factory=list)
+    engines: list[Engine] = field(default_factory=list)
     # The arguments of each call to `set_parent`.
-    mounts: list[tuple[Any, Any, Any]] = field(default_factory=list)
+    mounts: list[tuple[object, object, object]] = field(default_factory=list)
 
-    def adopt(self, sprite: Any) -> Membership:
+    def adopt(self, sprite: Sprite) -> Membership:
         if id(sprite) not in self.made:
             self.made[id(sprite)] = sprite.sprite_lists = Membership(sprite)
         return self.made[id(sprite)]
 
-    def note_listing(self, sprite: Any, sprites: Any) -> None:
+    def note_listing(self, sprite: Sprite, sprites: SpriteList) -> None:
         """The sprite is about to be added to the list."""
         if type(sprite.sprite_lists) is list and not sprite.sprite_lists:
             self.adopt(sprite)

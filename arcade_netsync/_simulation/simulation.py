@@ -12,6 +12,7 @@ from .._game.rules import Rules
 from .._game.services import Services
 from .._game.values import Values
 from .._game.world_net import WorldNet
+from .._types import Raw, Value
 from .calls import Calls
 from .carrying import Carrying
 from .entity import WORLD_ID
@@ -64,7 +65,7 @@ class Simulation(Services, Generic[E]):
     def controls_for(self, entity: E) -> Input | None: ...
 
     @abc.abstractmethod
-    def raw_field(self, entity: E, number: int, value: Any) -> Any:
+    def raw_field(self, entity: E, number: int, value: Value) -> Raw:
         """A field as it goes into the entity's exact state."""
 
     @property

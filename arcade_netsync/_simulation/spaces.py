@@ -14,6 +14,7 @@ from .._physics.approximate import Tracked
 from .._physics.chipmunk import handlers_muted
 from .._physics.engines import Platforms
 from .._physics.space import Physics
+from .._types import Sprite
 from .entity import entity_or_none
 from .index import E, EntityIndex
 
@@ -109,7 +110,7 @@ class Spaces(Generic[E]):
                 turned = entity.sprite.angle - old_angle
                 entity.sprite.pymunk_moved(engine, x - old_x, y - old_y, turned)
 
-    def _moves_platform(self, sprite: Any) -> bool:
+    def _moves_platform(self, sprite: Sprite) -> bool:
         entity = entity_or_none(sprite)
         if entity is None:
             raise UsageError(

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from .._errors import Malformed, UsageError
 from .._game.values import LARGE, SCALARS, Unsendable
 from .._physics.approximate import MOTION, MOTION_NAMES, require_sane
+from .._types import Raw
 from .._wire.packing import pack, shaped, unpack
 from .._wire.snapshots import States
 from .building import unsendable
@@ -43,8 +44,8 @@ class Saved(NamedTuple):
 class State(NamedTuple):
     """One entity's state, taken apart. A carried one has no place of its own, and no body."""
 
-    head: tuple[Any, ...]
-    values: list[Any]
+    head: tuple[Raw, ...]
+    values: list[Raw]
     last_input: bytes | None
     body: bytes | None
     mount: Mount | None
@@ -85,7 +86,7 @@ def save(
 def restore(
     simulation: Simulation[Any],
     states: dict[Any, bytes],
-    write_fields: Callable[[Any, list[Any]], None],
+    write_fields: Callable[[Any, list[Raw]], None],
 ) -> None:
     bodies, carried, carrying = {}, {}, simulation.carrying
     for entity, data in states.items():
@@ -115,11 +116,11 @@ def restore(
     carrying.follow_parents()
 
 
-def is_large(raw: Any) -> bool:
+def is_large(raw: Raw) -> bool:
     return type(raw) is list and raw[:1] == [LARGE]
 
 
-def differences(entity: Entity, ours: bytes, theirs: bytes) -> Iterator[tuple[str, Any, Any]]:
+def differences(entity: Entity, ours: bytes, theirs: bytes) -> Iterator[tuple[str, Raw, Raw]]:
     """The name of each thing that differs, with both raw values. Causes come before effects."""
     states = State.parse(ours), State.parse(theirs)
     for (name, our), (_, their) in zip(*(_named(entity, each) for each in states), strict=False):
@@ -129,7 +130,7 @@ def differences(entity: Entity, ours: bytes, theirs: bytes) -> Iterator[tuple[st
         yield "body's contacts", None, None
 
 
-def _named(entity: Entity, state: State) -> Iterable[tuple[str, Any]]:
+def _named(entity: Entity, state: State) -> Iterable[tuple[str, Raw]]:
     body = state.body
     motion = MOTION.unpack_from(body) if body and len(body) >= MOTION.size else ()
     head = list(zip(_HEAD_NAMES, state.head, strict=True))
@@ -142,7 +143,7 @@ def _named(entity: Entity, state: State) -> Iterable[tuple[str, Any]]:
     ]
 
 
-def _is_close(ours: Any, theirs: Any) -> bool:
+def _is_close(ours: Raw, theirs: Raw) -> bool:
     if type(ours) is type(theirs) is list and len(ours) == len(theirs):
         return all(map(_is_close, ours, theirs))
     if type(ours) is type(theirs) is float and abs(ours - theirs) < _LAST_BITS:
@@ -150,7 +151,7 @@ def _is_close(ours: Any, theirs: Any) -> bool:
     return repr(ours) == repr(theirs)
 
 
-def _head_of(entity: Entity, carrying: Carrying[Any]) -> tuple[Any, ...]:
+def _head_of(entity: Entity, carrying: Carrying[Any]) -> tuple[Raw, ...]:
     """Pose, velocity and counters."""
     sprite = entity.sprite
     x, y = sprite.position
@@ -175,7 +176,7 @@ def _set_head(entity: Entity, state: State) -> None:
 
 
 def _packed(
-    entity: Entity, values: list[Any], head: Any, last_input: bytes | None, body: bytes | None
+    entity: Entity, values: list[Raw], head: Raw, last_input: bytes | None, body: bytes | None
 ) -> tuple[bytes, int]:
     """The state, and its checksum."""
     x, y, angle, dx, dy, spin, teleports, spawned, jumps = head
@@ -195,14 +196,14 @@ def _packed(
     return data, zlib.crc32(rounded, entity.key & 0xFFFFFFFF)
 
 
-def _rounded(raw: Any) -> Any:
+def _rounded(raw: Raw) -> Raw:
     if type(raw) is list:
         return [_rounded(item) for item in raw]
     return raw + _ROUNDER if type(raw) is float else raw
 
 
-def _values(simulation: Simulation[Any], entity: Entity, for_owner: bool) -> list[Any]:
-    layout, values = entity.layout, list[Any]()
+def _values(simulation: Simulation[Any], entity: Entity, for_owner: bool) -> list[Raw]:
+    layout, values = entity.layout, list[Raw]()
     hidden = () if for_owner else layout.private
     for number, value in enumerate(layout.read(entity.holder)):
         try:

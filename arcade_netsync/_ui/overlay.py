@@ -12,6 +12,7 @@ from .._client.world.reports import Stats
 from .._client.world.rewinder import SHOTS_KEPT
 from .._errors import printable
 from .._input.window_input import camera_of
+from .._types import Raw
 
 if TYPE_CHECKING:
     import arcade
@@ -70,7 +71,7 @@ class _Overlay:
         self._client, self._arcade = client, arcade
         self._recent: deque[tuple[float, Stats]] = deque(maxlen=round(1 / SAMPLE_INTERVAL) + 1)
         self._series: list[deque[float]] = [deque(maxlen=SAMPLES) for _ in GRAPHS]
-        self._shots: deque[tuple[float, bool, list[Any]]] = deque(maxlen=2 * SHOTS_KEPT)
+        self._shots: deque[tuple[float, bool, list[Raw]]] = deque(maxlen=2 * SHOTS_KEPT)
         self._screen, self._batch = arcade.Camera2D(), pyglet.graphics.Batch()
         self._labels = [self._text(INK) for _ in GRAPHS]
         self._legend = [
@@ -187,7 +188,7 @@ class _Overlay:
         self._batch.draw()
 
 
-def _edges(points: list[Any]) -> list[tuple[float, float]]:
+def _edges(points: list[Raw]) -> list[tuple[float, float]]:
     return [end for n, point in enumerate(points) for end in (points[n - 1], point)]
 
 

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from .._errors import Malformed
 from .._limits import MAX_SLOTS
+from .._types import Raw
 from .packing import shaped, within
 
 Integers = NDArray[np.int64]
@@ -36,7 +37,7 @@ def unzigzag(values: Integers) -> Integers:
     return (values >> 1) ^ -(values & 1)
 
 
-def encode_columns(columns: Integers, starts: Integers, counts: Integers) -> list[list[Any]]:
+def encode_columns(columns: Integers, starts: Integers, counts: Integers) -> list[list[Raw]]:
     """Encode several tables at once, since NumPy's cost is mostly per call.
 
     `columns` has an array row for each column, with no negative number. The tables lie side by
@@ -86,7 +87,7 @@ def _bytes_with(values: Integers, places: Integers, size: int, widest: int) -> N
     return data
 
 
-def decode_columns(encoded: Any, column_count: int) -> Integers:
+def decode_columns(encoded: Raw, column_count: int) -> Integers:
     count, *heads, data = shaped(encoded, int, *[int] * column_count, bytes)
     within(count, 1, MAX_SLOTS)
     floors = [head // _WIDTHS if head >= 0 else -1 - head for head in heads]

@@ -2,12 +2,12 @@
 
 import functools
 import threading
-from typing import Any
 
 import msgpack
 
 from .._errors import Malformed
 from .._limits import MAX_ITEMS
+from .._types import Raw
 
 _SMALL = 4096
 
@@ -22,7 +22,7 @@ class _PerThread(threading.local):
 _own = _PerThread()
 
 
-def pack(value: Any) -> bytes:
+def pack(value: Raw) -> bytes:
     packed: bytes = _own.packer.pack(value)
     return packed
 
@@ -38,17 +38,17 @@ def array_header(length: int) -> bytes:
     return header
 
 
-def count_items(value: Any) -> int:
+def count_items(value: Raw) -> int:
     """The items of a list as `unpack` counts them: its own, one for itself, and its lists'."""
     inner = sum(count_items(item) for item in value if type(item) is list)
     return len(value) + 1 + inner
 
 
-def unpack(data: bytes, *, padded: bool = False, max_items: int = MAX_ITEMS) -> Any:
+def unpack(data: bytes, *, padded: bool = False, max_items: int = MAX_ITEMS) -> Raw:
     """Only arrays and scalars come out. Maps are refused: no format of ours has one."""
     items = 0
 
-    def count(found: list[Any]) -> list[Any]:
+    def count(found: list[Raw]) -> list[Raw]:
         nonlocal items
         items += len(found) + 1
         if items > max_items:
@@ -72,7 +72,7 @@ def unpack(data: bytes, *, padded: bool = False, max_items: int = MAX_ITEMS) -> 
         raise Malformed("not msgpack") from error
 
 
-def shaped(value: Any, *kinds: type | tuple[type, ...]) -> list[Any]:
+def shaped(value: Raw, *kinds: type | tuple[type, ...]) -> list[Raw]:
     """`value` as a list of exactly these types. `object` stands for any."""
     if type(value) is not list or len(value) != len(kinds):
         raise Malformed("wrong length")
@@ -81,7 +81,7 @@ def shaped(value: Any, *kinds: type | tuple[type, ...]) -> list[Any]:
     return value
 
 
-def within(value: Any, low: int, high: int) -> int:
+def within(value: Raw, low: int, high: int) -> int:
     if type(value) is not int or not low <= value <= high:
         raise Malformed("out of range")
     return value

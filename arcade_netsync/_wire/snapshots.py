@@ -8,10 +8,11 @@ in fragments that count only all together.
 import struct
 import zlib
 from types import NoneType
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from .._errors import Malformed
 from .._limits import MAX_SLOTS, MAX_STEERED_BYTES
+from .._types import Raw
 from .connection import MAX_PAYLOAD
 from .packing import array_header, pack, pack_list, shaped, unpack, unwrap, within
 
@@ -32,7 +33,7 @@ _SMALL_AND_QUICK = 1, zlib.DEFLATED, 11, 4
 _FIRST_CHANNEL, _LAST_FIELD = -32, 1023
 _NOTHING, _PAIR = pack(None), array_header(2)
 # A section's poses, edits, spawns, removals, start, stop and backlog, where its array ends early.
-_USUAL_SECTION: list[Any] = [None, [], [], [], 0, None, None]
+_USUAL_SECTION: list[Raw] = [None, [], [], [], 0, None, None]
 _USUAL_PACKED = list(map(pack, _USUAL_SECTION))
 
 # Which of a section's three lists a record goes in.
@@ -55,16 +56,16 @@ class Spawn(NamedTuple):
     id: int
     # A prefab's number with its arguments, or minus a place among a root's sprites with its id.
     source: int
-    origin: Any
+    origin: Raw
     owner: int
     predictor: int
     key: int
     layout: int
     pose: PoseSteps
-    values: dict[int, Any]
+    values: dict[int, Raw]
 
     @classmethod
-    def parse(cls, record: Any) -> "Spawn":
+    def parse(cls, record: Raw) -> "Spawn":
         *head, pose, values = shaped(record, int, int, int, object, int, int, int, int, list, list)
         slot, number, source, origin, owner, predictor, key, layout = head
         within(slot, 0, MAX_SLOTS - 1)
@@ -79,7 +80,7 @@ class Spawn(NamedTuple):
         return cls(slot, number, source, origin, owner, predictor, key, layout, *rest)
 
 
-def parse_values(flat: list[Any]) -> dict[int, Any]:
+def parse_values(flat: list[Raw]) -> dict[int, Raw]:
     """Field numbers and values, alternating."""
     if len(flat) % 2:
         raise Malformed("a field with no value")
@@ -101,7 +102,7 @@ def death_record(slot: int, number: int, values: list[tuple[int, bytes]]) -> Rec
     return REMOVALS, pack_list([pack(2 * slot + 1), pack(number), pack_list(flat)]), 1
 
 
-def _parse_edits(flat: list[Any], start: int, stop: int) -> list[tuple[int, dict[int, Any]]]:
+def _parse_edits(flat: list[Raw], start: int, stop: int) -> list[tuple[int, dict[int, Raw]]]:
     edits, at = [], 0
     while at < len(flat):
         slot, values, more = within(flat[at], start, stop - 1), {}, 1
@@ -124,16 +125,16 @@ class Section(NamedTuple):
     # None if a sprite that goes unmentioned has not changed. Else some were skipped, and no spawn,
     # edit or removal that is older than this many snapshots is among them.
     backlog: int | None
-    poses: Any
+    poses: Raw
     spawns: list[Spawn]
-    edits: list[tuple[int, dict[int, Any]]]
+    edits: list[tuple[int, dict[int, Raw]]]
     # A slot, and whether its sprite died (rather than left the client's view).
     removals: list[tuple[int, bool]]
     # For some of those: the slot, its sprite's id, and the values that it died with.
-    last_values: list[tuple[int, int, dict[int, Any]]]
+    last_values: list[tuple[int, int, dict[int, Raw]]]
 
     @classmethod
-    def parse(cls, parts: Any) -> "Section":
+    def parse(cls, parts: Raw) -> "Section":
         if type(parts) is list:
             parts = parts + _USUAL_SECTION[len(parts) :]
         poses, edits, spawns, removals, start, stop, backlog = shaped(
@@ -159,7 +160,7 @@ class Section(NamedTuple):
 
 
 def pack_section(
-    poses: Any, records: list[Record], start: int, stop: int | None, backlog: int | None
+    poses: Raw, records: list[Record], start: int, stop: int | None, backlog: int | None
 ) -> bytes:
     lists: tuple[list[bytes], ...] = [], [], []
     counts = [0, 0, 0]
@@ -182,10 +183,10 @@ class Personal(NamedTuple):
     slack: int
     # None: no verdict. True: the client's checksum was right. An int: the right one, since the
     # client's has not come. Else a `StateDelta`.
-    verdict: Any
+    verdict: Raw
 
     @classmethod
-    def parse(cls, parts: Any) -> "Personal":
+    def parse(cls, parts: Raw) -> "Personal":
         personal = cls(*shaped(parts, (int, NoneType), (int, NoneType), int, object))
         for number in personal[:3]:
             within(number or 0, -(1 << 20), 1 << 20)
@@ -201,16 +202,16 @@ class StateDelta(NamedTuple):
     changed: States
     removed: list[int]
 
-    def encode(self) -> list[Any]:
+    def encode(self) -> list[Raw]:
         return [self.age, self.pieces, *encode_states(self.changed, self.removed)]
 
     @classmethod
-    def parse(cls, parts: Any) -> "StateDelta":
+    def parse(cls, parts: Raw) -> "StateDelta":
         age, pieces, *states = shaped(parts, int, (int, NoneType), bool, bytes)
         return cls(age, pieces, *decode_states(states))
 
 
-def encode_states(changed: States, removed: list[int]) -> list[Any]:
+def encode_states(changed: States, removed: list[int]) -> list[Raw]:
     data = pack([list(changed.items()), removed])
     if len(data) < _COMPRESS_FROM:
         return [False, data]
@@ -218,18 +219,19 @@ def encode_states(changed: States, removed: list[int]) -> list[Any]:
     return [True, compressor.compress(data) + compressor.flush()]
 
 
-def decode_states(parts: Any) -> tuple[States, list[int]]:
+def decode_states(parts: Raw) -> tuple[States, list[int]]:
     compressed, data = shaped(parts, bool, bytes)
     try:
         data = zlib.decompressobj().decompress(data, MAX_STEERED_BYTES) if compressed else data
     except zlib.error as error:
         raise Malformed("bad compression") from error
     changed, removed = shaped(unpack(data), list, list)
-    states = dict(shaped(entry, int, bytes) for entry in changed)
+    entries = (shaped(entry, int, bytes) for entry in changed)
+    states = {key: state for key, state in entries}
     return states, [within(key, 0, 1 << 42) for key in removed]
 
 
-def checksum_of(checksums: Any) -> int:
+def checksum_of(checksums: Raw) -> int:
     """A sum, so that the part that all clients share can be added up once."""
     return int(sum(checksums) & 0xFFFFFFFF)
 

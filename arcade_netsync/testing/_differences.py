@@ -3,7 +3,7 @@
 import dataclasses
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import pymunk
@@ -21,6 +21,7 @@ from .._simulation.entity import WORLD_ID, Entity, entity_or_none
 from .._simulation.membership import membership_of
 from .._simulation.poses import gap
 from .._simulation.simulation import Simulation
+from .._types import Sprite, Value
 from ._pairs import Pair, is_scene, paired
 
 # Pixels and degrees by which a predicted body may rest apart from the server's: see `Reconciler`.
@@ -117,7 +118,7 @@ class Comparison:
             if not same:
                 yield _sentence(f"{layout.names[number]!r} of {_name(theirs)}", our, their)
 
-    def _plain(self, value: Any, side: Simulation[Any]) -> Any:
+    def _plain(self, value: Value, side: Simulation[Any]) -> Value:
         """The value with its types spelled out, and each reference as the client should read it."""
         if isinstance(value, Peer):
             is_here = side.peers.get(value.id) is value
@@ -166,7 +167,7 @@ class Comparison:
             elif (layers := [n for n in layers_of(our) if n in their]) != [*layers_of(their)]:
                 yield _sentence(f"the order of the layers of {name}", layers, [*layers_of(their)])
 
-    def _list(self, name: str, ours: Any, theirs: Any) -> Iterator[str]:
+    def _list(self, name: str, ours: Iterable[Sprite], theirs: Iterable[Sprite]) -> Iterator[str]:
         # Effects and Views may add sprites, such as particles. Where the server lists some
         # that no prefab made, the rules have made them, and each client needs the same.
         compares_loose = any(map(_is_loose, theirs))
@@ -182,7 +183,7 @@ class Comparison:
                 if entity_or_none(their) is None:
                     yield from _hit_boxes(sprite_name, our, their)
 
-    def _should_have(self, sprite: Any) -> bool:
+    def _should_have(self, sprite: Sprite) -> bool:
         maker = entity_or_none(sprite) or getattr(sprite.sprite_lists, "maker", None)
         return maker is None or not maker.present or maker.key in self._visible
 
@@ -222,7 +223,7 @@ class Comparison:
         yield from _lacks_and_extras("the space", *names)
 
 
-def _are_alike(ours: Any, theirs: Any) -> bool:
+def _are_alike(ours: Value, theirs: Value) -> bool:
     return any(is_kind(ours) and is_kind(theirs) for is_kind in (is_sprite_list, is_scene))
 
 
@@ -234,7 +235,7 @@ def _one_sided(name: str, ours: Any, theirs: Any, shared: set[int]) -> Iterator[
         yield f"the list {name} is not on the server."
 
 
-def _hit_boxes(name: str, ours: Any, theirs: Any) -> Iterator[str]:
+def _hit_boxes(name: str, ours: Sprite, theirs: Sprite) -> Iterator[str]:
     """As they are scaled. Their places and angles are compared with the poses."""
     here, there = (
         [(round(x * each.scale_x, 3), round(y * each.scale_y, 3)) for x, y in each.hit_box.points]
@@ -244,7 +245,7 @@ def _hit_boxes(name: str, ours: Any, theirs: Any) -> Iterator[str]:
         yield _sentence(f"the hit box of {name}", here, there)
 
 
-def _is_loose(sprite: Any) -> bool:
+def _is_loose(sprite: Sprite) -> bool:
     """Whether neither `setup` nor a prefab made it."""
     return membership_of(sprite) is None
 
@@ -253,7 +254,7 @@ def _name(entity: Entity) -> str:
     return entity.label if entity.id == WORLD_ID else f"{entity.label} (id {entity.id})"
 
 
-def _sprite_name(sprite: Any) -> str:
+def _sprite_name(sprite: Sprite) -> str:
     entity = entity_or_none(sprite)
     place = ", ".join(f"{each + 0.0:.2f}" for each in sprite.position)
     return (
@@ -263,7 +264,7 @@ def _sprite_name(sprite: Any) -> str:
     )
 
 
-def _look(entity: Entity) -> tuple[Any, ...]:
+def _look(entity: Entity) -> tuple[Value, ...]:
     sprite = entity.sprite
     texture = entity.records[Appearance].number_of(sprite.texture, entity.label)
     return f"texture {texture}", tuple(sprite.color), tuple(sprite.scale), sprite.visible
@@ -275,7 +276,7 @@ def _with_bodies(part: Any) -> tuple[Any, ...]:
     return (part, part.body) if isinstance(part, pymunk.Shape) else (part, part.a, part.b)
 
 
-def _body_name(body: Any, side: Simulation[Any]) -> str:
+def _body_name(body: pymunk.Body, side: Simulation[Any]) -> str:
     if body in side.spaces.bodies:
         return f"the body of {_name(side.spaces.bodies[body])}"
     return "a static body" if body.body_type == pymunk.Body.STATIC else "a body that no prefab made"
@@ -301,7 +302,7 @@ def _lacks_and_extras(what: str, here: list[str], there: list[str]) -> Iterator[
         yield f"{what} has {name}, which the server's has not."
 
 
-def _sentence(what: str, ours: Any, theirs: Any) -> str:
+def _sentence(what: str, ours: Value, theirs: Value) -> str:
     here, there = (
         text if len(text := repr(v)) < 200 else text[:200] + "..." for v in (ours, theirs)
     )

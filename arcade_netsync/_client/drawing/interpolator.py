@@ -3,7 +3,7 @@
 import functools
 import math
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from ..._replication.replica import Replica
 from ..._replication.rings import Floats, widened
 from ..._replication.sampling import Curves, KnownCurves, Sampler
 from ..._simulation.poses import Point, Pose
+from ..._types import Sprite
 from ..._wire.columns import Integers
 from ..._wire.inputs import MAX_VIEW_TICKS, VIEW_STEPS, View
 from ..world.entity import ClientEntity, Poses
@@ -21,8 +22,8 @@ class Batch(NamedTuple):
     """A frame's poses. Most sprites only move or only turn, and there may be thousands."""
 
     poses: Poses
-    positions: Iterable[tuple[Any, Point]]
-    angles: Iterable[tuple[Any, float]]
+    positions: Iterable[tuple[Sprite, Point]]
+    angles: Iterable[tuple[Sprite, float]]
 
 
 class Interpolator:
@@ -46,7 +47,7 @@ class Interpolator:
         self._start: Floats = self._placed
         self._slope: Floats = self._placed
         self._along = 0.0
-        self._moving: tuple[list[Any], Floats, Floats] = [], self._start, self._slope
+        self._moving: tuple[list[Sprite], Floats, Floats] = [], self._start, self._slope
         self._turning = self._moving
         self._curves: Curves | None = None
         # For the extrapolated sprites. None after those have changed.
@@ -101,8 +102,8 @@ class Interpolator:
         is_current = self._final or self._revision == self._replica.revision
         poses = self._plan(view) if self._made_for != view[:2] or not is_current else {}
         along = self._along = self._sampler.along(view)
-        positions: Iterable[tuple[Any, Point]] = ()
-        angles: Iterable[tuple[Any, float]] = ()
+        positions: Iterable[tuple[Sprite, Point]] = ()
+        angles: Iterable[tuple[Sprite, float]] = ()
         sprites, start, slope = self._moving
         if sprites:
             xs, ys = (start + slope * along).tolist()
@@ -189,5 +190,5 @@ class Interpolator:
             self._limits = np.array(limits) * self._sampler.tick_rate
         self._curves = self._sampler.curves(view, self._reckoned_slots, self._known_curves)
 
-    def _sprites_in(self, slots: Integers) -> list[Any]:
+    def _sprites_in(self, slots: Integers) -> list[Sprite]:
         return [self.by_slot[slot].sprite for slot in slots.tolist()]

@@ -1,8 +1,8 @@
 """From the server's news to a World that can be drawn: what a client and a playback share."""
 
 from collections import deque
-from typing import Any
 
+from ..._types import Raw
 from ..._wire.handshake import Terms
 from ..._wire.inputs import View
 from ..news.mailbox import Mailbox
@@ -44,7 +44,7 @@ class Receiver:
         stale = (first - 1 for first, _ in self.updater.stale.values())
         return self._simulation.fields.complete_until(min([self.spawner.built_until, *stale]))
 
-    def take_large_value(self, notice: Any) -> None:
+    def take_large_value(self, notice: Raw) -> None:
         self._simulation.channels.snapshot = None
         self._simulation.timeline.guarded(lambda: self._simulation.fields.take_large(notice))
 

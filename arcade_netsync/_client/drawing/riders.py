@@ -6,7 +6,7 @@ much as the lift has moved since, from just before it lands until it has left.
 
 import math
 import sys
-from typing import Any
+from collections.abc import Callable
 
 import pymunk
 
@@ -115,7 +115,10 @@ class Riders:
         return self._replica.newest_pose(entity.slot)
 
     def _carrier_of(
-        self, rider: ClientEntity, carriers: list[ClientEntity], pose_of: Any
+        self,
+        rider: ClientEntity,
+        carriers: list[ClientEntity],
+        pose_of: Callable[[ClientEntity], Pose],
     ) -> ClientEntity | None:
         """The highest one under its feet, unless something else is in between."""
         left, right, feet, _ = _box_at(rider, pose_of(rider))

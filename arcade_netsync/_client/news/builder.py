@@ -1,7 +1,7 @@
 """Running the prefab that a spawn record names, with the sprites and peers that it was given."""
 
 import logging
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ..._errors import Malformed, NetsyncError, printable
 from ..._game.peer import Peer
@@ -10,6 +10,7 @@ from ..._limits import MAX_NAME_LENGTH, MAX_STAND_IN_DEPTH
 from ..._physics.approximate import require_sane
 from ..._simulation import placement
 from ..._simulation.entity import PEER_SOURCE
+from ..._types import Raw
 from ..._wire.packing import shaped, within
 from ..._wire.snapshots import Spawn, parse_values
 from ..world.entity import ClientEntity, Life
@@ -22,13 +23,13 @@ log = logging.getLogger("arcade_netsync")
 class Origin(NamedTuple):
     """How a root was made. `stand_ins` describes those of its arguments that we may lack."""
 
-    arguments: Any
-    place: Any = None
+    arguments: Raw
+    place: Raw = None
     seed: int | None = None
-    stand_ins: Any = ()
+    stand_ins: Raw = ()
 
     @classmethod
-    def parse(cls, raw: Any) -> "Origin":
+    def parse(cls, raw: Raw) -> "Origin":
         within(len(raw) if type(raw) is list else 0, 1, 4)
         origin = cls(*raw)
         if origin.place is not None:
@@ -98,11 +99,11 @@ class Builder:
         key: int,
         owner: int,
         origin: Origin,
-        described: dict[Reference, list[Any]],
+        described: dict[Reference, list[Raw]],
         depth: int,
     ) -> ClientEntity:
         simulation = self._simulation
-        mentioned: dict[Reference, Any] = {}
+        mentioned: dict[Reference, Raw] = {}
         entities = []
         for reference in origin.references():
             entry = described.get(reference)
@@ -127,7 +128,7 @@ class Builder:
         simulation.lifecycle.adopt(root, makers)
         return root
 
-    def _peer(self, entry: list[Any] | None) -> Peer | None:
+    def _peer(self, entry: list[Raw] | None) -> Peer | None:
         if entry is None:
             return None
         _, number, name = shaped(entry, int, int, str)
@@ -137,7 +138,7 @@ class Builder:
         return peer
 
     def _sprite(
-        self, key: int, entry: list[Any] | None, described: dict[Reference, list[Any]], depth: int
+        self, key: int, entry: list[Raw] | None, described: dict[Reference, list[Raw]], depth: int
     ) -> ClientEntity | None:
         if key in self._built or entry is None or len(entry) == 1 or depth >= MAX_STAND_IN_DEPTH:
             return self._built.get(key)
@@ -170,7 +171,7 @@ class Builder:
         return entity
 
 
-def _by_reference(stand_ins: Any) -> dict[Reference, list[Any]]:
+def _by_reference(stand_ins: Raw) -> dict[Reference, list[Raw]]:
     described = {}
     for entry in stand_ins:
         if type(entry) is not list or not entry or not all(type(n) is int for n in entry[:2]):

@@ -4,8 +4,9 @@ from collections import deque
 from collections.abc import Iterable
 from enum import Enum
 from numbers import Integral, Real
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from ..._types import Value
 from ..world.entity import ClientEntity
 from ..world.fields import FieldWriter, Place
 
@@ -15,8 +16,8 @@ class _Leg(NamedTuple):
 
     start: int
     end: int
-    before: Any
-    after: Any
+    before: Value
+    after: Value
 
 
 class FieldInterpolator:
@@ -26,7 +27,7 @@ class FieldInterpolator:
         self._fields = fields
         self._legs: dict[Place, deque[_Leg]] = {}
 
-    def add(self, entity: ClientEntity, number: int, start: int, end: int, value: Any) -> None:
+    def add(self, entity: ClientEntity, number: int, start: int, end: int, value: Value) -> None:
         legs = self._legs.setdefault((entity, number), deque())
         before = legs[-1].after if legs else entity.layout.read(entity.holder)[number]
         legs.append(_Leg(start, end, before, value))
@@ -52,7 +53,7 @@ class FieldInterpolator:
                 del self._legs[entity, number]
 
 
-def _mix(before: Any, after: Any, share: float) -> Any:
+def _mix(before: Value, after: Value, share: float) -> Value:
     if _is_number(before) and _is_number(after):
         mixed = before + (after - before) * share
         whole = isinstance(before, Integral) and isinstance(after, Integral)
@@ -63,5 +64,5 @@ def _mix(before: Any, after: Any, share: float) -> Any:
     return before
 
 
-def _is_number(value: Any) -> bool:
+def _is_number(value: Value) -> bool:
     return isinstance(value, Real) and not isinstance(value, bool | Enum)

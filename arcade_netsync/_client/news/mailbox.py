@@ -1,10 +1,11 @@
 """Handing the server's messages and events to the game, after all that came before them."""
 
 from collections import OrderedDict, deque
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ..._game.values import Reference, references_in
 from ..._simulation.calls import Call
+from ..._types import Raw
 from ..._wire.packing import shaped
 from ..world.simulation import ClientSimulation
 
@@ -37,12 +38,12 @@ class Mailbox:
     def __len__(self) -> int:
         return len(self._messages) + len(self._events)
 
-    def add_message(self, parts: Any) -> None:
+    def add_message(self, parts: Raw) -> None:
         after, which, raw = shaped(parts, int, object, object)
         call = Call.parse(which, raw)
         self._messages.append(_Letter(call, after, frozenset(references_in(raw))))
 
-    def add_event(self, parts: Any) -> None:
+    def add_event(self, parts: Raw) -> None:
         tick, key, which, raw, after = shaped(parts, int, int, object, object, int)
         call, simulation = Call.parse(which, raw), self._simulation
         if not simulation.messenger.effects.was_predicted((which, key), tick, simulation.dt):

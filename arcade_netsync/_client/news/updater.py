@@ -3,11 +3,11 @@
 import math
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 from ..._game.components import Drawing
 from ..._simulation.channels import ChannelId
 from ..._simulation.poses import Pose, gap
+from ..._types import Raw
 from ..._wire.packing import within
 from ..._wire.snapshots import Spawn
 from ..world.entity import ClientEntity, Life
@@ -79,7 +79,7 @@ class Updater:
     def edit(
         self,
         entity: ClientEntity,
-        values: dict[int, Any],
+        values: dict[int, Raw],
         index: int | None,
         everything: bool = False,
     ) -> None:
@@ -136,14 +136,14 @@ class Updater:
     def _begin_simulating(self, entity: ClientEntity) -> None:
         entity.synced, entity.simulated_since = False, self._replica.index
 
-    def _edit_channel(self, entity: ClientEntity, number: int, raw: Any, index: int | None) -> None:
+    def _edit_channel(self, entity: ClientEntity, number: int, raw: Raw, index: int | None) -> None:
         if number in entity.raw_channels and entity.raw_channels[number] == raw:
             return  # It is repeated until it is acknowledged.
         entity.raw_channels[number] = raw
         self._simulation.channels.snapshot = index
         self._simulation.fields.write(entity, number, raw)
 
-    def _glide(self, entity: ClientEntity, number: int, raw: Any, index: int) -> None:
+    def _glide(self, entity: ClientEntity, number: int, raw: Raw, index: int) -> None:
         tick_of, earlier = (
             self._replica.terms.tick_of,
             self._replica.last_before(index, entity.slot),
@@ -151,11 +151,11 @@ class Updater:
         value = self._simulation.values.from_wire(raw)
         self.interpolator.add(entity, number, tick_of(earlier), tick_of(index), value)
 
-    def _write_later(self, entity: ClientEntity, changes: dict[int, Any]) -> None:
+    def _write_later(self, entity: ClientEntity, changes: dict[int, Raw]) -> None:
         if entity.life is not Life.GONE and not entity.simulated:
             self._write(entity, changes)
 
-    def _write(self, entity: ClientEntity, changes: dict[int, Any]) -> None:
+    def _write(self, entity: ClientEntity, changes: dict[int, Raw]) -> None:
         fields = self._simulation.fields
         fields.check_unwritten(entity)
         for number, raw in changes.items():

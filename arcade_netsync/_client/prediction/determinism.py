@@ -1,14 +1,13 @@
 """The determinism check: every tick is run, undone and run again, and the results compared."""
 
-from typing import Any
-
 from ..._errors import UsageError
 from ..._game.values import copy_of, is_record
 from ..._simulation.state import differences
+from ..._types import Value
 from ..world.simulation import ClientSimulation
 from .predictor import Predictor
 
-Attributes = dict[tuple[str, int, str], Any]
+Attributes = dict[tuple[str, int, str], Value]
 
 _PLAIN = (bool, int, float, str, bytes, tuple, list, dict, set, type(None))
 _WORLD = "the World"
@@ -75,5 +74,5 @@ def _attributes(simulation: ClientSimulation) -> Attributes:
     return found
 
 
-def _differ(one: Any, other: Any) -> bool:
+def _differ(one: Value, other: Value) -> bool:
     return bool(one != other) and repr(one) != repr(other)

@@ -3,12 +3,12 @@
 import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 from ..._errors import NetworkError, UsageError, printable
 from ..._game.controls import Input
 from ..._game.peer import Peer
 from ..._limits import MAX_LOCAL_PLAYERS, MAX_NAME_LENGTH, MAX_REASON_LENGTH
+from ..._types import Raw
 from ..._wire import notices
 from ..._wire.handshake import told_kind
 from ..._wire.inputs import HAS_VIEWS, Extras, pack_shifts
@@ -72,7 +72,7 @@ class Players:
             if not seat.closed:
                 seat.closed, seat.error = True, error
 
-    def take_answer(self, kind: int, parts: list[Any]) -> Peer | None:
+    def take_answer(self, kind: int, parts: list[Raw]) -> Peer | None:
         """Returns the peer that has become one of this client's, if any has."""
         types = (int,) if kind == notices.PLAYER_ADDED else (str, str)
         number, answer, *rest = shaped(parts, int, *types)

@@ -2,11 +2,11 @@
 
 import enum
 import math
-from typing import Any
 
 from ..._physics.approximate import MOTION
 from ..._simulation import state
 from ..._simulation.state import State
+from ..._types import Value
 from ..._wire.forwarded import InputChange
 from ..._wire.snapshots import States
 from ..drawing.shared_times import SharedTimes
@@ -86,7 +86,7 @@ class Reconciler:
 
     def _shown_difference(
         self, entity: ClientEntity, ours: bytes | None, theirs: bytes
-    ) -> tuple[str, Any, Any] | None:
+    ) -> tuple[str, Value, Value] | None:
         if ours is None:
             return "alive", False, True
         from_wire = self._simulation.values.from_wire

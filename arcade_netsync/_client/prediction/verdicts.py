@@ -1,10 +1,11 @@
 """Putting together the server's verdict on a snapshot, from pieces that may be lost."""
 
 from collections.abc import Container
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ..._errors import Malformed
 from ..._limits import MAX_PREDICTED_BYTES
+from ..._types import Raw
 from ..._wire.snapshots import StateDelta, States
 
 
@@ -46,7 +47,7 @@ class VerdictReader:
     def confirm(self, states: States) -> None:
         self._keep(states)
 
-    def take_head(self, head: Any) -> None:
+    def take_head(self, head: Raw) -> None:
         delta = StateDelta.parse(head)
         if delta.age and self._index - delta.age not in self._known:
             raise Malformed("unknown baseline")

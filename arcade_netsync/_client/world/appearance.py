@@ -7,12 +7,12 @@ ticks change shows at once, and gives way to the server's look once the server h
 import math
 from functools import partial
 from operator import attrgetter
-from typing import Any
 
 from ..._errors import Malformed
 from ..._game.appearance import Appearance
 from ..._simulation.channels import LOOKS, ChannelId
 from ..._simulation.index import Group
+from ..._types import Value
 from .channels import Feature
 from .entity import ClientEntity
 from .timeline import Timeline
@@ -32,7 +32,7 @@ class ClientAppearance(Feature):
         self.rescalings = 0
         self._dressed = dressed
         self._timeline = timeline
-        self._before: list[tuple[ClientEntity, tuple[Any, ...]]] = []
+        self._before: list[tuple[ClientEntity, tuple[Value, ...]]] = []
         # The looks of predicted sprites that may differ from the server's, by the tick that last
         # changed them here.
         self._unsettled: dict[tuple[ClientEntity, int], int] = {}
@@ -47,7 +47,7 @@ class ClientAppearance(Feature):
                     if old != new:
                         self._unsettled[entity, channel] = tick
 
-    def take(self, entity: ClientEntity, channel: int, value: Any, snapshot: int | None) -> None:
+    def take(self, entity: ClientEntity, channel: int, value: Value, snapshot: int | None) -> None:
         entity.channels[channel] = value = _checked(entity, channel, value)
         if entity.simulated:
             if channel in _PREDICTED:
@@ -73,16 +73,16 @@ class ClientAppearance(Feature):
             if channel in entity.channels and entity.simulated:
                 setattr(entity.sprite, LOOKS[ChannelId(channel)], entity.channels[channel])
 
-    def _show_later(self, entity: ClientEntity, channel: int, value: Any) -> None:
+    def _show_later(self, entity: ClientEntity, channel: int, value: Value) -> None:
         if not entity.simulated:
             self._show(entity, channel, value)
 
-    def _show(self, entity: ClientEntity, channel: int, value: Any) -> None:
+    def _show(self, entity: ClientEntity, channel: int, value: Value) -> None:
         setattr(entity.sprite, LOOKS[ChannelId(channel)], value)
         self.rescalings += channel == ChannelId.SCALE
 
 
-def _checked(entity: ClientEntity, channel: int, value: Any) -> Any:
+def _checked(entity: ClientEntity, channel: int, value: Value) -> Value:
     """What to assign to the sprite for a value from the wire."""
     if not entity.traits.has_appearance or not hasattr(entity.sprite, LOOKS[ChannelId(channel)]):
         raise Malformed("a look for a sprite that has none")

@@ -6,7 +6,6 @@ the time of interpolated sprites.
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 from ..._errors import server_only
 from ..._simulation.carrying import Carrying, parse_mount
@@ -14,6 +13,7 @@ from ..._simulation.channels import ChannelId
 from ..._simulation.entity import Mount
 from ..._simulation.poses import Pose
 from ..._simulation.simulation import Simulation
+from ..._types import Value
 from .channels import Feature
 from .entity import ClientEntity, Life
 from .timeline import Timeline
@@ -53,7 +53,7 @@ class ClientCarrying(Carrying[ClientEntity], Feature):
         if entity.simulated or any(each.simulated for each in self.ancestors(entity)):
             super().follow_parent(entity)
 
-    def take(self, entity: ClientEntity, channel: int, value: Any, snapshot: int | None) -> None:
+    def take(self, entity: ClientEntity, channel: int, value: Value, snapshot: int | None) -> None:
         mount = parse_mount(value)
         if mount is None and entity not in self.predicted:
             self.dropped_at[entity] = self._newest_pose(entity)

@@ -1,10 +1,11 @@
 """The one table from each of the library's own fields to the feature that acts on it."""
 
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from ..._errors import Malformed
 from ..._simulation.channels import ChannelId
+from ..._types import Value
 from ..._wire.packing import shaped
 from .entity import ClientEntity
 
@@ -16,7 +17,7 @@ class Feature:
     # Those of them on which predictions rest, so that a change calls for a replay.
     replayed: ClassVar[tuple[ChannelId, ...]] = ()
 
-    def take(self, entity: ClientEntity, channel: int, value: Any, snapshot: int | None) -> None:
+    def take(self, entity: ClientEntity, channel: int, value: Value, snapshot: int | None) -> None:
         """Check a value, raising `Malformed`, and act on it. Keep it in `entity.channels`.
 
         `snapshot` is the one that brought it, or None if it is to show at once.
@@ -46,7 +47,7 @@ class Channels:
         self.unreplayed: set[int] = set()
         self._table = {int(channel): each for each in features for channel in each.channels}
 
-    def take(self, entity: ClientEntity, channel: int, value: Any) -> None:
+    def take(self, entity: ClientEntity, channel: int, value: Value) -> None:
         feature = self._table.get(channel)
         if feature is None:
             raise Malformed("an unknown channel")
@@ -55,6 +56,6 @@ class Channels:
             self.unreplayed.add(channel)
 
 
-def unpacked(value: object, *kinds: type) -> list[Any]:
+def unpacked(value: object, *kinds: type) -> list[Value]:
     """The items of a tuple of exactly these types."""
     return shaped(list(value) if type(value) is tuple else None, *kinds)

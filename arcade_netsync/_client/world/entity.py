@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import enum
-from typing import Any
 
 from ..._game.components import Drawing
 from ..._game.peer import Peer
 from ..._simulation.entity import Entity, EntityHost
 from ..._simulation.poses import Pose
+from ..._types import Memo, Raw, Sprite, Value
 
 
 class Life(enum.Enum):
@@ -28,7 +28,7 @@ class Life(enum.Enum):
 class ClientEntity(Entity):
     """Only `Lifecycle` changes `life` and `present`."""
 
-    def __init__(self, host: EntityHost, sprite: Any, owner: Peer | None) -> None:
+    def __init__(self, host: EntityHost, sprite: Sprite, owner: Peer | None) -> None:
         super().__init__(host, sprite, owner)
         self.life = Life.BUILT
         self.drawing = Drawing.AS_IT_ARRIVES
@@ -38,12 +38,12 @@ class ClientEntity(Entity):
         self.synced = True
 
         # Memos of its fields as the library left them, to catch writes by the game.
-        self.written: list[Any] = []
+        self.written: list[Memo] = []
         # The raw form of fields that name a sprite or a peer, or are large.
-        self.raws: dict[int, Any] = {}
+        self.raws: dict[int, Raw] = {}
         # The library's own fields: as they last arrived, and decoded.
-        self.raw_channels: dict[int, Any] = {}
-        self.channels: dict[int, Any] = {}
+        self.raw_channels: dict[int, Raw] = {}
+        self.channels: dict[int, Value] = {}
 
     @property
     def is_interpolated(self) -> bool:

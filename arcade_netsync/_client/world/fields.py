@@ -1,12 +1,13 @@
 """Writing the server's values to a client's sprites, and keeping the references in them true."""
 
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ..._errors import UsageError
 from ..._game.changes import is_unchanged, memo_of
 from ..._game.components import write_attribute
 from ..._game.values import LARGE, SCALARS, Reference, Values, copy_of, references_in
+from ..._types import Memo, Raw, Value
 from ..._wire.packing import shaped, within
 from .channels import Channels
 from .entity import ClientEntity
@@ -43,7 +44,7 @@ class FieldWriter:
         """Its fields are as its prefab, or its last tick here, has left them."""
         entity.written = list(map(memo_of, entity.layout.read(entity.holder)))
 
-    def write(self, entity: ClientEntity, number: int, raw: Any) -> None:
+    def write(self, entity: ClientEntity, number: int, raw: Raw) -> None:
         if type(raw) in SCALARS and number not in entity.raws:
             self._assign(entity, number, self._values.from_wire(raw))
         elif type(raw) is list and raw[:1] == [LARGE]:
@@ -57,10 +58,10 @@ class FieldWriter:
         for number, raw in entity.blanks.items():
             self.write(entity, number, raw)
 
-    def write_glide(self, entity: ClientEntity, number: int, value: Any) -> None:
+    def write_glide(self, entity: ClientEntity, number: int, value: Value) -> None:
         self._assign(entity, number, value)
 
-    def raw_of(self, entity: ClientEntity, number: int, value: Any) -> Any:
+    def raw_of(self, entity: ClientEntity, number: int, value: Value) -> Raw:
         """A field that reads None for a sprite that this client lacks still means that sprite."""
         if number in entity.raws and is_unchanged(entity.written[number], value):
             return entity.raws[number]
@@ -77,7 +78,7 @@ class FieldWriter:
             if number in entity.raws:
                 self.write(entity, number, entity.raws[number])
 
-    def take_large(self, notice: Any) -> None:
+    def take_large(self, notice: Raw) -> None:
         name = self.large_values.take(notice)
         if (awaited := self._awaited.get(name)) is not None:
             self.write(awaited.entity, name[1], awaited.entity.raws[name[1]])
@@ -119,7 +120,7 @@ class FieldWriter:
         if self._awaited:
             self._awaited = {n: a for n, a in self._awaited.items() if a.entity is not entity}
 
-    def _write_large(self, entity: ClientEntity, number: int, marker: list[Any]) -> None:
+    def _write_large(self, entity: ClientEntity, number: int, marker: list[Value]) -> None:
         _, version, age = shaped(marker, int, int, int)
         name, major = (entity.id, number), within(version, 1, 1 << 48) - age
         large = self.large_values.by_name.get(name)
@@ -143,7 +144,7 @@ class FieldWriter:
                 entity, version, min(since, version), major * (major > have)
             )
 
-    def _assign(self, entity: ClientEntity, number: int, value: Any, memo: Any = None) -> None:
+    def _assign(self, entity: ClientEntity, number: int, value: Value, memo: Memo = None) -> None:
         if number < 0:
             self._channels.take(entity, number, value)
             return
@@ -156,7 +157,7 @@ class FieldWriter:
         self,
         entity: ClientEntity,
         number: int,
-        raw: Any,
+        raw: Raw,
         references: list[Reference],
         keep: bool = False,
     ) -> None:
@@ -175,5 +176,5 @@ class FieldWriter:
             entity.raws[number] = raw
 
 
-def _same_but_for_nan(memo: Any, value: Any) -> bool:
+def _same_but_for_nan(memo: Memo, value: Value) -> bool:
     return "nan" in (text := repr(memo)) and text == repr(memo_of(value))

@@ -3,7 +3,6 @@
 import zlib
 from collections import deque
 from dataclasses import dataclass, field
-from typing import Any
 
 from ..._errors import Malformed, NetworkError
 from ..._game.classes import Classes
@@ -11,6 +10,7 @@ from ..._game.patches import apply_patch
 from ..._game.peer import Peer
 from ..._game.values import Reference, Values
 from ..._limits import MAX_LARGE_VALUE_BYTES
+from ..._types import Raw, Value
 from ..._wire import notices
 from ..._wire.packing import shaped, unpack
 
@@ -44,14 +44,14 @@ class _Unresolved:
 class ReceivedValue:
     """One field's value, and the changes that have arrived but are not shown yet."""
 
-    value: Any = None
+    value: Value = None
     version: int = 0
     size: int = 0
     has_references: bool = False
     # Each is a version, whether it is whole, and the raw value or patch.
-    waiting: deque[tuple[int, bool, Any]] = field(default_factory=deque)
+    waiting: deque[tuple[int, bool, Value]] = field(default_factory=deque)
     # The game's own copy, if it equals `value`. Patches are then applied to that too.
-    live: Any = None
+    live: Value = None
 
     @property
     def newest(self) -> int:
@@ -66,7 +66,7 @@ class LargeValues:
         self._references = _Unresolved()
         self._values = Values(self._references, classes)
 
-    def take(self, notice: Any) -> Name:
+    def take(self, notice: Raw) -> Name:
         kind, number, field_number, version, payload = shaped(notice, int, int, int, int, object)
         name = number, field_number
         if kind == notices.FORGET:
@@ -108,7 +108,7 @@ class LargeValues:
             elif large.live is not None:
                 apply_patch(large.live, raw, self._values)
 
-    def raw(self, large: ReceivedValue) -> Any:
+    def raw(self, large: ReceivedValue) -> Value:
         self._values.learning = True  # Its classes were all known when it was decoded.
         return self._values.to_wire(large.value)
 

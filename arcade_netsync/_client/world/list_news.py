@@ -1,11 +1,11 @@
 """What the server says of lists and scenes. It waits for the prefabs that make them."""
 
 from functools import partial
-from typing import Any
 
 from ..._errors import Malformed
 from ..._game.values import copy_of
 from ..._simulation.channels import ChannelId
+from ..._types import Value
 from .channels import Feature
 from .entity import ClientEntity, Life
 from .lists import ClientLists
@@ -21,11 +21,11 @@ class ListNews(Feature):
         self._lists = lists
         self._timeline = timeline
         self._placements: dict[ClientEntity, int | None] = {}
-        self._scenery: dict[ClientEntity, Any] = {}
-        self._scenes: Any = None
+        self._scenery: dict[ClientEntity, Value] = {}
+        self._scenes: Value = None
         self._scenes_changed = False
 
-    def take(self, entity: ClientEntity, channel: int, value: Any, snapshot: int | None) -> None:
+    def take(self, entity: ClientEntity, channel: int, value: Value, snapshot: int | None) -> None:
         if channel == ChannelId.LISTS:
             self._placements[entity] = snapshot
         elif channel == ChannelId.SCENES:

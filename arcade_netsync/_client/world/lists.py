@@ -4,8 +4,8 @@ import contextlib
 import logging
 import math
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
 
 from ..._errors import Malformed, printable
 from ..._simulation import graph
@@ -14,6 +14,7 @@ from ..._simulation.list_ids import ListIds
 from ..._simulation.membership import RANK_STEP, Membership, rank_of
 from ..._simulation.scope import current_scope
 from ..._simulation.simulation import Simulation
+from ..._types import Scene, Sprite, SpriteList, Value
 from .entity import ClientEntity
 
 log = logging.getLogger("arcade_netsync")
@@ -45,7 +46,7 @@ class _Change(NamedTuple):
     """A predicted change to a list: the sprite's rank there, or None if it left."""
 
     tick: int
-    sprites: Any
+    sprites: SpriteList
     rank: float | None
 
 
@@ -56,12 +57,12 @@ class ClientLists:
         self._simulation = simulation
         self._predicted: dict[Membership, list[_Change]] = {}
         # Hidden sprites, each with the View's own lists that it was in.
-        self._hidden: dict[Membership, list[Any]] = {}
+        self._hidden: dict[Membership, list[SpriteList]] = {}
         # Lists in which a sprite's rank has changed since it was put there.
-        self._moved: dict[Membership, list[Any]] = {}
+        self._moved: dict[Membership, list[SpriteList]] = {}
         self._ids = ListIds(simulation.world, simulation.index)
         # Placements that name a list which is not here yet, each with the tick when it came.
-        self._unplaced: dict[Membership, tuple[Any, int]] = {}
+        self._unplaced: dict[Membership, tuple[Value, int]] = {}
         self._tried = 0
         self._layers: dict[str, tuple[Layer, ...]] = {}
         self._warned: set[str] = set()
@@ -70,7 +71,7 @@ class ClientLists:
 
     # What the game does.
 
-    def on_change(self, membership: Membership, sprites: Any, added: bool) -> None:
+    def on_change(self, membership: Membership, sprites: SpriteList, added: bool) -> None:
         simulation = self._simulation
         is_predicted = simulation.ticking and not self._muted and current_scope.get() is None
         if is_predicted and (added or sprites in membership.origins):
@@ -78,7 +79,7 @@ class ClientLists:
             self._predicted.setdefault(membership, []).append(change)
             membership.origins.setdefault(sprites, 0)
 
-    def on_reorder(self, sprites: Any) -> None:
+    def on_reorder(self, sprites: SpriteList) -> None:
         """A View may sort as it likes."""
 
     @contextlib.contextmanager
@@ -139,7 +140,7 @@ class ClientLists:
         """Prefabs have run, so lists may have come, gone or moved."""
         self._ids.check()
 
-    def place(self, membership: Membership, placement: Any) -> None:
+    def place(self, membership: Membership, placement: Value) -> None:
         """Take the server's word on a sprite's lists. `conform` then makes it so."""
         left, joined = _checked(placement)
         ranks = {} if isinstance(placement, bool) else dict(membership.given)
@@ -177,7 +178,7 @@ class ClientLists:
                 self._warn(_NO_SUCH_LIST, (membership.entity or membership.maker), missing)
         self.conform(unplaced)
 
-    def place_scenery(self, root: ClientEntity, old: Any, new: Any) -> None:
+    def place_scenery(self, root: ClientEntity, old: Value, new: Value) -> None:
         assert root.contents is not None
         changed = []
         try:
@@ -215,7 +216,7 @@ class ClientLists:
                     if membership.sprite not in sprites:
                         _insert(sprites, membership.sprite, rank)
 
-    def arrange_scenes(self, scenes: Any) -> None:
+    def arrange_scenes(self, scenes: Value) -> None:
         """Give each Scene the server's layers, in its order. A View's own layers stay."""
         if type(scenes) is not dict or not all(map(_is_scene, scenes, scenes.values())):
             raise Malformed("bad scenes")
@@ -225,7 +226,7 @@ class ClientLists:
         self._layers = scenes
         self.begin_batch()
 
-    def _arrange(self, scene: Any, layers: tuple[Layer, ...], former: tuple[Layer, ...]) -> None:
+    def _arrange(self, scene: Scene, layers: tuple[Layer, ...], former: tuple[Layer, ...]) -> None:
         names = [each if isinstance(each, str) else each[0] for each in layers]
         shared = {each[0]: self._ids.find(each[1]) for each in layers if not isinstance(each, str)}
         for layer in former:
@@ -239,8 +240,8 @@ class ClientLists:
                 scene.add_sprite_list(name, sprite_list=shared.get(name))
         _put_in_order(scene, names)
 
-    def _move_contents(self, moves: dict[Any, Any]) -> None:
-        def moved(by_list: dict[Any, Any]) -> dict[Any, Any]:
+    def _move_contents(self, moves: dict[SpriteList, SpriteList]) -> None:
+        def moved(by_list: dict[SpriteList, Value]) -> dict[SpriteList, Value]:
             return {moves.get(sprites, sprites): value for sprites, value in by_list.items()}
 
         members = []
@@ -255,7 +256,7 @@ class ClientLists:
             )
         self.conform(members)
 
-    def _place_one(self, membership: Membership, placement: Any) -> None:
+    def _place_one(self, membership: Membership, placement: Value) -> None:
         self.place(membership, placement)
         if isinstance(placement, bool):
             self._take_out(membership, [s for s in membership if s not in membership.origins])
@@ -272,13 +273,13 @@ class ClientLists:
         self._hidden[membership] = [each for each in membership if each not in membership.origins]
         self._take_out(membership, list(membership))
 
-    def _take_out(self, membership: Membership, lists: list[Any]) -> None:
+    def _take_out(self, membership: Membership, lists: list[SpriteList]) -> None:
         with self._mute():
             for sprites in lists:
                 if membership.sprite in sprites:
                     sprites.pop(_place_of(sprites, membership.sprite))
 
-    def _sort_in(self, own: list[Membership], sprites: Any) -> None:
+    def _sort_in(self, own: list[Membership], sprites: SpriteList) -> None:
         """Move a prefab's sprites back, past those that the server spawned later."""
         if not own:
             return
@@ -291,7 +292,7 @@ class ClientLists:
                 self._take_out(membership, [sprites])
             self.conform(own)
 
-    def _wanted(self, membership: Membership) -> dict[Any, float]:
+    def _wanted(self, membership: Membership) -> dict[SpriteList, float]:
         ranks = dict(membership.ranks)
         for change in self._predicted.get(membership, ()):
             ranks.pop(change.sprites, None)
@@ -299,7 +300,7 @@ class ClientLists:
                 ranks[change.sprites] = change.rank
         return ranks
 
-    def _keep_changes(self, keeps: Any) -> None:
+    def _keep_changes(self, keeps: Callable[[_Change], bool]) -> None:
         affected = [m for m, changes in self._predicted.items() if not all(map(keeps, changes))]
         for membership in affected:
             changes = self._predicted.pop(membership)
@@ -331,7 +332,7 @@ def _members_of(entity: ClientEntity) -> list[Membership]:
     return [entity.membership, *(entity.contents.scenery if entity.contents else ())]
 
 
-def _checked(placement: Any) -> tuple[tuple[str, ...], tuple[tuple[str, float], ...]]:
+def _checked(placement: Value) -> tuple[tuple[str, ...], tuple[tuple[str, float], ...]]:
     if placement is None or isinstance(placement, bool):
         return (), ()
     match placement:
@@ -340,21 +341,21 @@ def _checked(placement: Any) -> tuple[tuple[str, ...], tuple[tuple[str, float], 
     raise Malformed("a bad placement")
 
 
-def _is_names(names: Any) -> bool:
+def _is_names(names: Value) -> bool:
     return type(names) is tuple and len(names) <= _MAX_LAYERS and all(type(n) is str for n in names)
 
 
-def _is_scene(name: Any, layers: Any) -> bool:
+def _is_scene(name: Value, layers: Value) -> bool:
     if type(name) is not str or type(layers) is not tuple or len(layers) > _MAX_LAYERS:
         return False
     return all(type(each) is str or (_is_names(each) and len(each) == 2) for each in layers)
 
 
-def _is_ranked(pair: Any) -> bool:
+def _is_ranked(pair: Value) -> bool:
     return type(pair) is tuple and [type(each) for each in pair] == [str, float]
 
 
-def _place_of(sprites: Any, sprite: Any, likely: int = 1) -> int:
+def _place_of(sprites: SpriteList, sprite: Sprite, likely: int = 1) -> int:
     """Arcade searches from the start, and what has just come is near the end."""
     for place in range(len(sprites) - likely, max(len(sprites) - likely - _NEAR_THE_END, -1), -1):
         if sprites[place] is sprite:
@@ -362,7 +363,7 @@ def _place_of(sprites: Any, sprite: Any, likely: int = 1) -> int:
     return int(sprites.index(sprite))
 
 
-def _first_rank(sprites: Any, places: range, default: float) -> float:
+def _first_rank(sprites: SpriteList, places: range, default: float) -> float:
     """It passes over a client's own sprites, such as particles, which have no rank."""
     for place in places:
         if (rank := rank_of(sprites[place], sprites)) is not None:
@@ -370,11 +371,11 @@ def _first_rank(sprites: Any, places: range, default: float) -> float:
     return default
 
 
-def _rank_up_to(sprites: Any, place: int) -> float:
+def _rank_up_to(sprites: SpriteList, place: int) -> float:
     return _first_rank(sprites, range(place, -1, -1), -math.inf)
 
 
-def _insert(sprites: Any, sprite: Any, rank: float) -> None:
+def _insert(sprites: SpriteList, sprite: Sprite, rank: float) -> None:
     place = len(sprites)
     for earlier in range(len(sprites) - 1, max(len(sprites) - _NEAR_THE_END, -1), -1):
         if (other := rank_of(sprites[earlier], sprites)) is not None:
@@ -390,7 +391,7 @@ def _insert(sprites: Any, sprite: Any, rank: float) -> None:
         sprites.swap(place, place)  # Arcade 3.3 does not tell the GPU of an insert.
 
 
-def _put_in_order(scene: Any, layers: list[str]) -> None:
+def _put_in_order(scene: Scene, layers: list[str]) -> None:
     for _ in layers:
         order = [name for name in layers_of(scene) if name in layers]
         wrong = next(

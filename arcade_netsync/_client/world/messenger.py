@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable
-from typing import Any
 
 from ..._errors import server_only
 from ..._game.peer import Peer
@@ -10,6 +9,7 @@ from ..._game.values import SPRITE, references_in
 from ..._simulation.calls import Call
 from ..._simulation.messenger import Messenger
 from ..._simulation.simulation import Simulation
+from ..._types import Value
 from .effects import Effect, Effects
 from .entity import ClientEntity
 from .lists import ClientLists
@@ -52,7 +52,9 @@ class ClientMessenger(Messenger[ClientEntity]):
         if not self._simulation.ticking or self._is_new(("send", type(message))):
             self._post(data)
 
-    def emit_effect(self, show: Callable[..., object], args: tuple[Any, ...], kwargs: Any) -> bool:
+    def emit_effect(
+        self, show: Callable[..., object], args: tuple[Value, ...], kwargs: dict[str, Value]
+    ) -> bool:
         return self._simulation.ticking and super().emit_effect(show, args, kwargs)
 
     def announce(self, call: Call, entity: ClientEntity | None) -> None:

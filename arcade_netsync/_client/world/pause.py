@@ -1,10 +1,9 @@
 """Following the server into and out of a pause."""
 
-from typing import Any
-
 from ..._simulation.channels import ChannelId
 from ..._simulation.pause import Pause
 from ..._simulation.simulation import Simulation
+from ..._types import Value
 from .channels import Feature, unpacked
 from .entity import ClientEntity
 
@@ -17,5 +16,5 @@ class ClientPause(Feature):
     def __init__(self, simulation: Simulation[ClientEntity]) -> None:
         self._simulation = simulation
 
-    def take(self, entity: ClientEntity, channel: int, value: Any, snapshot: int | None) -> None:
+    def take(self, entity: ClientEntity, channel: int, value: Value, snapshot: int | None) -> None:
         self._simulation.pause = Pause(*unpacked(value, bool, int, int))

@@ -2,7 +2,6 @@
 
 import contextlib
 from collections.abc import Iterator
-from typing import Any
 
 import pymunk
 
@@ -13,6 +12,7 @@ from ..._physics.joints import SPACE_MEASURES, measure_names, set_measures
 from ..._physics.space import Part
 from ..._simulation.channels import ChannelId
 from ..._simulation.simulation import Simulation
+from ..._types import Value
 from .channels import Feature, unpacked
 from .entity import ClientEntity
 
@@ -27,7 +27,7 @@ class ClientPhysics(Feature):
         self._simulation = simulation
         self._with_joints: dict[ClientEntity, None] = {}
 
-    def take(self, entity: ClientEntity, channel: int, value: Any, snapshot: int | None) -> None:
+    def take(self, entity: ClientEntity, channel: int, value: Value, snapshot: int | None) -> None:
         if channel == ChannelId.ASLEEP:
             require_sane(() if value is None else unpacked(value, float, float, float))
         elif channel == ChannelId.JOINTS and entity.contents is not None:
@@ -52,7 +52,7 @@ class ClientPhysics(Feature):
         for root in self._with_joints:
             self._set_joints(root, root.channels[ChannelId.JOINTS])
 
-    def _take_joints(self, root: ClientEntity, measures: Any) -> None:
+    def _take_joints(self, root: ClientEntity, measures: Value) -> None:
         assert root.contents is not None
         if type(measures) is not list:
             raise Malformed("bad joints")
@@ -63,7 +63,7 @@ class ClientPhysics(Feature):
         self._set_joints(root, measures)
         self._with_joints[root] = None
 
-    def _set_joints(self, root: ClientEntity, measures: list[Any]) -> None:
+    def _set_joints(self, root: ClientEntity, measures: list[Value]) -> None:
         physics = root.physics
         if physics is None or root.contents is None:
             return
@@ -76,7 +76,7 @@ class ClientPhysics(Feature):
                 with handlers_muted(physics.space):
                     physics.withdraw([joint]) if wanted is None else physics.restore([joint])
 
-    def _set_space(self, measures: Any) -> None:
+    def _set_space(self, measures: Value) -> None:
         if (physics := self._simulation.spaces.find()) is not None:
             set_measures(physics.space, SPACE_MEASURES, measures)
 

@@ -1,7 +1,8 @@
 """What a manager tells about itself, and the switches for teaching."""
 
 from dataclasses import dataclass
-from typing import Any
+
+from ..._types import GameSprite, Value
 
 
 @dataclass(frozen=True)
@@ -18,11 +19,11 @@ class Correction:
     """
 
     tick: int
-    sprite: Any
+    sprite: GameSprite
     prefab: str
     field: str
-    predicted: Any
-    server: Any
+    predicted: Value
+    server: Value
 
     def __str__(self) -> str:
         text = f"{self.prefab}: {self.field}"

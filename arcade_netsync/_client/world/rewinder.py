@@ -1,13 +1,13 @@
 """Deciding this client's own rewinds and collision checks, on frames that it has drawn."""
 
 from collections import deque
-from typing import Any
 
 from ..._game.peer import Peer
 from ..._rewind.outline import Outlines
 from ..._rewind.queries import Moment, Rewind
 from ..._rewind.rewinder import Rewinder
 from ..._simulation.simulation import Simulation
+from ..._types import Raw
 from .entity import ClientEntity
 from .roster import ClientRoster
 from .seen_frame import ClientSeenFrame, Frame, SeenFrames
@@ -25,7 +25,7 @@ class ClientRewinder(Rewinder[ClientEntity]):
         self.frame: Frame | None = None
         # Whether a tick has asked what was on screen, since the last input was sent.
         self.used_a_view = False
-        self.shots: deque[list[Any]] | None = None
+        self.shots: deque[list[Raw]] | None = None
         self._inputs = roster.inputs
         self._seen_frames: SeenFrames | None = None
 

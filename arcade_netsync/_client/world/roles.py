@@ -1,10 +1,9 @@
 """Which sprites this client simulates, and putting those back to an exact state."""
 
-from typing import Any
-
 from ..._game.components import Drawing
 from ..._simulation import state
 from ..._simulation.simulation import Simulation
+from ..._types import Raw
 from .channels import Channels
 from .entity import ClientEntity
 from .fields import FieldWriter
@@ -46,7 +45,7 @@ class Roles:
     def restore(self, states: dict[ClientEntity, bytes]) -> None:
         state.restore(self._simulation, states, self._write_state)
 
-    def _write_state(self, entity: ClientEntity, raws: list[Any]) -> None:
+    def _write_state(self, entity: ClientEntity, raws: list[Raw]) -> None:
         for number, raw in enumerate(raws):
             if number not in entity.layout.private or self._roster.is_mine(entity):
                 self._fields.write(entity, number, raw)

@@ -2,7 +2,7 @@
 
 import functools
 import weakref
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ..._errors import Malformed
 from ..._game.controls import Input
@@ -10,6 +10,7 @@ from ..._game.peer import Peer
 from ..._simulation.channels import ChannelId
 from ..._simulation.roster import Roster
 from ..._simulation.simulation import Simulation
+from ..._types import Value
 from .channels import Feature
 from .entity import ClientEntity
 from .seen_frame import Frame
@@ -62,7 +63,7 @@ class ClientRoster(Roster[ClientEntity], Feature):
             entity.last_input = codec.without_presses(taken.record)
         return taken.controls
 
-    def take(self, entity: ClientEntity, channel: int, value: Any, snapshot: int | None) -> None:
+    def take(self, entity: ClientEntity, channel: int, value: Value, snapshot: int | None) -> None:
         if channel == ChannelId.PLAYER and Peer in entity.records and type(value) is int:
             self.chosen_players[entity.records[Peer].id] = value
         elif channel == ChannelId.SHOT and type(value) is bool:

@@ -1,18 +1,20 @@
 """What was on this client's screen, for its own rewinds and collision checks."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from ..._game.peer import Peer
 from ..._replication.paths import view_after
 from ..._replication.replica import Replica
 from ..._replication.rings import Floats
 from ..._replication.sampling import Sampler
-from ..._rewind.outline import Outlines
+from ..._rewind.outline import Outline, Outlines
 from ..._rewind.queries import Moment
 from ..._rewind.seen_frame import Movers, SeenFrame
 from ..._rewind.targets import Targets
+from ..._simulation.entity import Entity
 from ..._simulation.poses import Pose, blend
 from ..._simulation.simulation import Simulation
 from ..._wire.inputs import SHIFT_STEPS, Shift, View
@@ -109,7 +111,7 @@ class ClientSeenFrame(SeenFrame):
         index = self.view.before if entity.is_interpolated else self.view.newest
         return entity.life is Life.LIVE and entity.first_seen <= index
 
-    def exceptions(self, targets: Targets) -> dict[Any, Pose]:
+    def exceptions(self, targets: Targets) -> dict[Entity, Pose]:
         return {e: pose for e, pose in self.frame.poses.items() if e in targets.places}
 
     def when_drawing(self, tick: int) -> "ClientSeenFrame":
@@ -141,7 +143,7 @@ class ClientSeenFrame(SeenFrame):
                 poses[entity] = blend(entity.pose, later[moved.index(entity)], lags[entity.slot])
         return poses
 
-    def moment(self, peer: Any, outlines: Outlines) -> Moment:
+    def moment(self, peer: Peer | None, outlines: Outlines) -> Moment:
         targets, foreseen = self._seen_frames.targets()
         if self._rewound is None or self._rewound[0] is not targets:
             radii = np.array([outlines.of(entity).radius for entity in targets.entities])
@@ -152,7 +154,7 @@ class ClientSeenFrame(SeenFrame):
                 poses[place] = entity.pose
         own = [entity for entity in targets.entities if entity.owner is peer]
 
-        def outline(entity: ClientEntity) -> Any:
+        def outline(entity: ClientEntity) -> Outline | None:
             return None if entity.owner is peer or not entity.present else outlines.of(entity)
 
         return Moment(own + foreseen, targets.entities, poses, radii, outline)

@@ -1,7 +1,6 @@
 """A client's simulation. Whatever it does by itself must be possible to take back."""
 
 from collections.abc import Callable
-from typing import Any
 
 from ..._errors import server_only
 from ..._game.controls import Input
@@ -14,6 +13,7 @@ from ..._simulation.poses import Point, Pose
 from ..._simulation.prefabs import Prefabs
 from ..._simulation.scope import current_scope
 from ..._simulation.simulation import Simulation
+from ..._types import GameSprite, Raw, Value
 from ..._wire.handshake import Terms
 from .appearance import ClientAppearance
 from .carrying import ClientCarrying
@@ -95,10 +95,10 @@ class ClientSimulation(Simulation[ClientEntity]):
     def controls_for(self, entity: ClientEntity) -> Input | None:
         return self.roster.controls_for(entity)
 
-    def raw_field(self, entity: ClientEntity, number: int, value: Any) -> Any:
+    def raw_field(self, entity: ClientEntity, number: int, value: Value) -> Raw:
         return self.fields.raw_of(entity, number, value)
 
-    def spawn(self, recipe: object, owner: Peer | None, position: object) -> Any:
+    def spawn(self, recipe: object, owner: Peer | None, position: object) -> GameSprite:
         return self._spawns.spawn(recipe, owner, position)
 
     def killed(self, entity: ClientEntity) -> None:

@@ -1,7 +1,5 @@
 """The spawns and kills of this client's own ticks, ahead of the server."""
 
-from typing import Any
-
 from ..._errors import server_only
 from ..._game.peer import Peer
 from ..._simulation import placement
@@ -10,6 +8,7 @@ from ..._simulation.poses import checked_point
 from ..._simulation.prefabs import Prefabs
 from ..._simulation.scope import current_scope
 from ..._simulation.simulation import Simulation
+from ..._types import GameSprite
 from .entity import ClientEntity, Life
 from .lifecycle import Lifecycle
 from .roles import Roles
@@ -34,7 +33,7 @@ class PredictedSpawns:
         self._roles = roles
         self._strays: list[ClientEntity] = []
 
-    def spawn(self, recipe: object, owner: Peer | None, position: object) -> Any:
+    def spawn(self, recipe: object, owner: Peer | None, position: object) -> GameSprite:
         spawner = self._simulation.stepping
         if spawner is None or current_scope.get() is not None:
             raise server_only("Outside a step function, spawn()")
