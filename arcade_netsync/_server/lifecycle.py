@@ -145,6 +145,8 @@ class ServerLifecycle:
         if scope.dice is not None and guess != root.key:
             root.seed = guess
         root.needs, root.is_shot = needs, spawner is not None and spawner.shoots(root)
+        if root.is_shot and owner is not None:
+            self._simulation.fresh_shots.append(root)
         for need in needs:
             if isinstance(need, Need):
                 maker = need.entity.root or need.entity

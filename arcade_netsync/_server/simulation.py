@@ -98,6 +98,11 @@ class ServerSimulation(Simulation[ServerEntity]):
     def spawn(self, recipe: object, owner: Peer | None, position: object) -> GameSprite:
         return self.lifecycle.spawn(recipe, owner, position)
 
+    def make_player(self, root: ServerEntity) -> None:
+        super().make_player(root)
+        if root.present:
+            self.table.set_channel(root, ChannelId.SHOT, False)
+
     def killed(self, entity: ServerEntity) -> None:
         self.lifecycle.killed(entity)
 

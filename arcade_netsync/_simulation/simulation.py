@@ -42,6 +42,8 @@ class Simulation(Services, Generic[E]):
         self.ticking = self.replaying = False
         # The entity whose step function is running.
         self.stepping: E | None = None
+        # The owned shots that it has spawned in this step.
+        self.fresh_shots: list[E] = []
         self.peers: dict[int, Peer] = {}
         self.me: Peer | None = None
         self.world = rules.world_class()
@@ -116,6 +118,8 @@ class Simulation(Services, Generic[E]):
                     entity.custom.step_components(
                         self.controls_for(entity), self.dt, self.is_server
                     )
+                if self.fresh_shots:
+                    self._find_successor(entity)
             self.stepping = None
             if self.is_server:
                 self.carrying.follow_parents()
@@ -125,3 +129,16 @@ class Simulation(Services, Generic[E]):
             self.carrying.follow_parents()
         finally:
             self.stepping, self.ticking = None, False
+            self.fresh_shots.clear()
+
+    def make_player(self, root: E) -> None:
+        """What was taken for a shot is none."""
+        root.is_shot = False
+        for member in root.family():
+            self.index.update(member)
+
+    def _find_successor(self, spawner: E) -> None:
+        """A player that spawns one sprite for its owner, and dies, has turned into that sprite."""
+        shots, self.fresh_shots = self.fresh_shots, []
+        if not (spawner.present or (spawner.root or spawner).is_shot) and len(shots) == 1:
+            self.make_player(shots[0])

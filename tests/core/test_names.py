@@ -157,6 +157,32 @@ def test_a_players_next_life_may_come_from_its_step_function():
     assert late.net.player_of(late.net.peers[0]).position == (7, 7)
 
 
+@pytest.mark.parametrize("dies_first", [True, False])
+@pytest.mark.parametrize("pieces", [1, 3])
+def test_a_player_may_turn_into_one_other_sprite_but_not_into_shrapnel(dies_first, pieces):
+    class Game(Walk):
+        def thing_components(self):
+            return [net.Predicted()]
+
+        def move(self, sprite, controls, dt):
+            if controls.fire:
+                peer = net.owner(sprite)
+                if dies_first:
+                    sprite.kill()
+                for _ in range(pieces):
+                    self.spawn(self.thing(), owner=peer)
+                sprite.kill()
+
+    def has_player(world):
+        return world.net.player_of(world.net.peers[0]) is not None
+
+    match = Match(Game, clients=1, link=LAG)
+    client = match.clients[0]
+    client.controls.fire = True
+    assert set(trace(match, lambda: has_player(client.world), 1)[2:]) == {pieces == 1}
+    assert has_player(match.server.world) == has_player(match.join().world) == (pieces == 1)
+
+
 def test_an_owned_part_sees_what_is_near_it():
     class Game(Walk):
         def thing_components(self):

@@ -67,6 +67,8 @@ class PredictedSpawns:
             root.is_shot = spawner.shoots(root)
             self._foresee(root, owner or spawner.predictor)
         spawner.spawned += root.traits.predicted
+        if root.is_shot and owner is not None and not root.id:
+            self._simulation.fresh_shots.append(root)
         if position is not None:
             placement.move(root, checked_point(position))
         return root.sprite
