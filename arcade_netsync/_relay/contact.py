@@ -59,8 +59,7 @@ class RelayContact:
 
     def __init__(self, socket: Socket, network: Network, locator: RelayLocator) -> None:
         self.secret = secrets.token_bytes(messages.ID_SIZE)
-        # Why the relay turned down the latest request, if it did.
-        self.refusal: Refusal | None = None
+        self._refusal: Refusal | None = None
         self._socket, self._locator = socket, locator
         self._paths = Pathfinder(socket, network, locator)
         self._wrong_version = self._is_guest = False
@@ -68,6 +67,12 @@ class RelayContact:
     @property
     def cookie(self) -> bytes:
         return self._paths.way.cookie if self._paths.way else messages.NO_COOKIE
+
+    @property
+    def refusal(self) -> Refusal | None:
+        """Why the relay turned down the latest request or tunnel, if it did."""
+        full = any(each and each.full for each in self._paths.tunnels.failures.values())
+        return Refusal.FULL if full else self._refusal
 
     @property
     def tunnelled(self) -> bool:
@@ -141,7 +146,7 @@ class RelayContact:
             if failure is not None and failure.lasting:
                 return f"Cannot reach the relay at {url}. {failure.cause}"
         if locator.failure is not None and not locator.addresses:
-            return f"Cannot find the relay. {locator.failure}{self._tunnels_told(locator.failure)}"
+            return f"Cannot find the relay. {locator.failure}{self._tunnel_told(locator.failure)}"
         if self._paths.is_confined:
             own_host, own_port = self._socket.address
             return (
@@ -161,16 +166,15 @@ class RelayContact:
         return (
             "Check its address and that netsync-relay runs there. Some school and office networks "
             "let no UDP out, and block tunnels too: try another, such as a phone's hotspot."
-            f"{self._tunnels_told()}"
+            f"{self._tunnel_told()}"
         )
 
-    def _tunnels_told(self, known: Exception | None = None) -> str:
-        """How each tunnel failed, unless it was for the `known` cause."""
-        return "".join(
-            f" Tunnel to {url}: {failure.cause}"
-            for url, failure in self._paths.tunnels.failures.items()
-            if failure is not None and not str(known).startswith(failure.cause)
-        )
+    def _tunnel_told(self, known: Exception | None = None) -> str:
+        """How the tunnel most likely to pass a firewall failed, unless for the `known` cause."""
+        for url, failure in reversed(self._paths.tunnels.failures.items()):
+            if failure is not None and not str(known).startswith(failure.cause):
+                return f" Tunnel to {url}: {failure.cause}"
+        return ""
 
     def _take(self, data: bytes, way: Way, arrived: float, received: Received) -> None:
         if data and data[0] == messages.DATA:
@@ -196,8 +200,8 @@ class RelayContact:
             # Several requests may be under way. Only the first answer needs acting on.
             fresh, way.cookie = message.cookie != way.cookie, message.cookie
             return message if fresh else None
-        if isinstance(message, messages.Refused):
-            self.refusal = Refusal(message.reason) if message.reason in _REFUSALS else None
+        if isinstance(message, messages.Refused) and message.reason in _REFUSALS:
+            self._refusal = Refusal(message.reason)
         else:
-            self.refusal = None
+            self._refusal = None
         return message

@@ -55,11 +55,13 @@ class TunnelFailure:
 
     Attributes:
         cause: One or two sentences for the player.
-        lasting: Whether someone must act before another try can succeed.
+        lasting: Whether another try would soon fail in the same way, as for a wrong password.
+        full: Whether the relay had no room for it.
     """
 
     cause: str
     lasting: bool = False
+    full: bool = False
 
 
 class Tunnel(Protocol):

@@ -3,25 +3,32 @@
 import base64
 import contextlib
 import http.client
+import os
 import re
 import socket
 import ssl
 import urllib.parse
 import urllib.request
+from typing import NamedTuple
 
 import truststore
 from websockets.client import ClientProtocol
 from websockets.uri import WebSocketURI, parse_uri
 
-from .._errors import printable
-from .address import Address, format_address
+from .._errors import UsageError, printable
+from .address import Address, format_address, parse_address
 from .network import TunnelFailure
 from .pipe import MAX_MESSAGE, QUIET, Pipe, send_at_once
 
 # Seconds for TCP to connect to one address, and for each answer after that.
 CONNECT_TIMEOUT, ANSWER_TIMEOUT = 4.0, 10.0
 
-_PROXY_EXAMPLE = "set https_proxy to http://NAME:PASSWORD@{proxy}"
+
+class _Proxy(NamedTuple):
+    """An HTTP proxy. Its `login` is NAME:PASSWORD, or empty."""
+
+    address: Address
+    login: bytes
 
 
 class _Failed(Exception):
@@ -37,7 +44,7 @@ def open_pipe(url: str) -> Pipe | TunnelFailure:
     try:
         with contextlib.ExitStack() as unless_opened:
             proxy = _proxy_for(uri)
-            first_hop = _address_of(proxy) if proxy else (uri.host, uri.port)
+            first_hop = proxy.address if proxy else (uri.host, uri.port)
             stream = unless_opened.enter_context(_connect(first_hop, proxy is not None))
             if proxy is not None:
                 _pass_proxy(stream, proxy, (uri.host, uri.port))
@@ -65,26 +72,27 @@ def why_ended(pipe: Pipe) -> TunnelFailure:
     if found is None:
         return TunnelFailure("What answers there is no relay.")
     if int(found[1]) == http.HTTPStatus.TOO_MANY_REQUESTS:
-        return TunnelFailure("The relay is full. Try again later, or use another relay.")
+        return TunnelFailure("The relay is full.", full=True)
     status = _status(int(found[1]), found[2].strip())
     return TunnelFailure(f"A web server answered {status}, and no relay.")
 
 
-def _proxy_for(uri: WebSocketURI) -> urllib.parse.SplitResult | None:
+def _proxy_for(uri: WebSocketURI) -> _Proxy | None:
     proxies = urllib.request.getproxies()
-    text = (proxies.get("https") or proxies.get("http") or "").strip()
+    text = (proxies.get("https") or proxies.get("http") or "").strip().strip("\"'")
     if not text or urllib.request.proxy_bypass(format_address((uri.host, uri.port))):
         return None
-    with contextlib.suppress(ValueError):
-        proxy = urllib.parse.urlsplit(text if "://" in text else f"http://{text}")
-        if proxy.scheme == "http" and proxy.hostname and proxy.port != 0:
-            return proxy
+    scheme, _, rest = text.partition("://") if "://" in text else ("http", "", text)
+    # urlsplit would cut a password short at a slash or a hash.
+    login, _, place = rest.rpartition("@")
+    if login and ":" not in login:
+        login += ":"
+    with contextlib.suppress(UsageError):
+        address = parse_address(place.partition("/")[0], http.client.HTTP_PORT)
+        if scheme.lower() == "http" and all(address):
+            return _Proxy(address, urllib.parse.unquote_to_bytes(os.fsencode(login)))
     # The setting may hold a password, so it is not repeated.
     raise _Failed("This machine's proxy setting is not of the form http://HOST:PORT.", lasting=True)
-
-
-def _address_of(proxy: urllib.parse.SplitResult) -> Address:
-    return proxy.hostname or "", proxy.port or http.client.HTTP_PORT
 
 
 def _connect(address: Address, is_proxy: bool) -> socket.socket:
@@ -100,12 +108,11 @@ def _connect(address: Address, is_proxy: bool) -> socket.socket:
     return stream
 
 
-def _pass_proxy(stream: socket.socket, proxy: urllib.parse.SplitResult, to: Address) -> None:
-    name, target = format_address(_address_of(proxy)), format_address(to)
+def _pass_proxy(stream: socket.socket, proxy: _Proxy, to: Address) -> None:
+    name, target = format_address(proxy.address), format_address(to)
     lines = [f"CONNECT {target} HTTP/1.1", f"Host: {target}"]
-    if proxy.username:
-        login = urllib.parse.unquote_to_bytes(f"{proxy.username}:{proxy.password or ''}")
-        lines.append(f"Proxy-Authorization: Basic {base64.b64encode(login).decode()}")
+    if proxy.login:
+        lines.append(f"Proxy-Authorization: Basic {base64.b64encode(proxy.login).decode()}")
     try:
         stream.sendall("\r\n".join([*lines, "", ""]).encode())
         # HTTPConnection's own tunnel would give the status only inside an error's text.
@@ -116,7 +123,7 @@ def _pass_proxy(stream: socket.socket, proxy: urllib.parse.SplitResult, to: Addr
     # Some proxies answer a wrong password as a web server would.
     if response.status in (401, 407):
         schemes = response.headers.get_all("Proxy-Authenticate", [])
-        raise _Failed(_explain_login(name, bool(proxy.username), schemes), lasting=True)
+        raise _Failed(_explain_login(name, bool(proxy.login), schemes), lasting=True)
     if response.status // 100 != 2:
         raise _Failed(f"The proxy at {name} answered {_status(response.status, response.reason)}.")
 
@@ -126,7 +133,7 @@ def _explain_login(proxy: str, was_given: bool, schemes: list[str]) -> str:
         kind = printable(schemes[0].partition(" ")[0], 20)
         return f"The proxy at {proxy} wants a password by {kind}, which this game cannot give."
     problem = "turned down the name or password" if was_given else "wants a password"
-    return f"The proxy at {proxy} {problem}: {_PROXY_EXAMPLE.format(proxy=proxy)}"
+    return f"The proxy at {proxy} {problem}: set https_proxy to http://NAME:PASSWORD@{proxy}"
 
 
 def _start_tls(stream: socket.socket, host: str) -> socket.socket:

@@ -1,6 +1,6 @@
 """Fuzz one side's parsers with atheris, under a memory cap and a time limit.
 
-python -m tests.benchmarks.fuzz server|client|relay|peers|finder|tunnel|codes [RUNS [SEED]]
+python -m tests.benchmarks.fuzz server|client|relay|peers|finder|tunnel|proxy|codes [RUNS [SEED]]
 """
 
 import logging
@@ -12,7 +12,7 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(
-    include=["arcade_netsync", "websockets"],
+    include=["arcade_netsync", "websockets", "http.client"],
     # These run all the same, but parse nothing, and tracing them is slow.
     exclude=[
         "arcade_netsync._client.drawing.smoothing",

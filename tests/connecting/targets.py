@@ -1,4 +1,4 @@
-"""Feeds arbitrary bytes to the relay, its users, a finder, a tunnel and the parser of codes.
+"""Feeds arbitrary bytes to the relay, its users, a finder, a tunnel and the parsers of text.
 
 The first byte picks a door. Valid secrets and cookies are put in where the input has zeros, so
 that it gets past them.
@@ -7,16 +7,21 @@ that it gets past them.
 import contextlib
 import re
 import socket
+from unittest import mock
 
 from websockets.frames import Opcode
+from websockets.uri import parse_uri
 from websockets.utils import accept_key
 
 import arcade_netsync as net
 from arcade_netsync._relay import messages
+from arcade_netsync._transport import websocket
 from arcade_netsync._transport.address import LAN_PORT
 from arcade_netsync._transport.codes import parse_code
-from arcade_netsync._transport.destination import parse_destination
+from arcade_netsync._transport.destination import parse_destination, relay_for
+from arcade_netsync._transport.network import TunnelFailure
 from arcade_netsync._transport.pipe import MAX_MESSAGE
+from arcade_netsync._transport.relay_name import RelayName
 from arcade_netsync._transport.websocket import client_pipe, why_ended
 from arcade_netsync._wire.packing import pack, unpack
 from tests.connecting.internet import RELAY, RELAY_NAME, Internet
@@ -59,6 +64,12 @@ def samples(name):
         return [b"\0" + text.encode() for text in texts]
     if name == "tunnel":
         return _tunnel_samples()
+    if name == "proxy":
+        answers = b"200 OK", b"407 Who\r\nProxy-Authenticate: NTLM\r\nContent-Length: 2", b"403 No"
+        settings = b"http://ada:p%40ss@proxy:3128/", b"[::1]:8080"
+        return [b"\0HTTP/1.1 %b\r\n\r\n" % each for each in answers] + [
+            b"\1" + each for each in settings
+        ]
     scene = Scene()
     found = {_blanked(data) for data, _, _ in scene.traffic if not 20 <= data[0] <= 23}
     found.add(_blanked(messages.encode(messages.Unregister(bytes(8), bytes(16)))))
@@ -211,6 +222,28 @@ class TunnelTarget:
         pipe.close()
 
 
+class ProxyTarget:
+    """A proxy's answer to CONNECT, and the setting that names a proxy."""
+
+    def __call__(self, data):
+        setting, answer = b"ada:secret@proxy", b"HTTP/1.1 407 Who\r\n\r\n"
+        setting, answer = (data[1:], answer) if data and data[0] % 2 else (setting, data[1:])
+        proxies = {"https": setting.decode(errors="surrogateescape")}
+        ours, theirs = socket.socketpair()
+        with (
+            ours,
+            theirs,
+            mock.patch("urllib.request.getproxies", lambda: proxies),
+            mock.patch("urllib.request.proxy_bypass", lambda host: False),
+            mock.patch.object(websocket, "_connect", lambda *_: theirs),
+        ):
+            ours.sendall(answer)
+            ours.shutdown(socket.SHUT_WR)
+            opened = websocket.open_pipe("ws://relay")
+        if isinstance(opened, TunnelFailure):
+            assert opened.cause.isprintable() and "secret" not in opened.cause
+
+
 class CodeTarget:
     def __call__(self, data):
         text = data[1:].decode(errors="surrogateescape")
@@ -219,6 +252,8 @@ class CodeTarget:
         with contextlib.suppress(net.UsageError):
             found = parse_destination(text, RELAY_NAME * (len(data) % 2))
             assert found.code in ("", parse_code(text.partition("@")[0]))
+            for url in RelayName.parse(relay_for(text, RELAY_NAME)).tunnel_urls:
+                assert parse_uri(url).host
 
 
 TARGETS = {
@@ -226,5 +261,6 @@ TARGETS = {
     "peers": PeerTarget,
     "finder": FinderTarget,
     "tunnel": TunnelTarget,
+    "proxy": ProxyTarget,
     "codes": CodeTarget,
 }

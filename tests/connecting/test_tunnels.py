@@ -180,6 +180,25 @@ def test_hosts_guests_and_finders_are_told_why_a_tunnel_failed(relay):
     assert len(school.dialled) == 3 * len(RelayName.parse(relay).tunnel_urls)
 
 
+def test_a_relay_that_answers_in_no_way_names_the_tunnel_on_port_443():
+    told = failure(Internet().machine("no-udp"), NO_CODE, relay=RELAY_NAME)
+    assert told.endswith(f"hotspot. Tunnel to {URL}: Connection refused.")
+
+
+def test_a_relay_with_no_room_for_a_tunnel_is_called_full_and_is_soon_tried_again():
+    internet = Internet(takes_tunnels=True)
+    school = internet.machine("no-udp")
+    answers = TunnelFailure("Full.", full=True), TunnelFailure("Connection refused.")
+    school.tunnel_failure = dict(zip(BOTH_URLS, answers, strict=True)).get
+    server, client = school.serve(relay=RELAY_NAME), school.join(NO_CODE, relay=RELAY_NAME)
+    internet.run(5)
+    assert client.error.kind == "full"
+    assert server.problems[0].startswith("The relay is full")
+    school.tunnel_failure = lambda url: None
+    assert internet.until(lambda: server.code) < 5
+    assert server.problems == []
+
+
 def test_a_name_that_fits_in_no_url_is_not_taken_for_another():
     machine = Internet(takes_tunnels=True).machine()
     assert failure(machine, NO_CODE, relay=f"{RELAY_NAME}?x").startswith("Cannot find the relay")

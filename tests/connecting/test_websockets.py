@@ -1,5 +1,6 @@
 """Real WebSockets on loopback: the relay's limits on them, and what a player is told."""
 
+import base64
 import contextlib
 import socket
 import ssl
@@ -57,9 +58,10 @@ def answering(answer, context=None):
         thread.join()
 
 
-def failure(url, *others):
+def failure(url, *others, kind="unreachable"):
     with net.NetworkManager.join(Echo, f"{NO_CODE}@{url}", connect_timeout=PATIENCE) as client:
         until(lambda: client.error, client, *others)
+        assert client.error.kind == kind, client.error
         return str(client.error)
 
 
@@ -200,7 +202,7 @@ def test_connections_are_limited_in_all_and_slow_ones_keep_nobody_out():
         assert [relay.hangs_up_on(each) for each in slow] == [True, False, False, False]
         streams, statuses = zip(*(relay.open() for _ in range(4)), strict=True)
         assert statuses == (101, 101, 101, 429)
-        assert "The relay is full" in failure(relay.url, relay)
+        assert "The relay is full" in failure(relay.url, relay, kind="full")
         streams[0].close()
         relay.step()
         assert relay.open()[1] == 101
@@ -272,6 +274,7 @@ def test_something_else_at_the_url_is_named(answer, words):
     [
         ("", b"407 Who\r\nProxy-Authenticate: Basic", "wants a password: set https_proxy"),
         ("ada:p%40ss@", b"407 Who", "turned down the name or password"),
+        ("ada:p@ss@", b"407 Who", "turned down the name or password"),
         ("", b"407 Who\r\nProxy-Authenticate: NTLM", "wants a password by NTLM"),
         ("", b"403 No\x1b[2J", "answered 403 No [2J"),
         ("", b"nonsense", "gave no proper answer"),
@@ -288,13 +291,23 @@ def test_a_proxy_that_refuses_is_named(monkeypatch, relay, login, answer, words)
     assert (b"Proxy-Authorization: Basic YWRhOnBAc3M=\r\n" in requests[0]) == bool(login)
 
 
+@pytest.mark.parametrize("form", ["http://{}", "{}", ' "HTTP://{}/"\r\n'])
+@pytest.mark.parametrize("password", ["12/34", "a#b?", "[ä] "])
+def test_a_proxy_setting_is_read_as_people_type_it(monkeypatch, relay, form, password):
+    with answering(b"HTTP/1.1 403 No\r\n\r\n") as (port, requests):
+        monkeypatch.setenv("no_proxy", "")
+        monkeypatch.setenv("https_proxy", form.format(f"ada:{password}@127.0.0.1:{port}"))
+        assert f"The proxy at 127.0.0.1:{port} answered 403" in failure(relay.url)
+    assert b"Basic %b\r\n" % base64.b64encode(f"ada:{password}".encode()) in requests[0]
+
+
 @pytest.mark.parametrize("setting", ["socks5://ada:secret@127.0.0.1", "http://127.0.0.1:port"])
 def test_a_proxy_setting_that_cannot_work_is_named_or_bypassed(monkeypatch, relay, setting):
     monkeypatch.setenv("https_proxy", setting)
     monkeypatch.setenv("no_proxy", "")
     assert failure(relay.url).endswith("setting is not of the form http://HOST:PORT.")
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    assert failure(relay.url, relay).startswith("No such code")
+    assert failure(relay.url, relay, kind="no_such_code").startswith("No such code")
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs SSL_CERT_FILE")
