@@ -9,7 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-RELEASE = "a69646a"
+RELEASE, SECOND_RELEASE = "a69646a", "e77a322"
 ROOT = Path(__file__).parents[2]
 
 _WORKER = """
@@ -22,29 +22,38 @@ for line in sys.stdin:
 
 
 @contextlib.contextmanager
+def unpacked(folders, commit=RELEASE):
+    """Yields a new folder that holds these top-level ones, as they were at that commit."""
+    with tempfile.TemporaryDirectory() as home:
+        archive = Path(home, "release.zip")
+        subprocess.run(["git", "archive", "-o", archive, commit, *folders], cwd=ROOT, check=True)
+        shutil.unpack_archive(archive, home)
+        yield home
+
+
+@contextlib.contextmanager
 def worker(module, released):
     """Yields `call(function, *arguments)` for a module of ours, in a new process.
 
     There the top-level folders in `released` are the release's, and the rest are ours.
     """
-    with tempfile.TemporaryDirectory() as home:
-        archive = Path(home, "release.zip")
-        subprocess.run(["git", "archive", "-o", archive, RELEASE, *released], cwd=ROOT, check=True)
-        shutil.unpack_archive(archive, home)
-        with subprocess.Popen(
+    with (
+        unpacked(released) as home,
+        subprocess.Popen(
             [sys.executable, "-c", _WORKER, module],
             cwd=home,
             env={**os.environ, "PYTHONPATH": str(ROOT)},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,
-        ) as process:
+        ) as process,
+    ):
 
-            def call(function, *arguments):
-                print(json.dumps([function, arguments]), file=process.stdin, flush=True)
-                return json.loads(process.stdout.readline())
+        def call(function, *arguments):
+            print(json.dumps([function, arguments]), file=process.stdin, flush=True)
+            return json.loads(process.stdout.readline())
 
-            yield call
+        yield call
 
 
 @contextlib.contextmanager

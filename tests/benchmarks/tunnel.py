@@ -1,4 +1,4 @@
-"""Joining and playing with no UDP: `python -m tests.benchmarks.tunnel [joins|play|crowd]...`.
+"""Networks with no UDP: `python -m tests.benchmarks.tunnel [joins|moves|play|crowd]...`.
 
 It needs root and the lab's packages. All of it runs in the lab, on the wall clock, with 40 ms there
 and back between the two homes.
@@ -22,44 +22,89 @@ import arcade_netsync as net
 from arcade_netsync._relay import messages
 from tests import scenarios
 from tests.benchmarks.relay import cpu_seconds, resident_mb
+from tests.benchmarks.release import SECOND_RELEASE, unpacked
 from tests.benchmarks.tables import print_table
 from tests.connecting.lab import RELAY, ROLES, Lab, lacking
 from tests.connecting.roles import report
-from tests.connecting.school import RELAY_NAME, start_proxy, start_rented_machine
+from tests.connecting.school import RELAY_NAME, block_udp, start_proxy, start_rented_machine
 from tests.connecting.strangers import Stranger, made_up_code
 from tests.connecting.test_lab import code_of, wait_for_echoes
 from tests.connecting.websockets_by_hand import REQUEST, frame
 
-DELAY, TRIES = 10, 10
+DELAY, TRIES, SETTLE = 10, 10, 7
 SEEDS, SHOTS, WATCHED = range(1, 4), 100, 20
 IDLE, DEAF, SLOW, ROUNDS, ROUND = 2000, 200, 500, 4, 15
 
 
+def ready_to_join(lab, proxied=False):
+    """Start a relay and a host. Returns a function that joins once, and gives the report."""
+    env, relay = start_rented_machine(lab), RELAY
+    if proxied:
+        env["https_proxy"], env["no_proxy"], relay = start_proxy(lab, "b"), "", RELAY_NAME
+    return joiner(lab, relay, env)
+
+
+def joiner(lab, relay=RELAY, env=None):
+    code = f"{lab.server('a', '--relay', RELAY).first_report()['code']}@{relay}"
+    # A new process each time, since the first tunnel has imports to pay for.
+    return lambda: lab.python("b", *ROLES, "join", code, env=env).finish()[0]
+
+
+def join_row(name, tries):
+    assert not any(each["error"] for each in tries), tries
+    took = [each["seconds"] for each in tries]
+    frames = [each["longest_frame"] for each in tries if "longest_frame" in each]
+    frame = f"{statistics.median(frames) * 1000:.0f} ms" if frames else ""
+    return name, f"{statistics.median(took):.2f} s", f"{max(took):.2f} s", frame
+
+
 def print_joins():
+    with (
+        unpacked(["arcade_netsync", "tests"], SECOND_RELEASE) as released,
+        Lab("cone", "cone", delay=DELAY, tree=released) as old_lab,
+        Lab("cone", "cone", delay=DELAY) as lab,
+    ):
+        old_lab.relay()
+        join_then, join_now = joiner(old_lab), ready_to_join(lab)
+        # They take turns, so that both meet the same noise.
+        then, now = zip(*((join_then(), join_now()) for _ in range(TRIES)), strict=True)
+    rows = [join_row(f"UDP works, at commit {SECOND_RELEASE}", then), join_row("UDP works", now)]
     cases = {
-        "UDP works": ("cone", "cone"),
         "No UDP at the guest": ("cone", "no-udp"),
         "No UDP at the host": ("no-udp", "cone"),
         "No UDP at either": ("no-udp", "no-udp"),
         "The guest has only a proxy, to nginx on 443": ("cone", "proxied"),
     }
-    rows = []
     for name, kinds in cases.items():
         with Lab(*kinds, delay=DELAY) as lab:
-            env, relay = start_rented_machine(lab), RELAY
-            if "proxied" in kinds:
-                env["https_proxy"], env["no_proxy"], relay = start_proxy(lab, "b"), "", RELAY_NAME
-            code = f"{lab.server('a', '--relay', RELAY).first_report()['code']}@{relay}"
-            # A new process each time, since the first tunnel has imports to pay for.
-            tries = [
-                lab.python("b", *ROLES, "join", code, env=env).finish()[0] for _ in range(TRIES)
-            ]
-        assert not any(each["error"] for each in tries), tries
-        took, frames = ([each[key] for each in tries] for key in ("seconds", "longest_frame"))
-        times = f"{statistics.median(took):.2f} s", f"{max(took):.2f} s"
-        rows.append((name, *times, f"{statistics.median(frames) * 1000:.0f} ms"))
+            join = ready_to_join(lab, "proxied" in kinds)
+            rows.append(join_row(name, [join() for _ in range(TRIES)]))
     heads = "Network", "Median", "Slowest", "Longest frame until the relay answers, median"
     print_table(f"Joining by a code, {TRIES} times", heads, rows)
+
+
+def print_moves():
+    rows = []
+    for path, host_kind in {"direct": "cone", "relayed": "symmetric"}.items():
+        for side, homes in {"guest": "b", "host": "a", "both": "ab"}.items():
+            with Lab(host_kind, "cone", delay=DELAY) as lab:
+                lab.relay()
+                guest = lab.python("b", *ROLES, "count", code_of(lab.server("a", "--relay", RELAY)))
+                wait_for_echoes(guest, relayed=path == "relayed")
+                pauses = []
+                for blocked in (True, False):
+                    seen = len(guest.reports())
+                    for home in homes:
+                        block_udp(lab, home, blocked)
+                    time.sleep(SETTLE)
+                    echoes = guest.reports()[seen:]
+                    assert echoes[-1]["whole"]
+                    assert echoes[-1]["tunnelled"] == (blocked and "b" in homes)
+                    assert echoes[-1]["relayed"] == (blocked or path == "relayed")
+                    pauses.append(f"{max(each['pause'] for each in echoes):.2f} s")
+            rows.append((path, side, *pauses))
+    heads = "Path", "UDP changes for", "It stops", "It works again"
+    print_table("The longest pause in reliable echoes, none of which is lost", heads, rows)
 
 
 class LabMatch:
@@ -232,7 +277,7 @@ def print_crowd():
 _LIBC = ctypes.CDLL(None)
 
 if __name__ == "__main__":
-    parts = {"joins": print_joins, "play": print_play, "crowd": print_crowd}
+    parts = {"joins": print_joins, "moves": print_moves, "play": print_play, "crowd": print_crowd}
     if not set(sys.argv[1:]) <= set(parts):
         sys.exit(__doc__)
     if lacking():

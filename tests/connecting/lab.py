@@ -41,10 +41,14 @@ class LabProgram(Program):
 
 
 class Lab(contextlib.ExitStack):
-    """Two homes of these kinds. `delay` in ms and `loss` in percent are each way, on each line."""
+    """Two homes of these kinds. `delay` in ms and `loss` in percent are each way, on each line.
 
-    def __init__(self, kind_a, kind_b, delay=None, loss=None):
+    Its programs start in the folder `tree`, and import the library from there.
+    """
+
+    def __init__(self, kind_a, kind_b, delay=None, loss=None, tree=ROOT):
         super().__init__()
+        self._tree = tree
         self.folder = Path(self.enter_context(tempfile.TemporaryDirectory()))
         self._numbers = itertools.count()
         script = Path(__file__).with_name("natlab.sh")
@@ -68,7 +72,7 @@ class Lab(contextlib.ExitStack):
     def start(self, machine, *command, env=None):
         path, whole = self.folder / f"{next(self._numbers)}.log", self._on(machine, command)
         with path.open("w") as log:
-            process = subprocess.Popen(whole, stdout=log, stderr=log, env=env, cwd=ROOT)
+            process = subprocess.Popen(whole, stdout=log, stderr=log, env=env, cwd=self._tree)
         self.callback(process.wait)
         self.callback(process.kill)
         return LabProgram(process, path, env)

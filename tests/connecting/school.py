@@ -5,16 +5,23 @@ import datetime
 import ipaddress
 import os
 import shlex
+import sysconfig
 
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from tests.connecting.lab import RELAY, RELAY_COMMAND
+from tests.connecting.lab import RELAY
 from tests.programs.running import ROOT, eventually
 
 SERVICE, SITE = ROOT / "docs" / "netsync-relay.service", ROOT / "docs" / "relay.nginx.conf"
 RELAY_NAME = "relay.example.org"
+# As systemd starts it: in the root folder, with no display, no privileges and few open files.
+AS_A_SERVICE = (
+    *("prlimit", "--nofile=1024:"),
+    *("setpriv", "--bounding-set=-all", "--no-new-privs"),
+    *("env", "--ignore-environment", "--chdir=/"),
+)
 
 
 def certify(folder, *names):
@@ -41,8 +48,8 @@ def start_rented_machine(lab):
     service = configparser.ConfigParser()
     service.read(SERVICE)
     program, *flags = shlex.split(service["Service"]["ExecStart"])
-    assert program.endswith("/netsync-relay")
-    lab.python("net", *RELAY_COMMAND, *flags).wait_for("Listening on")
+    program = program.replace("/opt/netsync/bin", sysconfig.get_path("scripts"))
+    lab.start("net", *AS_A_SERVICE, program, *flags).wait_for(r"Listening on \S+ \(UDP and TCP")
     folder, certificate = lab.folder, certify(lab.folder, RELAY_NAME, RELAY)
     site = SITE.read_text().replace(f"/etc/letsencrypt/live/{RELAY_NAME}", str(folder))
     (folder / "nginx.conf").write_text(
