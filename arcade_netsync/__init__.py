@@ -24,6 +24,7 @@ from ._game.methods import Recipe, effect, prefab
 from ._game.past import Hit, Past
 from ._game.peer import Peer
 from ._game.settings import Settings
+from ._game.timer import Timer
 from ._game.world import World
 from ._game.world_net import WorldNet
 from ._recording.playback import Playback
@@ -65,6 +66,7 @@ __all__ = [
     "ServerAuthoritative",
     "Settings",
     "Stats",
+    "Timer",
     "UsageError",
     "World",
     "WorldNet",

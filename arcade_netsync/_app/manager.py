@@ -41,6 +41,7 @@ from .._transport.relay_name import RelayName
 from .._transport.udp import UdpNetwork
 from .advice import warn_of_pad_names, warn_of_window_methods
 from .local_players import LocalPlayer, Readers
+from .scheduling import ScheduleWatch
 from .stopping import close_on_quit
 
 if TYPE_CHECKING:
@@ -85,6 +86,7 @@ class NetworkManager(Generic[W]):
     _closed = _updating = _read_input = _advised = False
     _updates = 0
     _conditioner: LinkConditioner
+    _schedule_watch: ScheduleWatch
     _resources: contextlib.ExitStack
 
     def __init__(self) -> None:
@@ -181,7 +183,8 @@ class NetworkManager(Generic[W]):
                 self.server.update(delta_time)
                 delta_time = min(delta_time, MAX_FRAME)  # The player slows down with the server.
             if self._server is not None:
-                self._server.update(delta_time)
+                with self._schedule_watch.watching():
+                    self._server.update(delta_time)
             elif self.playback is not None:
                 self.playback._update(delta_time)
             elif self._client is not None:
@@ -359,7 +362,9 @@ class NetworkManager(Generic[W]):
             resources.callback(publicity.close)
             linked = LinkedSocket(publicity.socket, manager._conditioner)
             observer = Observer(recorder) if recorder else None
-            manager._server = server = Server(rules, config, linked, key, seed, observer)
+            manager._schedule_watch = ScheduleWatch()
+            with manager._schedule_watch.watching():
+                manager._server = server = Server(rules, config, linked, key, seed, observer)
             resources.callback(server.close)
             publicity.count_players = lambda: len(server.simulation.roster.players)
             if recorder is not None:

@@ -11,6 +11,7 @@ from typing import Protocol
 from .._types import GameSprite, Value
 from .past import Past
 from .peer import Peer
+from .timer import Timer
 
 
 class RosterService(Protocol):
@@ -44,15 +45,26 @@ class MessageService(Protocol):
         """False if the caller should just run it, as when one effect calls another."""
 
 
+class TimerService(Protocol):
+    """Calls that are to come."""
+
+    def start(
+        self, seconds: object, method: object, args: tuple[object, ...], repeats: bool
+    ) -> Timer: ...
+
+
 class Services(Protocol):
     """A simulation, as its World sees it."""
 
     is_server: bool
+    ticking: bool
     replaying: bool
+    dt: float
     me: Peer | None
     peers: dict[int, Peer]
     roster: RosterService
     messenger: MessageService
+    timers: TimerService
 
     @property
     def game_tick(self) -> int: ...

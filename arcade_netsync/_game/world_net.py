@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, ParamSpec
 from .._types import GameSprite
 from .peer import Peer
 from .services import Services
+from .timer import Timer
 
 if TYPE_CHECKING:
     import arcade
@@ -50,7 +51,7 @@ class WorldNet:
 
     @property
     def paused(self) -> bool:
-        """True while step functions, `on_tick`, platforms and physics stand still everywhere.
+        """True while step functions, timers, `on_tick` and physics stand still everywhere.
 
         Assign to it on the server. Messages, fields and joins carry on.
         """
@@ -114,6 +115,24 @@ class WorldNet:
         caller = sys._getframe(1)
         site = caller.f_code, caller.f_lineno
         self._simulation.messenger.once(site, functools.partial(effect, *args, **kwargs))
+
+    def after(self, seconds: float, method: Callable[..., object], /, *args: object) -> Timer:
+        """Have the server call a method of this World once, after so much of the game's time.
+
+        Call it on the server. In `setup`, a prefab or a step function it needs no `is_server`:
+        only the server's timer starts.
+
+        Args:
+            seconds: Rounded up to whole ticks. A pause does not count.
+            method: Such as `self.respawn`. A lambda will not do.
+            *args: Values that a field can hold, which are copied. If a peer among them leaves,
+                the timer is dropped.
+        """
+        return self._simulation.timers.start(seconds, method, args, repeats=False)
+
+    def every(self, seconds: float, method: Callable[..., object], /, *args: object) -> Timer:
+        """As `after`, but again and again until it is cancelled, and at most once a tick."""
+        return self._simulation.timers.start(seconds, method, args, repeats=True)
 
     def set_owner(self, sprite: arcade.BasicSprite, peer: Peer | None) -> None:
         """Hand a sprite over. None in `on_leave` keeps it in the match. Server only."""

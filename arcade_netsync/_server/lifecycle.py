@@ -50,7 +50,9 @@ class ServerLifecycle:
         self._most_sprites = most_sprites
         self._lists = ListTracker(simulation, table, self._on_moved)
         self._prefabs = Prefabs(simulation, ServerEntity, self._lists)
-        self._sweeper = Sweeper(simulation.world, simulation.index, self._lists, self._retire)
+        self._sweeper = Sweeper(
+            simulation.world, simulation.index, self._lists, simulation.timers, self._retire
+        )
         # Those whose components have yet to hear of their removal.
         self._removed: deque[ServerEntity] = deque()
 

@@ -1,6 +1,6 @@
 """Retiring sprites that a game is done with but never killed, as after `self.coins.clear()`.
 
-A sprite that has left all its lists stays in the match while the World or another sprite still
+A sprite that has left all its lists stays in the match while the World, a timer or another sprite
 holds it, or while its body is in the space. One with an owner or a step function stays until the
 same prefab has made that owner another. Putting a retired sprite in a list brings it back.
 """
@@ -14,6 +14,7 @@ from .._simulation import graph
 from .._simulation.entity import WORLD_ID, entity_or_none
 from .._simulation.index import EntityIndex
 from .._simulation.membership import Membership
+from .._simulation.timers import Timers
 from .list_tracker import Change, ListTracker
 
 # Objects that may be looked at for each tick since the last sweep, which bounds its share of time.
@@ -30,11 +31,13 @@ class Sweeper:
         world: object,
         index: EntityIndex[ServerEntity],
         lists: ListTracker,
+        timers: Timers,
         retire: Callable[[ServerEntity], None],
     ) -> None:
         self._world = world
         self._index = index
         self._lists = lists
+        self._timers = timers
         self._retire = retire
         self._unlisted: dict[ServerEntity, Change] = {}
         # The newest root's id, by its prefab and its owner's id.
@@ -89,9 +92,11 @@ class Sweeper:
 
     def _drop_what_is_held(self, idle: set[ServerEntity]) -> int:
         """Returns how many objects it looked at."""
+        timed = self._timers.running.values()
+        idle -= {entity_or_none(each) for mentions in timed for each in mentions}
         holders = [entity for entity in self._index.by_key.values() if entity not in idle]
         starts = [graph.from_world(self._world), *map(graph.from_sprite, holders)]
-        objects = len(starts)
+        objects = len(starts) + len(timed)
         while starts:
             found = list(graph.walk(starts))
             objects += len(found)

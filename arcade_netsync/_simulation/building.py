@@ -67,6 +67,7 @@ def build(
             site.spaces.link(entity)
     for engine in scope.engines:
         site.spaces.use_engine(engine)
+    site.timers.start_built(scope.timers)
     return root
 
 

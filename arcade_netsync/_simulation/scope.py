@@ -6,6 +6,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 
 from .._game.peer import Peer
+from .._game.timer import Timer
 from .._types import Engine, Sprite, SpriteList
 from .entity import Entity
 from .membership import Membership
@@ -31,6 +32,8 @@ class Scope:
     engines: list[Engine] = field(default_factory=list)
     # The arguments of each call to `set_parent`.
     mounts: list[tuple[object, object, object]] = field(default_factory=list)
+    # The timers that start when it ends, each with the check of its arguments.
+    timers: dict[Timer, Callable[[], tuple[object, ...]]] = field(default_factory=dict)
 
     def adopt(self, sprite: Sprite) -> Membership:
         if id(sprite) not in self.made:

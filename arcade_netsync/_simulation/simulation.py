@@ -22,6 +22,7 @@ from .poses import Point
 from .references import References
 from .scope import current_scope
 from .spaces import Spaces
+from .timers import Timers
 
 
 class Simulation(Services, Generic[E]):
@@ -31,6 +32,7 @@ class Simulation(Services, Generic[E]):
     # The World's own entity, whose parts are what `setup` attached.
     root: E
     carrying: Carrying[E]
+    timers: Timers
     # A `Rewinder`, which collision checks reach through their sprites.
     rewinder: Any
 
@@ -54,6 +56,7 @@ class Simulation(Services, Generic[E]):
         self.classes = rules.classes()
         self.values = Values(self.references, self.classes)
         self.calls = Calls(rules, self.values, self.world, self.is_server)
+        self.timers = Timers(self, self.world, self.values, self.references)
         self._dice: tuple[object, random.Random] | None = None
 
     @abc.abstractmethod
@@ -123,6 +126,8 @@ class Simulation(Services, Generic[E]):
             self.stepping = None
             if self.is_server:
                 self.carrying.follow_parents()
+                for call in self.timers.due():
+                    call()
                 self.world.on_tick(self.dt)
             self._dice = None
             self.spaces.step(self.dt)

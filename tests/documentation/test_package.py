@@ -77,7 +77,7 @@ def parameters(function):
 def surface():
     made_by_the_library = (
         "Correction FoundGame Hit LocalPlayer NetworkManager Past Peer Playback Recipe Stats "
-        "WorldNet"
+        "Timer WorldNet"
     )
     public = {name: getattr(net, name) for name in net.__all__ if name != "testing"}
     for name, thing in {**public, "testing.Match": net.testing.Match}.items():
