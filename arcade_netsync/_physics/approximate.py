@@ -1,6 +1,5 @@
 """Saving and restoring bodies through pymunk's public API alone. Replays come close, no more."""
 
-import math
 import struct
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -43,8 +42,12 @@ class Tracked:
     resting: Resting | None = None
 
 
+def is_sane(numbers: Sequence[float]) -> bool:
+    return sum(map(abs, numbers)) < LARGEST
+
+
 def require_sane(numbers: Sequence[float]) -> None:
-    if not math.fsum(map(abs, numbers)) < LARGEST:
+    if not is_sane(numbers):
         raise Malformed("a number out of range")
 
 

@@ -1,6 +1,6 @@
 """Chipmunk's bodies, pymunk's private fields, and whether this pymunk is one that we know.
 
-The `raw_` modules beside this one do the same for the space, contacts and joints.
+The `raw_` modules beside this one do the same for the space, contacts, joints and shapes.
 """
 
 import contextlib
@@ -18,6 +18,7 @@ from . import raw_space
 from .memory import address_of, ffi, lib, number, view, word
 from .raw_contacts import arbiter_at, follow_arbiters, read_arbiter
 from .raw_joints import BODY_A, LAYOUTS
+from .raw_shapes import shape_matches
 
 # The first and last series of pymunk whose structures have been read and tested. No other is
 # touched at all, since following a guessed pointer can already crash.
@@ -122,6 +123,7 @@ def layout_matches() -> bool:
             and _space_matches(space, body)
             and _touch_matches(body, floor, ball)
             and _joints_match()
+            and shape_matches(ball)
         )
     finally:
         # In pymunk 6.9 a shape that is collected together with its body reads freed memory.

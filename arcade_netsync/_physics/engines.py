@@ -6,10 +6,13 @@ from collections.abc import Callable
 from operator import attrgetter
 from typing import Any
 
-from .._types import Sprite, SpriteList
+from .._types import Engine, Sprite, SpriteList
 
 # Above this many sprites, Arcade checks an unhashed list on the GPU, which a server lacks.
 GPU_THRESHOLD = 1500
+
+# A Simple engine has none of these.
+ENGINE_NUMBERS = "gravity_constant", "allowed_jumps", "allow_multi_jump"
 
 _place = attrgetter("position", "width", "height")
 
@@ -24,6 +27,15 @@ def hash_in_order(sprites: SpriteList, threshold: int) -> None:
     if grid is not None and "get_sprites_near_sprite" not in vars(grid):
         near = grid.get_sprites_near_sprite
         grid.get_sprites_near_sprite = lambda sprite: sorted(near(sprite), key=_place)
+
+
+def set_up_of(
+    engine: Engine,
+) -> tuple[tuple[float, ...], tuple[SpriteList, ...], tuple[SpriteList, ...]]:
+    """Its `ENGINE_NUMBERS`, its walls with its platforms, and its ladders."""
+    numbers = tuple(getattr(engine, name, 0) for name in ENGINE_NUMBERS)
+    walls, ladders = (tuple(getattr(engine, name, ())) for name in ("walls", "ladders"))
+    return numbers, walls, ladders
 
 
 class Platforms:

@@ -17,6 +17,7 @@ from . import chipmunk, parts_api
 from .approximate import ApproximateSolver
 from .exact import ExactSolver
 from .joints import is_solvable
+from .raw_shapes import ShapeWatch
 
 Part = pymunk.Body | pymunk.Shape | pymunk.Constraint
 
@@ -32,6 +33,10 @@ def solver_class() -> type[ExactSolver] | type[ApproximateSolver]:
         stacklevel=2,
     )
     return ApproximateSolver
+
+
+def new_shape_watch() -> ShapeWatch:
+    return ShapeWatch(reads_memory=lambda: solver_class() is ExactSolver)
 
 
 class Physics:

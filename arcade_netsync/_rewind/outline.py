@@ -5,6 +5,7 @@ from typing import Any
 
 import pymunk
 
+from .._physics.shapes import points_of
 from .._simulation.entity import Entity
 from .._simulation.poses import Pose
 from .._types import Sprite
@@ -44,13 +45,13 @@ class Outline:
                 turns = (math.tau * side / _CIRCLE_SIDES for side in range(_CIRCLE_SIDES))
                 points = [shape.offset + pymunk.Vec2d(shape.radius, 0).rotated(t) for t in turns]
             else:
-                points = _points(shape)
+                points = points_of(shape)
             found.append([number for point in points for number in self.body.local_to_world(point)])
         return found
 
     def _corners(self) -> list[tuple[Any, float]]:
         shapes: list[Any] = [shape for shape, _ in self._copies]
-        return [(point, shape.radius) for shape in shapes for point in _points(shape)]
+        return [(point, shape.radius) for shape in shapes for point in points_of(shape)]
 
 
 def place(body: pymunk.Body, pose: Pose) -> None:
@@ -98,9 +99,3 @@ class Outlines:
             pieces = [(pymunk.Poly, (corners,), None)] if len(set(corners)) > 2 else []
             self._hit_boxes[key] = Outline(pieces)  # type: ignore[arg-type]
         return self._hit_boxes[key]
-
-
-def _points(shape: Any) -> list[Any]:
-    if isinstance(shape, pymunk.Circle):
-        return [shape.offset]
-    return [shape.a, shape.b] if isinstance(shape, pymunk.Segment) else shape.get_vertices()

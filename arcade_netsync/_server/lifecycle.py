@@ -49,6 +49,7 @@ class ServerLifecycle:
         self._trackers = trackers
         self._most_sprites = most_sprites
         self._lists = ListTracker(simulation, table, self._on_moved)
+        self.list_ids = self._lists.ids
         self._prefabs = Prefabs(simulation, ServerEntity, self._lists)
         self._sweeper = Sweeper(
             simulation.world, simulation.index, self._lists, simulation.timers, self._retire

@@ -46,16 +46,16 @@ class ListTracker:
         self._on_moved = on_moved
         self._simulation = simulation
         self._table = table
-        self._ids = ListIds(simulation.world, simulation.index, self._on_lost)
+        self.ids = ListIds(simulation.world, simulation.index, self._on_lost)
         self._changed: dict[Membership, Change] = {}
         self._disordered: dict[SpriteList, None] = {}
 
     def register(self, root: ServerEntity) -> None:
         """Rank what a prefab has just listed."""
         assert root.contents is not None
-        self._ids.bind(root)
+        self.ids.bind(root)
         for sprites, own in root.contents.by_list.items():
-            binding = self._ids.of(sprites)
+            binding = self.ids.of(sprites)
             for place, membership in enumerate(own):
                 rank = root.id + place * RANK_STEP
                 membership.given[sprites] = membership.ranks[sprites] = rank
@@ -67,12 +67,12 @@ class ListTracker:
         for sprite, sprites in root.contents.borrowed:
             older = membership_of(sprite)
             if older is not None and sprites in older.ranks and older.watcher is self:
-                older.origins[self._ids.of(sprites)] = older.ranks[sprites]
+                older.origins[self.ids.of(sprites)] = older.ranks[sprites]
 
     def on_change(self, membership: Membership, sprites: SpriteList, added: bool) -> None:
         stepping = self._simulation.stepping
         self._changed[membership] = Change(self.last_id, stepping is membership.entity)
-        binding = self._ids.of(sprites)
+        binding = self.ids.of(sprites)
         if not added:
             binding.ranked -= membership.ranks.pop(sprites, None) is not None
             return
@@ -87,43 +87,43 @@ class ListTracker:
 
     def is_listed(self, membership: Membership) -> bool:
         """Whether it is in any list that clients have too."""
-        return any(self._ids.of(sprites).id is not None for sprites in membership.ranks)
+        return any(self.ids.of(sprites).id is not None for sprites in membership.ranks)
 
     def was_listed(self, membership: Membership) -> bool:
         return any(binding.id is not None for binding in membership.origins)
 
     def capture(self, world_entity: ServerEntity) -> None:
-        if self._ids.scenes:
+        if self.ids.scenes:
             for layer in [
-                each for one in self._ids.scenes for each in layers_of(one.value).values()
+                each for one in self.ids.scenes for each in layers_of(one.value).values()
             ]:
-                self._ids.of(layer)
-        for binding in self._ids.check():
+                self.ids.of(layer)
+        for binding in self.ids.check():
             if binding.ranked and not binding.warned and len(binding.value) > binding.ranked:
                 self._warn_of_strangers(binding)
         for sprites in self._disordered:
             self._rank_anew(sprites)
         self._disordered.clear()
         if self._changed:
-            self._ids.look_among_sprites(
+            self.ids.look_among_sprites(
                 binding
                 for each in self._changed
-                for binding in (*map(self._ids.of, each), *each.origins)
+                for binding in (*map(self.ids.of, each), *each.origins)
             )
             changed, self._changed = self._changed, {}
             for membership, change in changed.items():
                 if membership.sprite.sprite_lists is membership:
                     self._on_moved(membership, change)
                     self._send(membership)
-        if self._ids.scenes:
-            scenes = {each.id: self._layers_of(each.value) for each in self._ids.scenes}
+        if self.ids.scenes:
+            scenes = {each.id: self._layers_of(each.value) for each in self.ids.scenes}
             self._table.set_channel(world_entity, ChannelId.SCENES, scenes)
 
     def _layers_of(self, scene: Scene) -> tuple[str | tuple[str, str], ...]:
         """Their names. A list that had an id before it became this layer comes with that id."""
         layers: list[str | tuple[str, str]] = []
         for name, sprites in layers_of(scene).items():
-            binding = self._ids.of(sprites)
+            binding = self.ids.of(sprites)
             is_own = any(
                 w.key == name and w.holder and w.holder.value is scene for w in binding.ways
             )
@@ -145,7 +145,7 @@ class ListTracker:
                 self._changed.setdefault(membership, Change(self.last_id))
 
     def _send(self, membership: Membership) -> None:
-        now = {self._ids.of(sprites): rank for sprites, rank in membership.ranks.items()}
+        now = {self.ids.of(sprites): rank for sprites, rank in membership.ranks.items()}
         origins = {each: rank for each, rank in membership.origins.items() if each.id}
         left = tuple(each.id for each in origins if each not in now)
         joined = tuple((e.id, r) for e, r in now.items() if e.id and origins.get(e) != r)

@@ -23,12 +23,15 @@ from .._wire.packing import unpack
 from .carrying import ServerCarrying
 from .claims import ClaimChecker
 from .dispatcher import Dispatcher
+from .engine_tracker import EngineTracker
 from .history import History
+from .inspector import Inspector
 from .lifecycle import ServerLifecycle
 from .messenger import ServerMessenger
 from .physics_tracker import PhysicsTracker
 from .rewinder import ServerRewinder
 from .roster import ServerRoster
+from .shape_tracker import ShapeTracker
 from .tracker import Tracker
 
 
@@ -58,6 +61,11 @@ class ServerSimulation(Simulation[ServerEntity]):
         self.history = History(table, self.index, self.carrying, self.claims.longest, config)
         self.trackers: list[Tracker] = [PhysicsTracker(table), self.carrying, self.history]
         self.lifecycle = ServerLifecycle(self, table, dispatcher, self.trackers, MAX_ENTITIES)
+        self.trackers += [
+            ShapeTracker(table),
+            EngineTracker(table, self.spaces, self.lifecycle.list_ids.id_of),
+            Inspector(self),
+        ]
         self.roster = ServerRoster(self, table, self.lifecycle)
         self.messenger = ServerMessenger(self, terms, dispatcher)
         self.rewinder = ServerRewinder(self, self.roster, dispatcher, self.history, self.claims)

@@ -12,6 +12,7 @@ from .._game.components import Interpolated, Predicted
 from .._game.custom import ComponentHost, CustomComponents
 from .._game.values import SENDABLE, Unsendable
 from .._physics.approximate import Tracked
+from .._physics.shapes import settings_of
 from .._physics.space import Part, Physics
 from .._types import GameSprite, SpriteList
 from . import arcade_hooks
@@ -134,6 +135,7 @@ def _claim_physics(scope: Scope, root: Entity, physics: Physics, added: list[Par
             scope.adopt(sprite)
     root.contents.parts = [part for part in added if part not in own]
     root.contents.joints = [part for part in added if isinstance(part, pymunk.Constraint)]
+    root.contents.shapes = {s: settings_of(s) for s in added if isinstance(s, pymunk.Shape)}
     physics.claim(added, root.key)
     # A body that is being carried is out of the space, so a joint to it has to wait.
     physics.refit([each for each in root.contents.joints if None in (each.a.space, each.b.space)])

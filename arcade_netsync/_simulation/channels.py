@@ -27,6 +27,8 @@ class ChannelId(enum.IntEnum):
     CHANGE_X = -14
     CHANGE_Y = -15
     SHOT = -16
+    SHAPES = -17
+    ENGINE = -18
 
 
 # The attributes that `Appearance` sends. A predicted sprite has the last two in its exact state.
@@ -43,6 +45,7 @@ LOOKS = {
 UNSET: dict[int, object] = {
     ChannelId.LISTS: None,
     ChannelId.SCENERY: [DICT],
+    ChannelId.SHAPES: [DICT],
     ChannelId.ASLEEP: None,
     ChannelId.MOUNT: None,
     ChannelId.PLAYER: 0,

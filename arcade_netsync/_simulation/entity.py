@@ -13,6 +13,7 @@ from .._game.components import BuiltIn, Predicted
 from .._game.custom import ComponentHost
 from .._game.peer import Peer
 from .._physics.approximate import Tracked
+from .._physics.shapes import ShapeSettings
 from .._physics.space import Part, Physics
 from .._types import GameSprite, Raw, Sprite, SpriteList, StepFunction
 from .layout import layout_of
@@ -80,6 +81,8 @@ class Contents:
     # Static bodies, shapes and joints.
     parts: list[Part] = field(default_factory=list)
     joints: list[pymunk.Constraint] = field(default_factory=list)
+    # Each shape, with its settings as the prefab left them.
+    shapes: dict[pymunk.Shape, ShapeSettings] = field(default_factory=dict)
     # Calls to `set_parent` that wait for the sprites to be in the match.
     mounts: list[tuple[object, object, object]] = field(default_factory=list)
 

@@ -78,6 +78,10 @@ class ListIds:
             self._must_search = True
         return binding
 
+    def id_of(self, value: SpriteList) -> str | None:
+        """Unlike `of`, it takes any of an engine's walls, and starts no search."""
+        return self._bindings[value].id if value in self._bindings else None
+
     def bind(self, root: Entity) -> None:
         """`setup` or a prefab has just ended."""
         assert root.contents is not None

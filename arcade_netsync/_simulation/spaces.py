@@ -14,7 +14,7 @@ from .._physics.approximate import Tracked
 from .._physics.chipmunk import handlers_muted
 from .._physics.engines import Platforms
 from .._physics.space import Physics
-from .._types import Sprite
+from .._types import Engine, Sprite
 from .entity import entity_or_none
 from .index import E, EntityIndex
 
@@ -31,6 +31,7 @@ class Spaces(Generic[E]):
         self._index = index
         self._physics: Physics | None = None
         self._advises = gives_advice
+        self._used_engines: dict[E, Engine] = {}
 
     def of(self, entity: E) -> Physics | None:
         return self._physics
@@ -67,6 +68,7 @@ class Spaces(Generic[E]):
 
     def unlink(self, entity: E) -> None:
         """Take its body, and what its prefab added to the space, out for good."""
+        self._used_engines.pop(entity, None)
         if (physics := entity.physics) is not None:
             physics.release(entity.sprite)
             physics.forget(entity.physics_parts())
@@ -77,6 +79,8 @@ class Spaces(Generic[E]):
     def use_engine(self, engine: Any) -> None:
         self.platforms.adopt(engine)
         entity = entity_or_none(engine.player_sprite)
+        if entity is not None and entity.traits.predicted and entity.present:
+            self._used_engines[entity] = engine
         if entity is None or entity.engine is engine:
             return
         earlier = vars(engine).get("netsync_moves", entity)
@@ -91,6 +95,11 @@ class Spaces(Generic[E]):
         engine.netsync_moves = entity
         if entity.engine is None or hasattr(engine, "jumps_since_ground"):
             entity.engine = engine
+
+    def take_used_engines(self) -> dict[E, Engine]:
+        """The last engine to move each predicted sprite, since this was last asked."""
+        used, self._used_engines = self._used_engines, {}
+        return used
 
     def move_platforms(self) -> None:
         self.platforms.advance(self._moves_platform)

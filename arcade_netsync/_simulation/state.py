@@ -4,6 +4,7 @@ The checksum is of the game's floats rounded to 2**-20. So a last bit that diffe
 `math.sin` does between systems, is no disagreement. The values themselves are never rounded.
 """
 
+import math
 import struct
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -12,7 +13,7 @@ from typing import Any, NamedTuple
 
 from .._errors import Malformed, UsageError
 from .._game.values import LARGE, SCALARS, Unsendable
-from .._physics.approximate import MOTION, MOTION_NAMES, require_sane
+from .._physics.approximate import LARGEST, MOTION, MOTION_NAMES, is_sane, require_sane
 from .._types import Raw
 from .._wire.packing import pack, shaped, unpack
 from .._wire.snapshots import States
@@ -56,9 +57,14 @@ class State(NamedTuple):
         head, *rest, mount = shaped(unpack(data), bytes, list, optional, optional, object)
         if len(head) != _HEAD.size:
             raise Malformed("bad state")
-        numbers = _HEAD.unpack(head)
-        require_sane(numbers)
-        return cls(numbers, rest[0], rest[1], rest[2], parse_mount(mount))
+        return cls(_HEAD.unpack(head), rest[0], rest[1], rest[2], parse_mount(mount))
+
+    @classmethod
+    def checked(cls, data: bytes) -> "State":
+        """For one that is to be used, and not only compared."""
+        state = cls.parse(data)
+        require_sane(state.head)
+        return state
 
     @property
     def pose(self) -> Pose:
@@ -79,6 +85,8 @@ def save(
         # Most sprites are at rest. Fields are not compared, since 1 == True but their bytes differ.
         if values or entity.last_saved[0] != parts:
             entity.last_saved = parts, *_packed(entity, values, *parts[:3])
+            if simulation.is_server:
+                _check_range(entity, parts[0], body)
         _, states[entity.key], checksums[entity.key] = entity.last_saved
     return Saved(states, checksums)
 
@@ -91,7 +99,7 @@ def restore(
     bodies, carried, carrying = {}, {}, simulation.carrying
     for entity, data in states.items():
         if entity.last_restored[0] != data:
-            entity.last_restored = data, State.parse(data)
+            entity.last_restored = data, State.checked(data)
         state: State = entity.last_restored[1]
         last_input = state.last_input
         has_body = entity.follower is not None and state.mount is None
@@ -186,7 +194,7 @@ def _packed(
         exact = _HEAD.pack(x + 0.0, y + 0.0, angle + 0.0, dx + 0.0, dy + 0.0, spin + 0.0, *counters)
         checked = x, y, angle if entity.mount is None else 0, dx, dy, spin
         rounded = _HEAD.pack(*[_ROUNDER + float(number) for number in checked], *counters)
-    except (struct.error, TypeError):
+    except (struct.error, TypeError, OverflowError):
         raise UsageError(f"The pose and velocity of {entity.label} must be numbers.") from None
     data = pack((exact, values, last_input, body, entity.mount))
     if _EXACT.issuperset(map(type, values)):
@@ -194,6 +202,21 @@ def _packed(
     else:
         rounded += pack((_rounded(values), last_input, body, entity.mount))
     return data, zlib.crc32(rounded, entity.key & 0xFFFFFFFF)
+
+
+def _check_range(entity: Entity, head: tuple[Raw, ...], body: bytes | None) -> None:
+    """Clients refuse what could overflow in a solver, and could not say whose mistake it was."""
+    for names, numbers in (_HEAD_NAMES, head), (MOTION_NAMES, body and MOTION.unpack_from(body)):
+        if numbers and not is_sane(numbers):
+            name, number = max(zip(names, numbers, strict=True), key=lambda each: _size(each[1]))
+            raise UsageError(
+                f"{name} of {entity.label} is {number:.3g}, which cannot be sent. Speeds and "
+                f"forces must be finite and below {LARGEST:.0e}: limit whatever makes it grow."
+            )
+
+
+def _size(number: float) -> float:
+    return math.inf if math.isnan(number) else abs(number)
 
 
 def _rounded(raw: Raw) -> Raw:

@@ -10,9 +10,11 @@ import pymunk
 
 from .._client.world.simulation import ClientSimulation
 from .._game.appearance import Appearance
+from .._game.components import Drawing
 from .._game.peer import Peer
 from .._game.values import is_record
 from .._physics.joints import SPACE_MEASURES, measure, measure_names
+from .._physics.shapes import settings_of
 from .._replication.feed import Feed
 from .._replication.server_entity import ServerEntity
 from .._server.simulation import ServerSimulation
@@ -24,8 +26,14 @@ from .._simulation.simulation import Simulation
 from .._types import Sprite, Value
 from ._pairs import Pair, is_scene, paired
 
-# Pixels and degrees by which a predicted body may rest apart from the server's: see `Reconciler`.
+# Pixels and degrees by which a body may rest apart from the server's: see `Reconciler`.
 _RESTING = 0.5, 1.0
+# The steps, in pixels, by which Arcade's engines push a sprite out of what it has sunk into.
+_OFF_A_FLOOR, _OFF_A_CEILING = 0.25, 1.0
+# An extrapolated sprite takes such a bob for speed, and goes this many times as far.
+_OVERSHOOT = 12
+# A shape's group and collision type are numbers that each peer may have made up for itself.
+_SHAPE_SETTINGS = "sensor", "categories", "mask", "friction", "elasticity", "surface_velocity"
 
 
 class Comparison:
@@ -74,9 +82,10 @@ class Comparison:
     def _sprite(self, ours: Any, theirs: ServerEntity) -> Iterator[str]:
         name, scale = _name(theirs), self._server.table.ring.scale
         pixels, degrees = float(scale[0]), float(scale[2])
-        if ours.simulated and ours.body is not None:
+        if ours.body is not None:
             pixels, degrees = max(pixels, _RESTING[0]), max(degrees, _RESTING[1])
         for ancestor in (theirs, *self._server.carrying.ancestors(theirs)):
+            pixels += _bob_of(ancestor)
             if ancestor.mount is not None:  # Its parent's rounded angle swings it.
                 reach = math.hypot(ancestor.mount.x, ancestor.mount.y)
                 pixels += reach * math.radians(3 * degrees) + _RESTING[0]
@@ -223,6 +232,14 @@ class Comparison:
         yield from _lacks_and_extras("the space", *names)
 
 
+def _bob_of(entity: Entity) -> float:
+    """Pixels by which one of Arcade's engines may move a sprite to and fro for ever."""
+    if entity.engine is None:
+        return 0.0
+    bob = _OFF_A_FLOOR if getattr(entity.engine, "gravity_constant", 0) > 0 else _OFF_A_CEILING
+    return bob * (_OVERSHOOT if entity.traits.drawing == Drawing.EXTRAPOLATED else 1)
+
+
 def _are_alike(ours: Value, theirs: Value) -> bool:
     return any(is_kind(ours) and is_kind(theirs) for is_kind in (is_sprite_list, is_scene))
 
@@ -288,7 +305,10 @@ def _part_name(part: Any, side: Simulation[Any]) -> str:
         return _body_name(part, side)
     if isinstance(part, pymunk.Shape):
         centre = ", ".join(f"{each + 0.0:.2f}" for each in part.center_of_gravity)
-        return f"a {kind} of area {part.area:.2f} at ({centre}) on {_body_name(part.body, side)}"
+        where = f"at ({centre}) on {_body_name(part.body, side)}"
+        found = settings_of(part)
+        settings = ", ".join(f"{name}={found[name]}" for name in _SHAPE_SETTINGS)
+        return f"a {kind} of area {part.area:.2f} {where} with {settings}"
     ends = " and ".join(_body_name(body, side) for body in (part.a, part.b))
     names = measure_names(part)
     settings = ", ".join(f"{n}={v}" for n, v in zip(names, measure(part, names), strict=True))

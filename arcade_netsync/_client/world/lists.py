@@ -60,7 +60,7 @@ class ClientLists:
         self._hidden: dict[Membership, list[SpriteList]] = {}
         # Lists in which a sprite's rank has changed since it was put there.
         self._moved: dict[Membership, list[SpriteList]] = {}
-        self._ids = ListIds(simulation.world, simulation.index)
+        self.ids = ListIds(simulation.world, simulation.index)
         # Placements that name a list which is not here yet, each with the tick when it came.
         self._unplaced: dict[Membership, tuple[Value, int]] = {}
         self._tried = 0
@@ -85,12 +85,12 @@ class ClientLists:
     @contextlib.contextmanager
     def following(self) -> Iterator[None]:
         """A handler or an effect may swap or replace lists. Each place keeps its sprites."""
-        held = self._ids.nearest()
+        held = self.ids.nearest()
         yield
         lost = {each.value: each.id for each in held if each.ways and not each.holds()}
         if lost:
-            self._ids.check()
-            moves = {old: self._ids.find(str(list_id)) for old, list_id in lost.items()}
+            self.ids.check()
+            moves = {old: self.ids.find(str(list_id)) for old, list_id in lost.items()}
             self._move_contents({old: new for old, new in moves.items() if new is not None})
 
     def roll_back(self, tick: int) -> None:
@@ -105,7 +105,7 @@ class ClientLists:
     def rank(self, root: ClientEntity) -> None:
         """Give what a prefab has listed its place: once it has run, and once the root has an id."""
         assert root.contents is not None
-        self._ids.bind(root)
+        self.ids.bind(root)
         first = root.id or self._next_rank()
         for sprites, own in root.contents.by_list.items():
             for place, membership in enumerate(own):
@@ -138,18 +138,18 @@ class ClientLists:
 
     def begin_batch(self) -> None:
         """Prefabs have run, so lists may have come, gone or moved."""
-        self._ids.check()
+        self.ids.check()
 
     def place(self, membership: Membership, placement: Value) -> None:
         """Take the server's word on a sprite's lists. `conform` then makes it so."""
         left, joined = _checked(placement)
         ranks = {} if isinstance(placement, bool) else dict(membership.given)
-        for sprites in map(self._ids.find, left):
+        for sprites in map(self.ids.find, left):
             if sprites is not None and ranks.pop(sprites, None) is None:
                 self._take_out(membership, [sprites])  # Another prefab had put it there.
         self._unplaced.pop(membership, None)
         for list_id, rank in joined:
-            if (sprites := self._ids.find(list_id)) is not None:
+            if (sprites := self.ids.find(list_id)) is not None:
                 ranks[sprites] = membership.origins[sprites] = rank
             else:
                 self._unplaced[membership] = placement, self._simulation.tick
@@ -164,12 +164,12 @@ class ClientLists:
         if not self._unplaced or abs(simulation.tick - self._tried) * simulation.dt < _RETRY:
             return
         self._tried, unplaced = simulation.tick, dict(self._unplaced)
-        self._ids.check()
+        self.ids.check()
         for membership, (placement, since) in unplaced.items():
             self.place(membership, placement)
             if self._unplaced.pop(membership, None) is None:
                 continue
-            missing = next(each for each, _ in placement[1] if self._ids.find(each) is None)
+            missing = next(each for each, _ in placement[1] if self.ids.find(each) is None)
             holder = graph.key_in(missing)
             is_hidden = holder is not None and holder not in simulation.index.by_key
             if is_hidden or (simulation.tick - since) * simulation.dt < _PATIENCE:
@@ -183,7 +183,7 @@ class ClientLists:
         changed = []
         try:
             for name, count in {*old, *new}:
-                own = root.contents.by_list.get(self._ids.find(name), [])
+                own = root.contents.by_list.get(self.ids.find(name), [])
                 before, after = old.get((name, count), {}), new.get((name, count), {})
                 if own and len(own) != count:
                     self._warn(_OTHER_COUNT, root, name)
@@ -221,14 +221,14 @@ class ClientLists:
         if type(scenes) is not dict or not all(map(_is_scene, scenes, scenes.values())):
             raise Malformed("bad scenes")
         for name, layers in scenes.items():
-            if (scene := self._ids.find(name, graph.Kind.SCENE)) is not None:
+            if (scene := self.ids.find(name, graph.Kind.SCENE)) is not None:
                 self._arrange(scene, layers, self._layers.get(name, ()))
         self._layers = scenes
         self.begin_batch()
 
     def _arrange(self, scene: Scene, layers: tuple[Layer, ...], former: tuple[Layer, ...]) -> None:
         names = [each if isinstance(each, str) else each[0] for each in layers]
-        shared = {each[0]: self._ids.find(each[1]) for each in layers if not isinstance(each, str)}
+        shared = {each[0]: self.ids.find(each[1]) for each in layers if not isinstance(each, str)}
         for layer in former:
             name = layer if isinstance(layer, str) else layer[0]
             if layer not in layers and name in layers_of(scene):

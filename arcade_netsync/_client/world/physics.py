@@ -9,6 +9,7 @@ from ..._errors import Malformed
 from ..._physics.approximate import require_sane
 from ..._physics.chipmunk import handlers_muted
 from ..._physics.joints import SPACE_MEASURES, measure_names, set_measures
+from ..._physics.shapes import REMOVED
 from ..._physics.space import Part
 from ..._simulation.channels import ChannelId
 from ..._simulation.simulation import Simulation
@@ -114,5 +115,8 @@ def parts_in_space(entity: ClientEntity) -> list[Part]:
             entity.contents.joints, entity.channels.get(ChannelId.JOINTS, ()), strict=False
         )
         broken = {joint for joint, measured in measures if measured is None}
-        parts += (part for part in entity.contents.parts if part not in broken)
+        changes = entity.channels.get(ChannelId.SHAPES, {})
+        shapes = enumerate(entity.contents.shapes if changes else ())
+        removed = {shape for place, shape in shapes if changes.get(place, {}).get(REMOVED)}
+        parts += (p for p in entity.contents.parts if p not in broken and p not in removed)
     return parts

@@ -18,6 +18,7 @@ from ..._wire.handshake import Terms
 from .appearance import ClientAppearance
 from .carrying import ClientCarrying
 from .channels import Channels
+from .engines import ClientEngines
 from .entity import ClientEntity
 from .fields import FieldWriter
 from .large_values import LargeValues
@@ -30,6 +31,7 @@ from .physics import ClientPhysics
 from .rewinder import ClientRewinder
 from .roles import Roles
 from .roster import ClientRoster
+from .shapes import ClientShapes
 from .spawning import PredictedSpawns
 from .timeline import Timeline
 
@@ -54,6 +56,7 @@ class ClientSimulation(Simulation[ClientEntity]):
         self.appearance = ClientAppearance(self.index.dressed, timeline)
         self.carrying = ClientCarrying(self, timeline, self._newest_pose)
         self.roster = ClientRoster(self)
+        self._shapes = ClientShapes(self.index.predicted_bodies)
         self.channels = Channels(
             [
                 self.list_news,
@@ -61,6 +64,8 @@ class ClientSimulation(Simulation[ClientEntity]):
                 self.carrying,
                 self.roster,
                 ClientPhysics(self),
+                self._shapes,
+                ClientEngines(self, lists.ids.find),
                 ClientPause(self),
             ]
         )
@@ -82,6 +87,7 @@ class ClientSimulation(Simulation[ClientEntity]):
         self.appearance.before_tick()
         super().run_tick(tick)
         self.appearance.after_tick(tick)
+        self._shapes.after_tick(tick)
         self._spawns.after_tick()
 
     def roll_back(self, tick: int) -> None:

@@ -1,0 +1,81 @@
+"""Noticing which shapes a game has changed, among thousands, by their memory."""
+
+from collections.abc import Callable, Iterable
+
+import numpy as np
+import pymunk
+
+from .memory import Places, address_of, number, places, read_numbers, word
+
+# cpShape. Its centre and area follow any change of size. The filter takes two words.
+_SPACE, _CENTRE, _AREA = 1, 5, 7
+_SENSOR, _ELASTICITY, _FRICTION, _SURFACE_VELOCITY, _TYPE, _FILTER = 12, 13, 14, 15, 18, 19
+_WATCHED = (
+    *(_SPACE, _CENTRE, _CENTRE + 1, _AREA, _SENSOR, _ELASTICITY, _FRICTION),
+    *(_SURFACE_VELOCITY, _SURFACE_VELOCITY + 1, _TYPE, _FILTER, _FILTER + 1),
+)
+
+
+class ShapeWatch:
+    """Holds its shapes, so that their memory stays theirs.
+
+    `reads_memory` is asked only once there are shapes. If not, every one counts as changed.
+    """
+
+    def __init__(self, reads_memory: Callable[[], bool]) -> None:
+        self._reads_memory = reads_memory
+        self._shapes: list[pymunk.Shape] = []
+        self._rows: dict[pymunk.Shape, int] = {}
+        # A row for each shape: where its words are, and what they last were.
+        self._places: Places = np.zeros((0, len(_WATCHED)), np.int64)
+        self._seen = self._places.copy()
+
+    def add(self, shapes: Iterable[pymunk.Shape]) -> None:
+        """They count as changed the first time."""
+        for shape in shapes:
+            row = self._rows.setdefault(shape, len(self._shapes))
+            if row < len(self._shapes):
+                continue
+            self._shapes.append(shape)
+            if row == len(self._places):
+                size = 2 * row + 16, len(_WATCHED)
+                self._places = np.resize(self._places, size)
+                self._seen = np.resize(self._seen, size)
+            if self._reads_memory():
+                self._places[row], self._seen[row] = places([address_of(shape)], *_WATCHED), -1
+
+    def remove(self, shapes: Iterable[pymunk.Shape]) -> None:
+        for shape in shapes:
+            if (row := self._rows.pop(shape, None)) is None:
+                continue
+            if (last := self._shapes.pop()) is not shape:
+                end = len(self._shapes)
+                self._shapes[row], self._rows[last] = last, row
+                self._places[row], self._seen[row] = self._places[end], self._seen[end]
+
+    def overlook(self, shape: pymunk.Shape) -> None:
+        """What has been done to it so far is no change."""
+        if (row := self._rows.get(shape)) is not None and self._reads_memory():
+            self._seen[row] = read_numbers(self._places[row]).view(np.int64)
+
+    def changed(self) -> list[pymunk.Shape]:
+        """Those that may have changed since the last call."""
+        count = len(self._shapes)
+        if not (count and self._reads_memory()):
+            return list(self._shapes)
+        words = read_numbers(self._places[:count]).view(np.int64)
+        differing = (words != self._seen[:count]).ravel().nonzero()[0].tolist()
+        if differing:
+            self._seen[:count] = words
+        return list(dict.fromkeys(self._shapes[each // len(_WATCHED)] for each in differing))
+
+
+def shape_matches(shape: pymunk.Circle) -> bool:
+    """Whether a shape that is in a space is laid out as expected."""
+    shape.elasticity, shape.friction, shape.surface_velocity = 0.25, 0.5, (3, 4)
+    shape.collision_type, shape.filter = 5, pymunk.ShapeFilter(6, 7, 8)
+    address = address_of(shape)
+    numbers = [number(address, at) for at in (_AREA, _ELASTICITY, _FRICTION, _SURFACE_VELOCITY)]
+    words = [word(address, at) for at in (_SPACE, _TYPE, _FILTER, _FILTER + 1)]
+    expected = [address_of(shape.space), 5, 6, 8 << 32 | 7]
+    return numbers == [shape.area, 0.25, 0.5, 3] and words == expected
