@@ -81,6 +81,11 @@ class Sampler:
         result: Floats = poses[:, :3] * self.ring.scale
         return result
 
+    def jumps(self, index: int, view: View, slot: int) -> int:
+        """A sprite's count of jumps at that snapshot."""
+        slots = np.array([slot])
+        return int(self.ring.at(self._last(index, view, slots), slots)[0, 3])
+
     def curves(self, view: View, slots: Integers, known: KnownCurves) -> "Curves":
         """`known` is for these very slots."""
         before = self._last(view.before, view, slots)

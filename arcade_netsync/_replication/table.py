@@ -76,6 +76,7 @@ class Table:
         self._teleports, self._died = self.ids.copy(), np.zeros(0, bool)
         # The snapshot that brought each slot's last teleport.
         self._teleported = self.ids.copy()
+        self._teleporting: set[ServerEntity] = set()
         # The steps from the origin, along either axis, of the farthest sprite.
         self._farthest = 0.0
         self._sprites: list[GameSprite] = []
@@ -97,11 +98,16 @@ class Table:
         return bool(self._died[slot])
 
     def note(self, entity: ServerEntity, announce: bool = False) -> None:
-        """The entity is new, gone, has teleported or has changed hands."""
+        """The entity is new or gone, or has changed hands."""
         if entity.present or entity.slot >= 0:
             self._pending[entity] = announce or self._pending.get(entity, False)
         else:
             self._pending.pop(entity, None)
+
+    def note_teleport(self, entity: ServerEntity) -> None:
+        """Any number between two snapshots count as one, since the count on the wire wraps."""
+        self._teleporting.add(entity)
+        self.note(entity)
 
     def set_channel(self, entity: ServerEntity, channel: ChannelId, value: Value) -> None:
         """A list or dict may be changed in place, and set again."""
@@ -150,8 +156,7 @@ class Table:
 
     def was_teleported(self, entity: ServerEntity, since: int) -> bool:
         """After that snapshot. A sprite that has only wrapped can still be hit where it was."""
-        pending = entity.teleports % TELEPORT_STEPS != self._teleports.item(entity.slot)
-        return bool(pending or self._teleported.item(entity.slot) > since)
+        return entity in self._teleporting or bool(self._teleported.item(entity.slot) > since)
 
     def _capture_fields(self) -> None:
         changes = self._poller.changes()
@@ -194,10 +199,10 @@ class Table:
                 self._vacate(entity)
                 continue
             row = self.row_of(entity)
-            if row is not None and self.was_teleported(entity, self.index):
+            if row is not None and entity in self._teleporting:
                 self._teleported[entity.slot] = self.index
+                self._teleports[entity.slot] += 1
             row = row or self._occupy(entity)
-            self._teleports[entity.slot] = entity.teleports % TELEPORT_STEPS
             hands = tuple(peer.id if peer else 0 for peer in (entity.owner, entity.predictor))
             if announce or hands != (row.owner, row.predictor):
                 self._file_private(row, False)
@@ -207,6 +212,7 @@ class Table:
                 self.version += 1
             self._changes.slots.append(entity.slot)
         self._pending.clear()
+        self._teleporting.clear()
 
     def _file_private(self, row: Row, belongs: bool) -> None:
         if row.owner and row.entity.layout.private:
@@ -237,7 +243,7 @@ class Table:
         self.jumps.restart(slot)
         if entity.needs:
             self.with_needs.add(slot)
-        self._teleported[slot] = 0
+        self._teleported[slot] = self._teleports[slot] = 0
         for field in row.fields.values():
             self._poller.watch(field)
         self._channels.update(((entity, channel), None) for channel in entity.channels)

@@ -40,15 +40,15 @@ class Rewinder(abc.ABC, Generic[E]):
         this tick is drawn, which is a frame or two and the input delay later.
         """
         self.needs_every_view, simulation = True, self._simulation
-        for each in (entity, *simulation.carrying.ancestors(entity)) if entity.mount else (entity,):
-            if each.traits.predicted and (peer := each.predictor) is not None:
-                seen = self.seen_frame_for(peer)
-                if seen is None or not simulation.ticking:
-                    return seen
-                is_steered = (simulation.stepping or each) in self._index.avatars
-                is_aimed = is_steered and simulation.rules.controls.has_press(self.record_of(peer))
-                return seen if is_aimed else seen.when_drawing(simulation.tick)
-        return None
+        steerer = simulation.carrying.steerers.of(entity)
+        if not steerer.traits.predicted or (peer := steerer.predictor) is None:
+            return None
+        seen = self.seen_frame_for(peer)
+        if seen is None or not simulation.ticking:
+            return seen
+        is_steered = (simulation.stepping or steerer) in self._index.avatars
+        is_aimed = is_steered and simulation.rules.controls.has_press(self.record_of(peer))
+        return seen if is_aimed else seen.when_drawing(simulation.tick)
 
     def steered_sprites(self) -> dict[Entity, tuple[SeenFrame, float]]:
         """The sprites that a player predicts or carries, each with that frame and its own reach."""

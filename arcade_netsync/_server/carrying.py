@@ -1,5 +1,6 @@
 """Carrying on the server, which tells clients each sprite's parent."""
 
+import logging
 from weakref import WeakKeyDictionary
 
 from .._replication.server_entity import ServerEntity
@@ -10,6 +11,8 @@ from .._simulation.entity import Mount
 from .._simulation.simulation import Simulation
 from .tracker import Tracker
 
+log = logging.getLogger("arcade_netsync")
+
 
 class ServerCarrying(Carrying[ServerEntity], Tracker):
     """A parent that leaves the match lets go of what it carries."""
@@ -19,6 +22,7 @@ class ServerCarrying(Carrying[ServerEntity], Tracker):
         # The first snapshot that has each one's present mount.
         self.mounted_at: WeakKeyDictionary[ServerEntity, int] = WeakKeyDictionary()
         self._table = table
+        self._warned: set[str] = set()
 
     def change_mount(self, entity: ServerEntity, mount: Mount | None) -> None:
         if entity.present:
@@ -26,12 +30,19 @@ class ServerCarrying(Carrying[ServerEntity], Tracker):
             self.mounted_at[entity] = self._table.index + 1
             self._table.set_channel(entity, ChannelId.MOUNT, mount and tuple(mount))
 
-    def descendants(self, entity: ServerEntity) -> list[ServerEntity]:
-        return [each for each in self._index.carried if entity in self.ancestors(each)]
+    def end_tick(self) -> None:
+        for entity, position in self._destinations.items():
+            if position is not None and entity.present and entity.label not in self._warned:
+                self._warned.add(entity.label)
+                log.warning(
+                    "teleport() did not move %s, since that is carried. Teleport its parent, or "
+                    "let go in the same tick, with self.net.set_parent(sprite, None).",
+                    entity.label,
+                )
+        super().end_tick()
 
     def remove(self, entity: ServerEntity) -> None:
-        for child in [each for each in self._index.carried if self.parent_of(each) is entity]:
-            self.change_mount(child, None)
+        self.let_go_of_load(entity)
 
     def capture(self, world_entity: ServerEntity) -> None:
         self.follow_parents()

@@ -15,6 +15,7 @@ from .._rewind.outline import Outline
 from .._rewind.queries import Moment
 from .._rewind.seen_frame import Movers, SeenFrame, reach_of
 from .._rewind.targets import Targets
+from .._simulation.ancestry import Tops, parents_first
 from .._simulation.entity import Entity
 from .._simulation.poses import Pose, offset_from
 from .._types import Scale
@@ -43,6 +44,7 @@ class ServerSeenFrame(SeenFrame):
         self._predicted_time = claim.predicted_time
         self._received: Received = feed.has_snapshot if claim.accepted else lambda index: True
         self._later: ServerSeenFrame | None = None
+        self._tops = Tops(history.index, self._drawn_parent)
         # The view whose sprites and scales the client has when it predicts this tick.
         self._facts = claim.view
         # Shared sprites with how far into the past they were drawn, and riders with what they rode.
@@ -61,7 +63,7 @@ class ServerSeenFrame(SeenFrame):
         return self._history.movers()
 
     def is_live(self, entity: ServerEntity) -> bool:
-        top = self._top_of(entity) if entity.mount else entity
+        top = self._tops.of(entity)
         return self._is_simulated(top) and top not in self._lags
 
     def was_drawn(self, entity: ServerEntity) -> bool:
@@ -77,7 +79,10 @@ class ServerSeenFrame(SeenFrame):
     def exceptions(self, targets: Targets) -> dict[Entity, Pose]:
         history = self._history
         unusual = *history.trails, *self._lags, *self._rides, *history.index.carried
-        poses = {e: self._exception(e) for e in unusual if e in targets.places and e.slot >= 0}
+        drawn: dict[ServerEntity, Pose] = {}
+        poses = {
+            e: self._exception(e, drawn) for e in unusual if e in targets.places and e.slot >= 0
+        }
         return {entity: pose for entity, pose in poses.items() if pose is not None}
 
     def when_drawing(self, tick: int) -> "ServerSeenFrame":
@@ -117,18 +122,21 @@ class ServerSeenFrame(SeenFrame):
             history.outline_at(entity, self._index_for(entity)) if self.was_drawn(entity) else None
         )
 
-    def _exception(self, entity: ServerEntity) -> Pose | None:
+    def _exception(self, entity: ServerEntity, drawn: dict[ServerEntity, Pose]) -> Pose | None:
+        """`drawn` gathers the poses of parents."""
         if (parent := self._drawn_parent(entity)) is not None and entity.mount is not None:
-            pose = self._drawn_pose(parent)
+            for link in parents_first(parent, self._drawn_parent, drawn):
+                drawn[link] = self._drawn_pose(link, drawn)
+            pose = drawn[parent]
             turned = entity.pose[2] - parent.pose[2]
             return *offset_from(pose, entity.mount.x, entity.mount.y), pose[2] + turned
         if self._is_simulated(entity):
             return self._on_its_path(entity, self._lags.get(entity, 0.0))
         if entity in self._rides:
             carrier, weight = self._rides[entity]
-            drawn, then = self._drawn_pose(carrier), self._interpolated(carrier)
+            now, then = self._drawn_pose(carrier, drawn), self._interpolated(carrier)
             x, y, angle = self._interpolated(entity)
-            return x + (drawn[0] - then[0]) * weight, y + (drawn[1] - then[1]) * weight, angle
+            return x + (now[0] - then[0]) * weight, y + (now[1] - then[1]) * weight, angle
         return None
 
     @property
@@ -147,10 +155,10 @@ class ServerSeenFrame(SeenFrame):
         [leg] = legs_of(self._sampler, view, np.array([entity.slot]), self._received)
         return leg.pose_at(self._sampler.along(view))
 
-    def _drawn_pose(self, entity: ServerEntity) -> Pose:
+    def _drawn_pose(self, entity: ServerEntity, drawn: dict[ServerEntity, Pose]) -> Pose:
         if entity.slot < 0:
             return entity.pose
-        if (pose := self._exception(entity)) is not None:
+        if (pose := self._exception(entity, drawn)) is not None:
             return pose
         x, y, angle = Targets([entity]).poses(self.view, self._sampler, self._thorough)[0].tolist()
         return x, y, angle
@@ -165,13 +173,9 @@ class ServerSeenFrame(SeenFrame):
         parent = carrying.parent_of(entity)
         if parent is None or not self._feed.sees(parent.slot, parent.id):
             return None
-        own = self._is_simulated(parent) and parent.predictor in self._feed.peers
+        steerer = carrying.steerers.of(parent)
+        own = steerer.traits.predicted and steerer.predictor in self._feed.peers
         return parent if own or carrying.mounted_at[entity] <= self._facts.before else None
-
-    def _top_of(self, entity: ServerEntity) -> ServerEntity:
-        while (parent := self._drawn_parent(entity)) is not None:
-            entity = parent
-        return entity
 
     def _is_simulated(self, entity: ServerEntity) -> bool:
         traits = entity.traits

@@ -11,7 +11,6 @@ from .._replication.interest import Visibility
 from .._replication.server_entity import ServerEntity
 from .._replication.table import Table
 from .._rewind.queries import Rewind
-from .._simulation import placement
 from .._simulation.channels import ChannelId
 from .._simulation.pause import NEVER_PAUSED, Pause
 from .._simulation.poses import Point
@@ -115,11 +114,9 @@ class ServerSimulation(Simulation[ServerEntity]):
         self.lifecycle.killed(entity)
 
     def teleport(self, entity: ServerEntity, position: Point) -> None:
-        placement.teleport(entity, position)
-        for member in (*entity.family(), *self.carrying.descendants(entity)):
+        for member in self.carrying.teleport(entity, position):
             if member.id and member.present:
-                self.table.note(member)
-        self.carrying.follow_parents()
+                self.table.note_teleport(member)
 
     def set_paused(self, paused: bool) -> None:
         if paused != self.pause.paused:

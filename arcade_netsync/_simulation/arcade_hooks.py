@@ -123,4 +123,7 @@ def _update_engine(original: Method, engine: Engine) -> Any:
         entities = map(entity_or_none, (engine.player_sprite, *platforms))
         if (entity := next(filter(None, entities), None)) is not None:
             entity.host.spaces.use_engine(engine)
-    return original(engine)
+    if (moved := entity_or_none(engine.player_sprite)) is None:
+        return original(engine)
+    with moved.host.carrying.moving(moved):
+        return original(engine)

@@ -29,6 +29,9 @@ class ChannelId(enum.IntEnum):
     SHOT = -16
     SHAPES = -17
     ENGINE = -18
+    DEPTH = -19
+    HIT_BOX = -20
+    LIST_LOOKS = -21
 
 
 # The attributes that `Appearance` sends. A predicted sprite has the last two in its exact state.

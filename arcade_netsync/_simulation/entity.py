@@ -41,6 +41,9 @@ class EntityHost(Protocol):
     @property
     def spaces(self) -> Any: ...
 
+    @property
+    def carrying(self) -> Any: ...
+
     def killed(self, entity: Any) -> None: ...
 
     def teleport(self, entity: Any, position: Point) -> None: ...
@@ -161,6 +164,11 @@ class Entity:
     @property
     def active(self) -> bool:
         return self.present and self.simulated
+
+    @property
+    def is_steered(self) -> bool:
+        """Whether one player's client predicts it."""
+        return self.traits.predicted and self.predictor is not None
 
     @property
     def has_sprite(self) -> bool:

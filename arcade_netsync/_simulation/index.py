@@ -65,6 +65,9 @@ class EntityIndex(Generic[E]):
         self.avatars = Group[E]()
         self._owned: dict[Peer, Group[E]] = {}
         self._owners: dict[E, Peer] = {}
+        # What is carried, by its parent's key.
+        self.loads: dict[int, dict[E, None]] = {}
+        self._parent_keys: dict[E, int] = {}
 
     def add(self, entity: E) -> None:
         self.by_key[entity.key] = entity
@@ -90,6 +93,8 @@ class EntityIndex(Generic[E]):
         self.compensated.keep(entity, present and traits.lag_compensated)
         self.predicted_targets.keep(entity, predicted and traits.lag_compensated)
         self.carried.keep(entity, present and entity.mount)
+        if entity.mount or self._parent_keys:
+            self._file_load(entity)
         self.avatars.keep(entity, owner and traits.predicted and not root.is_shot)
         if (former := self._owners.pop(entity, None)) is not None:
             self._owned[former].keep(entity, former is owner)
@@ -98,6 +103,15 @@ class EntityIndex(Generic[E]):
         if owner is not None:
             self._owners[entity] = owner
             self._owned.setdefault(owner, Group()).keep(entity, True)
+
+    def _file_load(self, entity: E) -> None:
+        if (key := self._parent_keys.pop(entity, None)) is not None:
+            del self.loads[key][entity]
+            if not self.loads[key]:
+                del self.loads[key]
+        if entity.mount is not None and entity in self.carried:
+            key = self._parent_keys[entity] = entity.mount.parent
+            self.loads.setdefault(key, {})[entity] = None
 
     def owned_by(self, peer: Peer | None) -> list[E]:
         group = self._owned.get(peer) if peer else None

@@ -6,18 +6,12 @@ from .entity import Entity
 from .poses import Point
 
 
-def teleport(entity: Entity, position: Point) -> None:
-    move(entity, position)
-    for member in entity.family():
-        member.teleports += 1
-
-
 def move(entity: Entity, position: Point) -> None:
     """Put a sprite somewhere. The other sprites of its prefab come along."""
     old_x, old_y = entity.sprite.position
+    parts = [(part, part.sprite.position) for part in entity.parts]
     place(entity, *position)
-    for part in entity.parts:
-        x, y = part.sprite.position
+    for part, (x, y) in parts:
         place(part, x - old_x + position[0], y - old_y + position[1])
 
 

@@ -113,25 +113,32 @@ class Simulation(Services, Generic[E]):
         self.ticking = True
         try:
             self.spaces.move_platforms()
+            carrying, loads = self.carrying, self.index.loads
+            carrying.begin_tick()
             for entity in self.index.stepped.oldest_first():
                 self.stepping = entity
+                if loads:
+                    carrying.before_step(entity)
                 if entity.step is not None and entity.active:
                     entity.step(entity.sprite, self.controls_for(entity), self.dt)
                 if entity.custom is not None and entity.active:
                     entity.custom.step_components(
                         self.controls_for(entity), self.dt, self.is_server
                     )
+                if loads:
+                    carrying.after_step(entity)
                 if self.fresh_shots:
                     self._find_successor(entity)
             self.stepping = None
+            carrying.catch_up()
             if self.is_server:
-                self.carrying.follow_parents()
                 for call in self.timers.due():
                     call()
                 self.world.on_tick(self.dt)
+                carrying.catch_up()
             self._dice = None
             self.spaces.step(self.dt)
-            self.carrying.follow_parents()
+            carrying.end_tick()
         finally:
             self.stepping, self.ticking = None, False
             self.fresh_shots.clear()

@@ -18,6 +18,7 @@ from .._physics.shapes import settings_of
 from .._replication.feed import Feed
 from .._replication.server_entity import ServerEntity
 from .._server.simulation import ServerSimulation
+from .._simulation.ancestry import parents_first
 from .._simulation.arcade_hooks import is_sprite_list, layers_of
 from .._simulation.entity import WORLD_ID, Entity, entity_or_none
 from .._simulation.membership import membership_of
@@ -43,6 +44,7 @@ class Comparison:
         self._server = server
         self._client = client
         self._feed = feed
+        self._leeways: dict[ServerEntity, tuple[float, float]] = {}
         self._visible = {key: e for key, e in server.index.by_key.items() if self._sees(e)}
 
     def differences(self) -> Iterator[str]:
@@ -80,16 +82,7 @@ class Comparison:
             yield f"{_name(present[key])} {where}."
 
     def _sprite(self, ours: Any, theirs: ServerEntity) -> Iterator[str]:
-        name, scale = _name(theirs), self._server.table.ring.scale
-        pixels, degrees = float(scale[0]), float(scale[2])
-        if ours.body is not None:
-            pixels, degrees = max(pixels, _RESTING[0]), max(degrees, _RESTING[1])
-        for ancestor in (theirs, *self._server.carrying.ancestors(theirs)):
-            pixels += _bob_of(ancestor)
-            if ancestor.mount is not None:  # Its parent's rounded angle swings it.
-                reach = math.hypot(ancestor.mount.x, ancestor.mount.y)
-                pixels += reach * math.radians(3 * degrees) + _RESTING[0]
-                degrees += 2 * scale[2] + _RESTING[1]
+        name, (pixels, degrees) = _name(theirs), self._leeway(theirs)
         x, y, turn = gap(ours.pose, theirs.pose)
         if not (abs(x) <= pixels and abs(y) <= pixels and abs(turn) <= degrees):
             yield _sentence(f"the position and angle of {name}", ours.pose, theirs.pose)
@@ -102,6 +95,21 @@ class Comparison:
             yield from _hit_boxes(name, ours.sprite, theirs.sprite)
         if theirs.traits.has_appearance and _look(ours) != _look(theirs):
             yield _sentence(f"the look of {name}", _look(ours), _look(theirs))
+
+    def _leeway(self, entity: ServerEntity) -> tuple[float, float]:
+        """The pixels and degrees by which a client may have it elsewhere."""
+        parent_of, scale = self._server.carrying.parent_of, self._server.table.ring.scale
+        for link in parents_first(entity, parent_of, self._leeways):
+            pixels, degrees = float(scale[0]), float(scale[2])
+            if link.mount is not None and (parent := parent_of(link)) is not None:
+                pixels, degrees = self._leeways[parent]
+                reach = math.hypot(link.mount.x, link.mount.y)  # A rounded angle swings it.
+                pixels += reach * math.radians(3 * degrees) + _RESTING[0]
+                degrees += 2 * scale[2] + _RESTING[1]
+            elif link.body is not None:
+                pixels, degrees = max(pixels, _RESTING[0]), max(degrees, _RESTING[1])
+            self._leeways[link] = pixels + _bob_of(link), degrees
+        return self._leeways[entity]
 
     def _fields(self, ours: Entity, theirs: ServerEntity) -> Iterator[str]:
         layout = theirs.layout

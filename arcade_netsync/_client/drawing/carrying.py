@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from ..._simulation.ancestry import parents_first
 from ..._simulation.entity import Mount
 from ..._simulation.poses import Pose, gap, offset_from
 from ..world.entity import ClientEntity
@@ -19,8 +20,8 @@ class Loads(NamedTuple):
     mounts: Mounts
     # Those that stay where they were let go, until their own poses have caught up.
     held: dict[ClientEntity, Pose]
-    # Those that have just stopped being carried or held, and must not jump.
-    released: list[ClientEntity]
+    # Those that have just stopped being carried or held, each with the parent that it had.
+    released: dict[ClientEntity, ClientEntity | None]
 
 
 class CarriedSprites:
@@ -30,7 +31,7 @@ class CarriedSprites:
         self, simulation: ClientSimulation, interpolator: Interpolator, smoother: Smoother
     ) -> None:
         # Of the last frame.
-        self.loads = Loads({}, {}, [])
+        self.loads = Loads({}, {}, {})
         self._index = simulation.index
         self._carrying = simulation.carrying
         self._least_turn = 1.5 * simulation.replica.ring.scale[2]
@@ -39,7 +40,8 @@ class CarriedSprites:
 
     def find_loads(self) -> Loads:
         before, drawn = self.loads, self._carrying.drawn
-        self.loads = loads = Loads({}, {}, [])
+        self._carrying.drawn_turns.clear()
+        self.loads = loads = Loads({}, {}, {})
         for entity in {*self._index.carried, *drawn, *before.mounts, *before.held}:
             if not entity.present:
                 continue
@@ -50,18 +52,22 @@ class CarriedSprites:
                 continue
             if (pose := self._resting_place(entity, mount)) is not None:
                 loads.held[entity] = pose
-            if entity in before.mounts or (entity in before.held and pose is None):
-                loads.released.append(entity)
+            if entity in before.mounts:
+                loads.released[entity] = before.mounts[entity][0]
+            elif entity in before.held and pose is None:
+                loads.released[entity] = None
         return loads
 
     def poses(self) -> dict[ClientEntity, Pose]:
         """Comes last, when every other sprite stands where it is drawn."""
         mounts, poses = self.loads.mounts, dict[ClientEntity, Pose]()
-        for entity in sorted(mounts, key=lambda each: _depth(each, mounts)):
-            parent, mount = mounts[entity]
-            pose = poses.get(parent) or parent.pose
-            angle = pose[2] + self._turned(entity, parent)
-            poses[entity] = *offset_from(pose, mount.x, mount.y), angle
+        carried_parents = {e: parent for e, (parent, _) in mounts.items() if parent in mounts}
+        for last in mounts:
+            for entity in parents_first(last, carried_parents.get, poses):
+                parent, mount = mounts[entity]
+                pose = poses.get(parent) or parent.pose
+                turned = self._carrying.drawn_turns[entity] = self._turned(entity, parent)
+                poses[entity] = *offset_from(pose, mount.x, mount.y), pose[2] + turned
         return poses
 
     def _is_prompt(self, entity: ClientEntity) -> bool:
@@ -73,7 +79,7 @@ class CarriedSprites:
             return True
         mounts = entity.mount, self._carrying.drawn.get(entity)
         parents = (by_key.get(each.parent) for each in mounts if each)
-        tops = ([parent, *self._carrying.ancestors(parent)][-1] for parent in parents if parent)
+        tops = map(self._carrying.tops.of, filter(None, parents))
         return any(not top.is_interpolated for top in tops)
 
     def _resting_place(self, entity: ClientEntity, mount: Mount | None) -> Pose | None:
@@ -100,10 +106,3 @@ class CarriedSprites:
             return 0.0
         turned = gap(self._interpolator.past_pose(parent), self._interpolator.past_pose(entity))[2]
         return turned if abs(turned) > self._least_turn else 0.0
-
-
-def _depth(entity: ClientEntity, mounts: Mounts) -> int:
-    depth = 0
-    while entity in mounts and depth <= len(mounts):
-        entity, depth = mounts[entity][0], depth + 1
-    return depth

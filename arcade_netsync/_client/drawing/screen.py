@@ -14,6 +14,7 @@ from ..world.seen_frame import Frame
 from ..world.simulation import ClientSimulation
 from .carrying import CarriedSprites, Mounts
 from .interpolator import Batch, Interpolator
+from .jumps import JumpWatch
 from .riders import Riders
 from .shared_times import SharedTimes
 from .smoothing import Fade, Smoother
@@ -32,6 +33,7 @@ class Screen:
         self.shared = SharedTimes(index, replica, interpolator, smoother, teleport_distance)
         self._riders = Riders(simulation, interpolator)
         self._carried = CarriedSprites(simulation, interpolator, smoother)
+        self._jumps = JumpWatch(replica)
         self._simulation = simulation
         # Where the stages from riders on have put sprites in this frame.
         self._moved: Poses = {}
@@ -52,15 +54,17 @@ class Screen:
         self._move(self._riders.poses(view.before, delta_time))
         mounts, held, released = self._carried.find_loads()
         self._move(held)
-        for entity in released:
-            self._fade_from[entity] = moved_before.get(entity, entity.pose)
+        for entity, parent in released.items():
+            if parent is None or not self._jumps.lies_between(parent, view):
+                self._fade_from[entity] = moved_before.get(entity, entity.pose)
         for entity in moved_before.keys() - self._moved.keys() - mounts.keys():
             if entity.slot >= 0 and not entity.simulated:
                 self.write({entity: self.interpolator.usual_pose(entity)})
         if self._fades or self._fade_from:
-            self._move(self._faded_poses(mounts, delta_time))
+            self._move(self._faded_poses(mounts, view, delta_time))
         if mounts:
             self._move(self._carried.poses())
+        self._jumps.note_frame(view, (*mounts, *held), self._fades)
         return self._frame(view, predicted_time)
 
     def to_simulated(self) -> None:
@@ -89,7 +93,7 @@ class Screen:
             self._moved |= poses
             self.write(poses)
 
-    def _faded_poses(self, carried: Mounts, delta_time: float) -> Poses:
+    def _faded_poses(self, carried: Mounts, view: View, delta_time: float) -> Poses:
         poses = {}
         for entity in list({**self._fades, **self._fade_from}):
             is_gone = not entity.present or (entity.slot < 0 and not entity.simulated)
@@ -97,7 +101,12 @@ class Screen:
                 self._fades.pop(entity, None)
                 continue
             pose = self._unfaded(entity)
-            if entity in self._fade_from:
+            is_new = entity in self._fade_from
+            if (self._jumps.lies_between if is_new else self._jumps.has_just_jumped)(entity, view):
+                self._fades.pop(entity, None)
+                poses[entity] = pose
+                continue
+            if is_new:
                 self._fades[entity] = Fade(gap(pose, self._fade_from[entity]), _HANDOVER)
             fade = self._fades[entity]
             if not fade.advance(delta_time):

@@ -8,10 +8,11 @@ from collections.abc import Callable
 from functools import partial
 
 from ..._errors import server_only
+from ..._simulation.ancestry import Tops
 from ..._simulation.carrying import Carrying, parse_mount
 from ..._simulation.channels import ChannelId
 from ..._simulation.entity import Mount
-from ..._simulation.poses import Pose
+from ..._simulation.poses import Point, Pose
 from ..._simulation.simulation import Simulation
 from ..._types import Value
 from .channels import Feature
@@ -36,6 +37,10 @@ class ClientCarrying(Carrying[ClientEntity], Feature):
         self.predicted: dict[ClientEntity, list[tuple[int, Mount | None]]] = {}
         # Where each was last let go.
         self.dropped_at: dict[ClientEntity, Pose] = {}
+        # The angle by which each was drawn turned from its parent, in the last frame.
+        self.drawn_turns: dict[ClientEntity, float] = {}
+        # The nearest of each one's line that ticks move here.
+        self._movers = Tops(simulation.index, lambda e: None if e.simulated else self.parent_of(e))
         self._simulation = simulation
         self._timeline = timeline
         self._newest_pose = newest_pose
@@ -43,15 +48,35 @@ class ClientCarrying(Carrying[ClientEntity], Feature):
     def change_mount(self, entity: ClientEntity, mount: Mount | None) -> None:
         if not self._simulation.ticking:
             raise server_only("Outside a step function or a collision handler, set_parent()")
+        if not entity.simulated:
+            self.predicted.setdefault(entity, []).append((self._simulation.tick, mount))
         self.pick_up_or_drop(entity, mount)
         if mount is None:
             self.dropped_at[entity] = entity.pose
-        if not entity.simulated:
-            self.predicted.setdefault(entity, []).append((self._simulation.tick, mount))
+
+    def teleport(self, entity: ClientEntity, position: Point) -> list[ClientEntity]:
+        """What is not simulated here is moved by the server's news alone, unless we let it go."""
+        if not (entity.simulated or entity.mount or entity in self.predicted):
+            return []
+        jumped = super().teleport(entity, position)
+        if jumped and entity in self.dropped_at:
+            self.dropped_at[entity] = entity.pose
+        return jumped
 
     def follow_parent(self, entity: ClientEntity) -> None:
-        if entity.simulated or any(each.simulated for each in self.ancestors(entity)):
+        if self._movers.of(entity).simulated:
             super().follow_parent(entity)
+
+    def begin_tick(self) -> None:
+        """A load that is not simulated still stands as it was drawn, or as the server last said."""
+        for entity in self._index.carried:
+            if not entity.simulated:
+                self.parent_angles[entity] = entity.pose[2] - self.drawn_turns.get(entity, 0.0)
+        self.follow_parents()
+
+    def after_move(self, parent: ClientEntity) -> None:
+        if self._simulation.ticking:  # Between ticks, sprites are moved only to be drawn.
+            super().after_move(parent)
 
     def take(self, entity: ClientEntity, channel: int, value: Value, snapshot: int | None) -> None:
         mount = parse_mount(value)

@@ -99,12 +99,8 @@ class ClientSeenFrame(SeenFrame):
         return self._seen_frames.movers()
 
     def is_live(self, entity: ClientEntity) -> bool:
-        family = (
-            [entity, *self._seen_frames.simulation.carrying.ancestors(entity)]
-            if entity.mount
-            else [entity]
-        )
-        return family[-1].simulated and family[-1] not in self.frame.lagging
+        top = self._seen_frames.simulation.carrying.tops.of(entity)
+        return top.simulated and top not in self.frame.lagging
 
     def was_drawn(self, entity: ClientEntity) -> bool:
         """One that the server has removed is still drawn, but can no longer be hit there."""

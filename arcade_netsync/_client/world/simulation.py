@@ -8,7 +8,6 @@ from ..._game.peer import Peer
 from ..._game.rules import Rules
 from ..._replication.replica import Replica
 from ..._rewind.queries import Rewind
-from ..._simulation import placement
 from ..._simulation.poses import Point, Pose
 from ..._simulation.prefabs import Prefabs
 from ..._simulation.scope import current_scope
@@ -108,15 +107,15 @@ class ClientSimulation(Simulation[ClientEntity]):
         return self._spawns.spawn(recipe, owner, position)
 
     def killed(self, entity: ClientEntity) -> None:
+        if self.ticking and entity.present and self.index.loads:
+            for member in entity.family():
+                self.carrying.let_go_of_load(member)
         self._spawns.killed(entity)
 
     def teleport(self, entity: ClientEntity, position: Point) -> None:
         if current_scope.get() is None and not self.ticking:
             raise server_only("Outside a step function, teleport()")
-        # A sprite that is not predicted here is moved by the server's news alone.
-        if entity.simulated:
-            placement.teleport(entity, position)
-            self.carrying.follow_parents()
+        self.carrying.teleport(entity, position)
 
     def rewind(self, peer: Peer | None) -> Rewind:
         return self.rewinder.rewind(peer)
