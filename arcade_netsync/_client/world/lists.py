@@ -153,7 +153,8 @@ class ClientLists:
                 ranks[sprites] = membership.origins[sprites] = rank
             else:
                 self._unplaced[membership] = placement, self._simulation.tick
-        moved = [each for each, rank in ranks.items() if membership.ranks.get(each, rank) != rank]
+        # It may still be drawn in a list that it had left, and is now in again.
+        moved = [each for each, rank in ranks.items() if membership.ranks.get(each) != rank]
         membership.ranks = ranks
         if moved:
             self._moved.setdefault(membership, []).extend(moved)
