@@ -130,7 +130,7 @@ class Game:
 
     def finish(self):
         """Come to rest, probe, and shut down. Returns the faults: nothing, if all is well."""
-        with self.cleanup, self.match:
+        with self.cleanup, self._catching(), self.match:
             for stage in (self._come_to_rest, self._probe, self._shut_down):
                 if not self.faults:
                     with self._catching():
@@ -219,7 +219,7 @@ class Game:
 @functools.cache
 def _world_class(rules):
     # A feature's rules come before those of the features that they extend.
-    bases = sorted(rules, key=lambda each: -len(each.__mro__))
+    bases = sorted(rules, key=lambda each: (-len(each.__mro__), -each.precedence))
     return type("Mixed", tuple(bases), {"__module__": __name__})
 
 

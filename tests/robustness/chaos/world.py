@@ -43,6 +43,8 @@ class Notes:
 class Chaos(net.World):
     """A sprite has a `name` that is the same everywhere, one `kind`, and any `traits`."""
 
+    # Rules with a higher number come first, and so may wrap another feature's methods.
+    precedence = 0
     controls = Controls
     probe = net.field("")
 

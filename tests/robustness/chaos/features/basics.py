@@ -77,7 +77,8 @@ class Basics(Feature):
             player.controls.x, player.controls.use = 0, False
 
     def motion(self):
-        return [number for sprite in self.world.listed() for number in sprite.position]
+        # Scaled down, since the Platformer engine bobs a standing sprite by a quarter of a pixel.
+        return [number / 30 for sprite in self.world.listed() for number in sprite.position]
 
     def probe(self):
         self.world.probe = "field"

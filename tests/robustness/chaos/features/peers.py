@@ -12,9 +12,9 @@ class Rules(Chaos):
     scores = net.field({})
 
     def on_join(self, peer):
-        super().on_join(peer)
         self.scores[peer.name] = peer.id
         self.spawn(self.single(f"of-{peer.name}", "owned", ""), owner=peer, position=(100, 100))
+        super().on_join(peer)
 
     def on_leave(self, peer):
         self.notes.lists["left"].append(peer)

@@ -1,0 +1,73 @@
+"""Arcade's Simple and Platformer engines, with walls, floors and a moving platform."""
+
+import arcade
+
+import arcade_netsync as net
+
+from ..feature import PLAYER, Feature, action
+from ..world import Chaos
+from .teleports import ISLAND
+
+# No multiple of a quarter, so the engine bobs a sprite that stands.
+GRAVITY = 1.1
+
+
+class Rules(Chaos):
+    precedence = 1
+
+    def setup(self):
+        self.walls, self.platforms = arcade.SpriteList(), arcade.SpriteList()
+        for ground in (0, ISLAND):
+            self.walls.append(arcade.SpriteSolidColor(9000, 200, 0, ground - 160))
+        self.walls.append(arcade.SpriteSolidColor(10, 40, 150, -40))
+        self.lift = arcade.SpriteSolidColor(120, 10, 60, -25)
+        self.lift.boundary_left, self.lift.boundary_right = -60, 140
+        self.platforms.append(self.lift)
+        net.attach(self.lift, net.Predicted(everyone=True))
+        super().setup()
+
+    def equip(self, sprite):
+        super().equip(sprite)
+        sprite.engine = None
+        # A sprite with a body is moved by that.
+        if sprite.kind not in ("owned", "shared") or "solid" in sprite.traits:
+            return
+        if "jumper" in sprite.traits:
+            sprite.engine = arcade.PhysicsEnginePlatformer(
+                sprite, self.platforms, GRAVITY, walls=self.walls
+            )
+            sprite.engine.enable_multi_jump(2)
+        elif "walker" in sprite.traits:
+            sprite.engine = arcade.PhysicsEngineSimple(sprite, self.walls)
+
+    def walk(self, sprite, controls, dt):
+        if sprite.engine is None:
+            super().walk(sprite, controls, dt)
+        else:
+            sprite.change_x = controls.x * 2
+            sprite.change_y = max(sprite.change_y, -12)
+            sprite.engine.update()
+
+    def trick_leap(self, sprite, controls):
+        if isinstance(sprite.engine, arcade.PhysicsEnginePlatformer) and sprite.engine.can_jump():
+            sprite.engine.jump(9)
+
+
+class Engines(Feature):
+    rules = Rules
+    share = 0.25
+    traits = {"jumper": 0.5, "walker": 0.6}  # noqa: RUF012
+
+    @action(speed=[1, -2, 0])
+    def run_lift(self, speed):
+        self.world.lift.change_x = speed
+
+    @action(in_tick=False, player=PLAYER)
+    def leap(self, player):
+        self.game.actions["press"](player, "leap")
+
+    def calm_down(self):
+        self.world.lift.change_x = 0
+
+    def describe_world(self, world, client):
+        return {"lift's speed": world.lift.change_x}
