@@ -119,6 +119,8 @@ class Entity:
 
         # The server counts ids up. The key names a sprite before its id is known.
         self.id = self.key = 0
+        # A client's count of its own spawns, which gives their order until they have ids.
+        self.foreseen = 0
         # Its place in snapshots, while it is in them.
         self.slot = -1
         # A root was returned by a prefab. Whatever else the prefab attached is its parts.

@@ -1,6 +1,5 @@
 """A World's entities by key, and in the groups that ticks and snapshots go through."""
 
-import math
 from collections.abc import Iterator
 from typing import Generic, TypeVar
 
@@ -8,6 +7,9 @@ from .._game.peer import Peer
 from .entity import Entity
 
 E = TypeVar("E", bound=Entity)
+
+# Above every id: what a client has spawned ahead of the server is younger than all that has one.
+_FORESEEN = 1 << 60
 
 
 class Group(Generic[E]):
@@ -31,7 +33,7 @@ class Group(Generic[E]):
     def oldest_first(self) -> list[E]:
         """In the server's order. The list is never changed, so members may die while it is read."""
         if self._sorted is None:
-            self._sorted = sorted(self._members, key=lambda entity: entity.id or math.inf)
+            self._sorted = sorted(self._members, key=lambda e: e.id or _FORESEEN + e.foreseen)
         return self._sorted
 
     def keep(self, entity: E, belongs: object) -> None:

@@ -12,3 +12,23 @@ def test_a_sprite_that_is_listed_again_before_its_leaving_is_drawn_takes_its_new
     game.do("wait", frames=(2, 3, 3))
     game.do("shelve", sprite="s0", place=99)
     assert game.finish() == []
+
+
+def test_a_predicted_teleport_that_a_handover_takes_back_is_a_jump():
+    game = Game(71, "owners teleports")
+    game.do("spawn_player", name="s0", owner="A")
+    game.do("press", player="A", trick="blink", aim=(51, 77))
+    game.do("wait", frames=(3,))
+    game.do("hand_over", sprite="s0", peer=None)
+    assert game.finish() == []
+
+
+def test_predicted_shots_keep_their_order_when_a_death_is_replayed():
+    game = Game(216, "network peers shots", check_determinism=True)
+    game.do("freeze_server", seconds=0.3)
+    game.do("fire", player="B", aim=(43, 159))
+    game.do("steer", player="B", x=1)
+    game.do("wait", frames=(4, 4, 4, 4))
+    game.do("fire", player="B", aim=(71, 56))
+    game.do("wait", frames=(1,))
+    assert game.finish() == []

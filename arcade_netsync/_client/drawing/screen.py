@@ -101,12 +101,11 @@ class Screen:
                 self._fades.pop(entity, None)
                 continue
             pose = self._unfaded(entity)
-            is_new = entity in self._fade_from
-            if (self._jumps.lies_between if is_new else self._jumps.has_just_jumped)(entity, view):
+            if self._spans_a_jump(entity, pose, view):
                 self._fades.pop(entity, None)
                 poses[entity] = pose
                 continue
-            if is_new:
+            if entity in self._fade_from:
                 self._fades[entity] = Fade(gap(pose, self._fade_from[entity]), _HANDOVER)
             fade = self._fades[entity]
             if not fade.advance(delta_time):
@@ -114,6 +113,14 @@ class Screen:
             poses[entity] = fade.applied_to(pose)
         self._fade_from.clear()
         return poses
+
+    def _spans_a_jump(self, entity: ClientEntity, pose: Pose, view: View) -> bool:
+        if entity not in self._fade_from:
+            return self._jumps.has_just_jumped(entity, view)
+        offset = gap(pose, self._fade_from[entity])
+        return self._jumps.lies_between(entity, view) or self.smoother.is_jump_taken_back(
+            entity, offset
+        )
 
     def _unfaded(self, entity: ClientEntity) -> Pose:
         if entity in self._moved:

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from ..._limits import MAX_PREDICTION
 from ..._replication.jumps import FIRST_MOVE, is_jump
 from ..._simulation.index import Group
 from ..._simulation.poses import Point, Pose, blend, gap
@@ -12,6 +13,8 @@ from ..world.entity import ClientEntity, Poses
 # Seconds over which a correction fades.
 FADE = 0.1
 _STILL = 0.0, 0.0
+# Seconds within which the server has answered any tick that was predicted here.
+_UNANSWERED = MAX_PREDICTION + 0.5
 
 
 @dataclass(slots=True)
@@ -64,6 +67,8 @@ class Smoother:
         self._distance = teleport_distance or math.inf
         self._share = 1.0
         self._before: dict[ClientEntity, _Before] = {}
+        # For each that has jumped, the seconds for which the server may yet disagree.
+        self._jumps: dict[ClientEntity, float] = {}
 
     def simulated_poses(self) -> Poses:
         """Of those that stand elsewhere."""
@@ -78,9 +83,10 @@ class Smoother:
             if track is None:
                 track = self._new_track(entity, pose)
             elif track.teleports != entity.teleports:
-                track = Track(pose, pose, entity.teleports, jumped=True)
+                track = Track(pose, pose, entity.teleports)
+                self._note_jump(entity, track)
             elif pose != track.current or track.last != _STILL:
-                self._note_move(track, pose)
+                self._note_move(entity, track, pose)
             else:
                 track.previous = pose
             self.tracks[entity] = track
@@ -102,7 +108,7 @@ class Smoother:
             explained = (math.hypot(*old.steady) + math.hypot(*track.steady)) * ticks
             far = math.hypot(*offset[:2]) > self._distance + explained and entity.synced
             if old.teleports != track.teleports or far:
-                track.jumped = True
+                self._note_jump(entity, track)
             elif any(offset):
                 remaining = old.fade.seconds * old.fade.left if old.fade else 0.0
                 track.fade = Fade(offset, max(seconds, remaining))
@@ -110,6 +116,8 @@ class Smoother:
     def poses(self, share: float, delta_time: float) -> Poses:
         """`share` is how far the frame is from the tick before the last to the last."""
         self._share, poses = share, {}
+        if self._jumps:
+            self._jumps = {e: left - delta_time for e, left in self._jumps.items() if left > 0}
         for entity, track in self.tracks.items():
             if track.fade or track.previous != track.current or track.is_displaced:
                 if track.fade and not track.fade.advance(delta_time):
@@ -122,15 +130,21 @@ class Smoother:
         track = self.tracks.get(entity)
         return entity.pose if track is None else self._drawn(track)
 
+    def is_jump_taken_back(self, entity: ClientEntity, offset: Pose) -> bool:
+        """Whether a jump that only this client made explains its offset from the server's pose."""
+        return entity in self._jumps and math.hypot(*offset[:2]) > self._distance
+
     def _new_track(self, entity: ClientEntity, pose: Pose) -> Track:
         track = Track(pose, pose, entity.teleports)
         if (before := self._before.get(entity)) is not None:
             # A replay repeats the last move. If that was a jump, it must count as one again.
             track.steady = before.track.steady
             track.last = None if before.track.last is None else track.steady
+        elif entity.teleports:  # Perhaps in this very tick, its first here.
+            self._jumps[entity] = _UNANSWERED
         return track
 
-    def _note_move(self, track: Track, pose: Pose) -> None:
+    def _note_move(self, entity: ClientEntity, track: Track, pose: Pose) -> None:
         move = pose[0] - track.current[0], pose[1] - track.current[1]
         if track.last is None:
             jumped = math.hypot(*move) > FIRST_MOVE * self._distance
@@ -138,9 +152,13 @@ class Smoother:
             jumped = is_jump(move, track.steady, track.last, self._distance)
         track.previous, track.current, track.last = pose if jumped else track.current, pose, move
         if jumped:
-            track.jumped, track.fade = True, None
+            self._note_jump(entity, track)
         else:
             track.steady = move
+
+    def _note_jump(self, entity: ClientEntity, track: Track) -> None:
+        track.jumped, track.fade = True, None
+        self._jumps[entity] = _UNANSWERED
 
     def _drawn(self, track: Track) -> Pose:
         pose = track.current

@@ -5,6 +5,7 @@ LIVE or LEAVING. References lead to it in every state but BUILT, ABSENT and GONE
 """
 
 import contextlib
+import itertools
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -77,6 +78,7 @@ class Lifecycle:
         self._lists = lists
         self._fields = fields
         self._guesses: dict[ClientEntity, _Guess] = {}
+        self._spawns = itertools.count(1)
         # The roots that were each root's arguments, and how many roots each was an argument of.
         self._holds: dict[ClientEntity, list[ClientEntity]] = {}
         self._held_by: Counter[ClientEntity] = Counter()
@@ -165,6 +167,7 @@ class Lifecycle:
     def foresee(self, root: ClientEntity, tick: int) -> None:
         for entity in root.family():
             if entity.life in (BUILT, UNDONE):
+                entity.foreseen = next(self._spawns)
                 self._move(entity, FORESEEN)
                 self._guesses.setdefault(entity, _Guess()).born = tick
 
