@@ -21,6 +21,7 @@ from ._game.controls import Input, axis, choice, held, pointer, pressed, wheel
 from ._game.custom import Component
 from ._game.messages import on_client, on_server
 from ._game.methods import Recipe, effect, prefab
+from ._game.on_change import on_change
 from ._game.past import Hit, Past
 from ._game.peer import Peer
 from ._game.settings import Settings
@@ -80,6 +81,7 @@ __all__ = [
     "effect",
     "field",
     "held",
+    "on_change",
     "on_client",
     "on_server",
     "owner",

@@ -14,7 +14,7 @@ from .._input.pads import BUTTONS, STICKS
 log = logging.getLogger("arcade_netsync")
 
 # What the library's decorators leave on a method.
-_MARKS = "_prefab", "_effect", "_server_message", "_client_message"
+_MARKS = "_prefab", "_effect", "_server_message", "_client_message", "_changes"
 
 # A host has two managers, and a `Match` more.
 _checked_controls: WeakSet[type[Input]] = WeakSet()

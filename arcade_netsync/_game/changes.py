@@ -63,6 +63,13 @@ def is_unchanged(memo: Memo, value: Value) -> bool:
         return False
 
 
+def is_same(memo: Memo, value: Value) -> bool:
+    """As `is_unchanged`, but a NaN is the same as another."""
+    if is_unchanged(memo, value):
+        return True
+    return "nan" in (text := repr(memo)) and text == repr(memo_of(value))
+
+
 def is_constant(value: Value) -> bool:
     """Whether it can only be replaced, and never changed in place."""
     if type(value) in SCALARS or isinstance(value, enum.Enum | np.generic | frozenset):

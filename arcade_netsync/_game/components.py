@@ -1,7 +1,9 @@
 """The components that `attach` takes. They only describe; the simulation does the work."""
 
+import contextlib
 import dataclasses
 import enum
+import inspect
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -14,6 +16,8 @@ from .peer import Peer
 from .values import copy_of
 
 T = TypeVar("T")
+# Takes a sprite, or the World for one of its own fields, and a peer.
+Rule = Callable[[GameSprite, Peer], object]
 
 
 def _require_positive(name: str, value: object) -> None:
@@ -29,6 +33,8 @@ class Field:
     owner_only: bool = False
     precision: float | None = None
     interpolate: bool = False
+    # In a layout, which sprites with different rules share, it is only True.
+    visible: Rule | bool | None = None
 
 
 def field(
@@ -37,6 +43,7 @@ def field(
     owner_only: bool = False,
     precision: float | None = None,
     interpolate: bool = False,
+    visible: Rule | None = None,
 ) -> T:
     """A server-owned value with options, for `ServerAuthoritative` or a `World` class attribute.
 
@@ -45,10 +52,31 @@ def field(
         owner_only: Send it to the sprite's owner and nobody else.
         precision: Send a number in steps of this size, which saves bytes.
         interpolate: On an `Interpolated` sprite, glide between values instead of jumping.
+        visible: A client has the value while `visible(sprite, peer)` is true, and otherwise
+            `initial`. That goes for the owner too. It runs on the server, at each snapshot. For a
+            World's field, `sprite` is the World.
     """
+    if visible is not None:
+        _check_rule(visible, owner_only)
     if precision is not None:
         _require_positive("A field's precision", precision)
-    return cast(T, Field(initial, owner_only, precision, interpolate))
+    return cast(T, Field(initial, owner_only, precision, interpolate, visible))
+
+
+def _check_rule(rule: Rule, owner_only: bool) -> None:
+    try:
+        with contextlib.suppress(ValueError):  # Some built-in functions have no signature.
+            inspect.signature(rule).bind("sprite", "peer")
+    except TypeError:
+        raise UsageError(
+            "A field's `visible` is a function of a sprite and a peer, such as "
+            f"`lambda card, peer: card.face_up`, not {rule!r}."
+        ) from None
+    if owner_only:
+        raise UsageError(
+            "A field takes owner_only or visible, not both. Ask for the owner in the rule: "
+            "`visible=lambda card, peer: card.face_up or net.owner(card) is peer`."
+        )
 
 
 def write_attribute(target: object, name: str, value: Value) -> None:
@@ -153,8 +181,14 @@ class ServerAuthoritative(BuiltIn):
         return component
 
     def _traits(self) -> dict[str, Value]:
-        options = (dataclasses.replace(each, initial=None) for each in self._fields.values())
+        options = (
+            dataclasses.replace(each, initial=None, visible=each.visible is not None)
+            for each in self._fields.values()
+        )
         return {"fields": tuple(zip(self._fields, options, strict=True))}
+
+    def _rule_of(self, name: str) -> Rule:
+        return cast(Rule, self._fields[name].visible)
 
     def _prepare(self, sprite: GameSprite) -> None:
         for name, each in self._fields.items():
@@ -190,7 +224,7 @@ class Interest(BuiltIn):
         self,
         *,
         distance: float | None = None,
-        rule: Callable[[GameSprite, Peer], object] | None = None,
+        rule: Rule | None = None,
         priority: float = 1.0,
     ) -> None:
         if distance is not None:

@@ -1,11 +1,13 @@
-"""All that reads a game's bytecode or source. It serves two warnings, and nothing else rests on it.
+"""All that reads a game's bytecode or source. It serves three warnings, and nothing else.
 
-Neither can be had from what happens at run time with no false alarm. A recipe that is dropped
-may be one that the game chose among, and a method that has not been called yet may still be.
+None can be had from what happens at run time with no false alarm. A recipe that is dropped may be
+one that the game chose among, a method that has not been called yet may still be, and a field
+that no sprite has may come with the last boss.
 """
 
 import ast
 import dis
+import enum
 import inspect
 import sys
 import sysconfig
@@ -17,6 +19,15 @@ from types import FrameType
 _DISCARD = dis.opmap["POP_TOP"]
 # With one of these, a game may call a method whose name is nowhere in the code that has loaded.
 _INDIRECT = {"push_handlers", "set_handlers", "getattr", "import_module", "import"}
+
+
+class Evidence(enum.IntEnum):
+    """How sure the source makes it that a sprite will have some field."""
+
+    NONE = enum.auto()
+    # The name is a string or a keyword somewhere, so the game may pass it on.
+    POSSIBLE = enum.auto()
+    DECLARED = enum.auto()
 
 
 def discards_result_of(frame: FrameType, code_id: int, call_offset: int) -> bool:
@@ -36,6 +47,35 @@ def never_called(world_class: type, methods: set[str]) -> set[str]:
         return set()
     used = {name for tree in trees for name in _names_used(tree)}
     return methods - used if used.isdisjoint(_INDIRECT) else set()
+
+
+def evidence_of_field(world_class: type, name: str) -> Evidence:
+    try:
+        sources = (file.read_bytes() for file in _game_files(world_class))
+        trees = [ast.parse(each) for each in sources if name.removesuffix("()").encode() in each]
+    except (OSError, SyntaxError, TypeError, ValueError):
+        return Evidence.POSSIBLE
+    return max((_evidence_in(tree, name) for tree in trees), default=Evidence.NONE)
+
+
+def _evidence_in(tree: ast.AST, name: str) -> Evidence:
+    found, waiting = Evidence.NONE, [(tree, Evidence.POSSIBLE)]
+    while waiting:
+        node, weight = waiting.pop()
+        match node:
+            case ast.Compare():
+                continue
+            case ast.Call(func=ast.Attribute(attr=called) | ast.Name(id=called)):
+                if called == "on_change":
+                    continue
+                declares = called in ("ServerAuthoritative", "Predicted")
+                weight = Evidence.DECLARED if declares else weight
+            case ast.keyword(arg=text) | ast.Constant(value=text) if text == name:
+                found = max(found, weight)
+            case ast.ClassDef(name=text) if name == f"{text}()":  # What a component saves.
+                found = Evidence.DECLARED
+        waiting += ((child, weight) for child in ast.iter_child_nodes(node))
+    return found
 
 
 def _game_files(world_class: type) -> set[Path]:

@@ -13,6 +13,7 @@ from .components import Field
 from .controls import ControlCodec, Input
 from .messages import MessageType
 from .methods import Method
+from .on_change import change_handlers
 from .world import World
 
 
@@ -55,6 +56,8 @@ class Rules:
         self.sources = {build: self.prefabs.index(each) + 1 for build, each in sources.items()}
         self.effect_of = _by_function(world_class, list(self.effects.values()), "_effect")
         self.messages = _message_types(world_class, marks, inherit)
+        # The methods that hear of each field's changes. Peers need not agree on them.
+        self.change_handlers = change_handlers(world_class, list(marks))
         self.topics = {
             "engine version": engine_versions(),
             "controls": [f"{name} ({each.kind})" for name, each in controls._declared.items()],
@@ -83,9 +86,11 @@ def _by_function(world_class: type, methods: list[Method], mark: str) -> dict[ob
 
 
 def describe_field(name: str, field: Field) -> str:
-    options = ["owner_only"] * field.owner_only + [f"precision={field.precision}"] * bool(
-        field.precision
-    )
+    options = [
+        *["owner_only"] * field.owner_only,
+        *["visible"] * bool(field.visible),
+        *[f"precision={field.precision}"] * bool(field.precision),
+    ]
     return f"{name} ({', '.join(options)})" if options else name
 
 

@@ -24,6 +24,8 @@ LIST, TUPLE, DICT, SET, NAMED_TUPLE, ENUM, SPRITE, PEER = range(8)
 FROZEN_SET, DATACLASS, NUMPY, SUBCLASS, DEFAULT_DICT = range(8, 13)
 # Not a value, but the version of a large one that travels by itself.
 LARGE = 13
+# The whole raw form of a field that its rule keeps from a client.
+WITHHELD = [14]
 
 SCALARS = frozenset([NoneType, bool, int, float, str, bytes])
 SENDABLE = (

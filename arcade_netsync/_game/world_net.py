@@ -63,9 +63,11 @@ class WorldNet:
 
     @property
     def random(self) -> random.Random:
-        """Random numbers that come out the same on the server, on the owner and in a replay.
+        """The game's dice. Fetch them anew each time.
 
-        Use it in step functions and prefabs, and fetch it anew each time.
+        In prefabs, step functions and collision handlers they come out the same on the server, on
+        clients and in a replay. In `setup` they are also the same in every match. Anywhere else on
+        the server, as in `on_tick`, a timer or a message's handler, no client can work them out.
         """
         return self._simulation.dice()
 

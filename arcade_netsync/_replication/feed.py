@@ -14,11 +14,11 @@ from .._game.peer import Peer
 from .._wire.columns import Integers
 from .._wire.snapshots import Record, death_record
 from .baselines import Baselines
+from .clearance import Clearance
 from .composer import Draft
 from .interest import Visibility
 from .records import ARRIVING, LEAVING, Records
 from .rings import Flags, widened
-from .rows import Row
 from .server_entity import ServerEntity
 from .stand_ins import describe_arguments
 from .table import Table
@@ -38,6 +38,7 @@ class Feed:
         self._visibility = visibility
         # The client's players. Its session keeps the list up to date.
         self.peers = peers
+        self.clearance = Clearance(table, peers, sees_all=visibility is None)
         self._version = -1
         self._first = -1
         self._loaded = False
@@ -174,24 +175,13 @@ class Feed:
             self._version = table.version
             np.maximum(self._announced, table.renewed * wanted, out=self._announced)
 
-    def is_owner(self, entity: ServerEntity) -> bool:
-        """Whether it may have the entity's owner-only fields."""
-        return self._visibility is None or entity.owner in self.peers
-
-    def _private_rows(self) -> list[Row]:
-        """Those whose owner-only fields this client gets."""
-        by_owner = self._table.private_rows
-        if self._visibility is None:
-            return [row for row in self._table.rows if row and row.entity.layout.private]
-        return [row for peer in self.peers for row in by_owner.get(peer.id, ())] if by_owner else []
-
     def _last_changes(self) -> tuple[Integers, Integers]:
-        """The table's `edited` and `touched`, with this client's owner-only fields."""
+        """The table's `edited` and `touched`, with this client's secrets."""
         edited, touched = self._table.edited, self._table.touched
-        if rows := self._private_rows():
+        if secrets := list(self.clearance.last_changes()):
             edited = edited.copy()
-            for row in rows:
-                edited[row.slot] = max(edited.item(row.slot), row.private_changed)
+            for row, changed in secrets:
+                edited[row.slot] = max(edited.item(row.slot), changed)
             touched = np.maximum(touched, edited)
         return edited, touched
 
@@ -210,9 +200,9 @@ class Feed:
         """Whether another client with the same baselines would get the same bytes."""
         if self._visibility is None or self._visibility.restricted:
             return False
-        for row in self._private_rows():
+        for row, changed in self.clearance.last_changes():
             acked, _ = self._baselines.of(row.slot)
-            if row.private_changed > acked or self._announced[row.slot] > acked:
+            if changed > acked or self._announced[row.slot] > acked:
                 return False
         return True
 
@@ -236,10 +226,10 @@ class Feed:
     def _personalise(
         self, slots: list[int], bases: list[int], records: list[Record], usual: Records
     ) -> None:
-        """Owners get more fields, and a prefab's arguments are described as far as one may know."""
+        """Secrets are added, and a prefab's arguments are described as far as one may know."""
         table = self._table
         unusual = table.with_needs.intersection(slots) if table.with_needs else set()
-        unusual.update(row.slot for row in self._private_rows())
+        unusual.update(row.slot for row, _ in self.clearance.last_changes())
         for slot in unusual:
             place, row = bisect_left(slots, slot), table.rows[slot]
             if row is None or slots[place : place + 1] != [slot] or bases[place] == LEAVING:
@@ -247,8 +237,7 @@ class Feed:
             entity, stand_ins = row.entity, None
             if bases[place] == ARRIVING and entity.needs:
                 stand_ins = describe_arguments(entity, self._may_know)
-            for_owner = bool(entity.layout.private) and self.is_owner(entity)
-            records[place] = usual.of_row(row, bases[place], for_owner, stand_ins)
+            records[place] = usual.of_row(row, bases[place], self.clearance, stand_ins)
         if table.dead_rows:
             self._add_last_values(slots, records)
 
@@ -260,7 +249,10 @@ class Feed:
             if row is None or self.left.item(slot) != row.died:  # It had left view by then.
                 continue
             acked, _ = self._baselines.of(slot)
-            if values := row.changed_since(acked, self.is_owner(row.entity)):
+            values = self.clearance.changed_since(row, acked)
+            if values and not (
+                self._visibility and self._visibility.died_unseen(row.entity, self.peers)
+            ):
                 records[place] = death_record(slot, row.entity.id, values)
 
     def _may_know(self, entity: ServerEntity) -> bool:

@@ -1,16 +1,17 @@
 """Which sprites each peer may know about."""
 
+import contextlib
 import math
-from collections.abc import Callable
+from collections.abc import Iterable
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from .._game.components import Interest
+from .._game.components import Interest, Rule
 from .._game.peer import Peer
 from .._simulation.index import EntityIndex
 from .._simulation.poses import Point
-from .._types import GameSprite, Sprite
+from .._types import Sprite
 from .._wire.columns import Integers
 from .rings import Flags, Floats, widened
 from .server_entity import ServerEntity
@@ -21,7 +22,10 @@ LEAVE_FACTOR = 1.15
 
 
 class Visibility:
-    """Applies each sprite's `Interest`, for all slots at once."""
+    """Applies each sprite's `Interest`, for all slots at once.
+
+    A sprite is also hidden with its root and with what carries it, but never from its predictor.
+    """
 
     def __init__(self, table: Table, index: EntityIndex[ServerEntity]) -> None:
         # Whether any sprite has ever been hidden from anyone.
@@ -35,10 +39,15 @@ class Visibility:
         # For each slot, that of the root that can hide it, or -1; and its predictor's id.
         self._roots: Integers = np.zeros(0, np.int64)
         self._predictors: Integers = np.zeros(0, np.int64)
-        self._rules: dict[int, tuple[Callable[[GameSprite, Peer], object], Sprite]] = {}
+        self._rules: dict[int, tuple[Rule, Sprite]] = {}
         self._xs, self._ys = np.zeros((2, 0))
         self._filled = self._unlimited = self._ruled
         self._parts = self._roots
+        # By slot, the sprites that ride on it: those that it carries, and a carried root's parts.
+        self._riders: dict[int, list[ServerEntity]] = {}
+        self._carriers = self._roots
+        # For a dead sprite, whether each peer could see it as it died.
+        self._at_death: WeakKeyDictionary[ServerEntity, dict[Peer, bool]] = WeakKeyDictionary()
         self._viewpoints: WeakKeyDictionary[Peer, list[Point]] = WeakKeyDictionary()
 
     def refresh(self, changed: list[int]) -> None:
@@ -53,6 +62,7 @@ class Visibility:
             self._filled = table.ids != 0
             self._unlimited = self._near == np.inf
             self._parts = (self._roots >= 0).nonzero()[0]
+            self._find_riders()
 
     def visible(self, peers: list[Peer], shown: Flags) -> Flags:
         """For the players of one client."""
@@ -63,26 +73,81 @@ class Visibility:
         seen &= self._filled
         return seen
 
+    def can_hide(self, entity: ServerEntity) -> bool:
+        if entity.mount is None and (entity.root is None or entity.root.mount is None):
+            return bool(entity.interests)
+        return any(each.interests for each in self._with_holders(entity))
+
     def would_see(self, entity: ServerEntity, peers: list[Peer]) -> bool:
-        """For a sprite that no snapshot holds."""
-        if entity.predictor in peers:
-            return True
-        distance = min((each._distance or math.inf for each in entity.interests), default=math.inf)
-        for peer in peers:
-            gaps = (math.dist(eye, entity.sprite.position) for eye in self._eyes_of(peer))
-            if min(gaps, default=math.inf) <= distance and self.rules_allow(entity, [peer]):
-                return True
-        return False
+        """At this moment, which may be between two snapshots."""
+        known = {} if entity.present else self._at_death.get(entity, {})
+        return any(known[p] if p in known else self._is_in_sight(entity, p) for p in peers)
+
+    def still_sees(self, entity: ServerEntity, peers: list[Peer]) -> bool:
+        """For a sprite that these players had in the last snapshot."""
+        if self.restricted:
+            # The game may be halfway through a join or a leave. The last answer then stands.
+            with contextlib.suppress(Exception):
+                return self.would_see(entity, peers)
+        return True
+
+    def note_death(self, entity: ServerEntity, peers: Iterable[Peer]) -> None:
+        """It is about to leave the match."""
+        if self.can_hide(entity):
+            self._at_death[entity] = known = {}
+            for peer in peers:
+                with contextlib.suppress(Exception):
+                    known[peer] = self._is_in_sight(entity, peer)
+
+    def died_unseen(self, entity: ServerEntity, peers: list[Peer]) -> bool:
+        known = self._at_death.get(entity, {})
+        return not any(known.get(peer, True) for peer in peers)
 
     def rules_allow(self, entity: ServerEntity, peers: list[Peer]) -> bool:
-        interests = [
-            (each.component(Interest), each.sprite) for each in (entity, entity.root) if each
-        ]
-        rules = [(each._rule, sprite) for each, sprite in interests if each and each._rule]
         return any(
-            entity.predictor is peer or all(rule(sprite, peer) for rule, sprite in rules)
+            all(_rule_allows(each, peer) for each in self._with_holders(entity, peer))
             for peer in peers
         )
+
+    def _with_holders(self, entity: ServerEntity, peer: Peer | None = None) -> list[ServerEntity]:
+        """It, its root, its carrier, theirs and so on, short of any that the peer predicts."""
+        found: dict[ServerEntity, None] = {}
+        waiting: list[ServerEntity | None] = [entity]
+        while waiting:
+            each = waiting.pop()
+            if each and each not in found and (peer is None or each.predictor is not peer):
+                found[each] = None
+                waiting += each.root, self._carrier_of(each)
+        return list(found)
+
+    def _carrier_of(self, entity: ServerEntity) -> ServerEntity | None:
+        return self._index.by_key.get(entity.mount.parent) if entity.mount else None
+
+    def _is_in_sight(self, entity: ServerEntity, peer: Peer) -> bool:
+        margin = LEAVE_FACTOR if entity.slot >= 0 else 1
+        for each in self._with_holders(entity, peer):
+            if (interest := each.component(Interest)) and interest._distance:
+                gaps = (math.dist(eye, each.sprite.position) for eye in self._eyes_of(peer))
+                if min(gaps, default=math.inf) > interest._distance * margin:
+                    return False
+        return self.rules_allow(entity, [peer])
+
+    def _find_riders(self) -> None:
+        self._riders = {}
+        for entity in self._index.carried:
+            if (carrier := self._carrier_of(entity)) is not None:
+                self._riders.setdefault(carrier.slot, []).append(entity)
+                if parts := [each for each in entity.parts if each.present]:
+                    self._riders.setdefault(entity.slot, []).extend(parts)
+        self._carriers = np.fromiter(self._riders, np.int64)
+
+    def _hide_riders(self, seen: Flags, peer: Peer) -> None:
+        hidden = self._carriers[~seen[self._carriers]].tolist()
+        while hidden:
+            for rider in self._riders.get(hidden.pop(), ()):
+                if seen[rider.slot] and all(e.predictor is not peer for e in rider.family()):
+                    seen[rider.slot] = False
+                    hidden.append(rider.slot)
 
     def _visible_to(self, peer: Peer, reach: Floats) -> Flags:
         seen = self._unlimited.copy()
@@ -102,6 +167,8 @@ class Visibility:
             roots = self._roots[self._parts]
             seen[roots[own[self._parts]]] = True  # A part cannot be built without its root.
             seen[self._parts] &= seen[roots]
+        if self._riders:
+            self._hide_riders(seen, peer)
         return seen
 
     def _eyes_of(self, peer: Peer) -> list[Point]:
@@ -133,3 +200,8 @@ class Visibility:
         self._ruled = widened(self._ruled, capacity)
         self._roots = widened(self._roots, capacity, -1)
         self._predictors = widened(self._predictors, capacity)
+
+
+def _rule_allows(entity: ServerEntity, peer: Peer) -> bool:
+    interest = entity.component(Interest)
+    return not (interest and interest._rule) or bool(interest._rule(entity.sprite, peer))

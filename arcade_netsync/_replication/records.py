@@ -5,6 +5,7 @@ from .._types import Raw
 from .._wire.columns import Integers
 from .._wire.packing import pack
 from .._wire.snapshots import NO_RECORD, REMOVALS, SPAWNS, Record, edit_record
+from .clearance import Clearance
 from .rows import Row
 from .table import Table
 
@@ -19,7 +20,7 @@ def keys_for(slots: Integers, baselines: Integers) -> list[int]:
 
 
 class Records(dict[int, Record]):
-    """By `keys_for`: what any client but the owner is sent, if it needs no stand-ins."""
+    """By `keys_for`: what a client is sent if it gets no secrets and needs no stand-ins."""
 
     def __init__(self, table: Table) -> None:
         self._table = table
@@ -39,11 +40,15 @@ class Records(dict[int, Record]):
         self,
         row: Row,
         since: int,
-        for_owner: bool = False,
+        clearance: Clearance | None = None,
         stand_ins: list[Raw] | None = None,
     ) -> Record:
+        secret = row.entity.layout.secret
         if since == ARRIVING:
-            before_pose, after_pose = row.describe(for_owner, stand_ins)
+            hidden = clearance.hidden_fields(row) if clearance else secret
+            before_pose, after_pose = row.describe(hidden, stand_ins)
             return SPAWNS, before_pose + pack(self._poses[row.slot].tolist()) + after_pose, 1
-        values = row.changed_since(since, for_owner)
+        values = (
+            clearance.changed_since(row, since) if clearance else row.changed_since(since, secret)
+        )
         return edit_record(row.slot, values) if values else NO_RECORD

@@ -59,8 +59,8 @@ class SentField:
         self.place = -1
 
     @property
-    def is_private(self) -> bool:
-        return self.number in self.row.entity.layout.private
+    def is_secret(self) -> bool:
+        return self.number in self.row.entity.layout.secret
 
     def update(self, value: Value, index: int, values: Values) -> bool:
         """Whether it has changed for clients."""
@@ -141,12 +141,11 @@ class Row:
         self.private_changed = 0
         # The snapshot in which its sprite died.
         self.died = 0
-        # The packed parts of its spawn record before and after the pose, by whether for its owner.
-        self.described: dict[bool, tuple[bytes, bytes]] = {}
+        # The packed parts of its spawn record before and after the pose, by the fields left out.
+        self.described: dict[frozenset[int], tuple[bytes, bytes]] = {}
 
-    def changed_since(self, since: int, for_owner: bool) -> list[tuple[int, bytes]]:
+    def changed_since(self, since: int, hidden: frozenset[int]) -> list[tuple[int, bytes]]:
         """The number and packed value of each field that has changed after that snapshot."""
-        hidden = () if for_owner else self.entity.layout.private
         return [
             (number, field.packed)
             for number, field in self.fields.items()
@@ -167,8 +166,8 @@ class Row:
         if sum(len(field.packed) for field in self.fields.values()) > MAX_VALUE_BYTES:
             self.fields = {}
 
-    def describe(self, for_owner: bool, stand_ins: list[Raw] | None) -> tuple[bytes, bytes]:
-        if stand_ins or for_owner not in self.described:
+    def describe(self, hidden: frozenset[int], stand_ins: list[Raw] | None) -> tuple[bytes, bytes]:
+        if stand_ins or hidden not in self.described:
             entity = self.entity
             origin: Raw = entity.root.id if entity.root else entity.origin
             if stand_ins:
@@ -176,14 +175,14 @@ class Row:
             key = entity.key if entity.key != entity.id else 0
             names = entity.slot, entity.id, entity.source, origin
             head = *names, self.owner, self.predictor, key, entity.layout.checksum
-            values = self.changed_since(-1, for_owner)
+            values = self.changed_since(-1, hidden)
             flat = [item for number, value in values for item in (pack(number), value)]
             before_pose = array_header(len(Spawn._fields)) + b"".join(map(pack, head))
             halves = before_pose, pack_list(flat)
             if stand_ins:
                 return halves
-            self.described[for_owner] = halves
-        return self.described[for_owner]
+            self.described[hidden] = halves
+        return self.described[hidden]
 
     def check_size(self) -> None:
         if sum(len(field.packed) for field in self.fields.values()) > MAX_VALUE_BYTES:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
-from .._game.components import Interest
+from .._game.components import Interest, ServerAuthoritative
 from .._game.peer import Peer
 from .._simulation.entity import Entity, EntityHost
 from .._simulation.poses import Point, Pose
@@ -51,3 +51,14 @@ class ServerEntity(Entity):
         """Its own, and its root's, where they can hide it."""
         found = (each.component(Interest) for each in (self, self.root) if each is not None)
         return [each for each in found if each is not None and (each._distance or each._rule)]
+
+    def allowed_fields(self, peers: list[Peer]) -> frozenset[int]:
+        """Those with a rule that is true for any of one client's players."""
+        component, names = self.component(ServerAuthoritative), self.layout.names
+        subject = self.sprite if self.has_sprite else self.holder
+        return frozenset(
+            number
+            for number in self.layout.ruled
+            for peer in peers
+            if component and component._rule_of(names[number])(subject, peer)
+        )

@@ -63,7 +63,7 @@ def _makers(root: ServerEntity) -> list[ServerEntity]:
 
 
 def _may_be_missing(root: ServerEntity) -> bool:
-    return root.id != WORLD_ID and (not root.present or bool(root.interests))
+    return root.id != WORLD_ID and bool(not root.present or root.interests or root.mount)
 
 
 def _needs_of(root: ServerEntity) -> Iterator[tuple[Need | Peer, int]]:

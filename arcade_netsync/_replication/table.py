@@ -61,12 +61,14 @@ class Table:
         self.rows: list[Row | None] = []
         self.ids = np.zeros(0, np.int64)
         # The last snapshot at which a slot's pose, fields or either changed, or it was announced.
-        # Owner-only fields do not count: each `Row` knows when those changed.
+        # Secret fields do not count: each client's `Clearance` knows when its own changed.
         self.moved, self.edited, self.touched, self.renewed = (self.ids.copy() for _ in range(4))
         self.priorities: Floats = np.zeros(0)
         self.positions: Floats = np.zeros((0, 2))
         # The rows with owner-only fields, by their owner's id.
         self.private_rows: dict[int, dict[Row, None]] = {}
+        # The living rows with a field that has a rule.
+        self.ruled_rows: dict[Row, None] = {}
         # By slot, the rows with fields whose sprites have died lately, oldest first.
         self.dead_rows: dict[int, Row] = {}
         # The slots whose prefab had sprites or peers among its arguments.
@@ -179,10 +181,10 @@ class Table:
                     self.large[field] = None
                 elif self.large:
                     self.large.pop(field, None)
-                if field.is_private:
-                    field.row.private_changed = self.index
-                else:
+                if not field.is_secret:
                     edited.append(field.row.entity.slot)
+                elif field.number in field.row.entity.layout.private:
+                    field.row.private_changed = self.index
                 self._changes.fields.append(field)
         for row in rows:
             row.described = {}
@@ -241,6 +243,8 @@ class Table:
         self._sprites[slot] = entity.sprite
         self._turning[slot] = entity.sprite if entity.turns else _NOBODY
         self.jumps.restart(slot)
+        if entity.layout.ruled:
+            self.ruled_rows[row] = None
         if entity.needs:
             self.with_needs.add(slot)
         self._teleported[slot] = self._teleports[slot] = 0
@@ -264,6 +268,7 @@ class Table:
         self.rows[slot], self.ids[slot], entity.slot = None, 0, -1
         self._died[slot] = not entity.retired
         self.with_needs.discard(slot)
+        self.ruled_rows.pop(row, None)
         self._sprites[slot] = self._turning[slot] = _NOBODY
         # Clients go on drawing the dead sprite for a moment, from this slot.
         self._resting.append((self.index + self.ring.length // 2, slot))

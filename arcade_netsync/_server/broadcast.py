@@ -18,6 +18,7 @@ from .verdicts import ExactState, PieceCache
 _ALONE_PER_TICK = 24
 # Snapshots for which that goes on, since each change of it reaches the clients as jitter.
 _SPREAD_FOR = 200
+_NO_STATES = Saved({}, {})
 
 
 class Broadcast:
@@ -35,7 +36,9 @@ class Broadcast:
         # What every client predicts, and what each client predicts as its own.
         self._shared: list[ServerEntity] = []
         self._own: dict[Session, list[ServerEntity]] = {}
-        self._shared_saved = self._own_saved = Saved({}, {})
+        self._shared_saved = self._own_saved = _NO_STATES
+        # For a client that a rule allows a field of what it predicts: its own states of those.
+        self._granted_saved: dict[Session, Saved] = {}
         self._for_all = ExactState({}, {}, 0, 0)
         self._pieces, self._records = PieceCache(), Records(simulation.table)
 
@@ -51,11 +54,15 @@ class Broadcast:
         if self._version != simulation.index.predicted.version:
             self._version = simulation.index.predicted.version
             self._sort_predicted()
-        self._shared_saved = state.save(simulation, self._shared, lambda entity: False)
+        self._shared_saved = state.save(simulation, self._shared, lambda each: each.layout.secret)
         self._for_all = ExactState.of_shared(*self._shared_saved)
         self._pieces, self._records = PieceCache(), Records(simulation.table)
         own = [e for entities in self._own.values() for e in entities if not _is_alike_for_all(e)]
-        self._own_saved = state.save(simulation, own, lambda entity: entity.owner is not None)
+        self._own_saved = state.save(simulation, own, _hidden_from_owner)
+        self._granted_saved = {}
+        for session in self.waiting:
+            session.feed.clearance.review()
+            self._save_granted(session)
 
     def send(self, now: float) -> list[Session]:
         """Serve the clients whose turn it is, and return them."""
@@ -83,6 +90,18 @@ class Broadcast:
             self._dispatcher.send_large_values()
         return served
 
+    def _save_granted(self, session: Session) -> None:
+        clearance, predicted = session.feed.clearance, self._simulation.index.predicted
+        hidden = {
+            row.entity: clearance.hidden_fields(row)
+            for row in clearance.granted_rows()
+            if row.entity in predicted
+            and (row.entity.traits.everyone or row.entity.predictor in session.peers)
+        }
+        if hidden:
+            saved = state.save(self._simulation, list(hidden), hidden.__getitem__)
+            self._granted_saved[session] = saved
+
     def _sort_predicted(self) -> None:
         predicted = self._simulation.index.predicted.oldest_first()
         self._shared = [entity for entity in predicted if entity.traits.everyone]
@@ -109,16 +128,18 @@ class Broadcast:
 
     def _state_for(self, session: Session) -> ExactState:
         """All that the client predicts."""
-        shared, personal = self._shared_saved, self._own_saved
+        shared, granted = self._shared_saved, self._granted_saved.get(session, _NO_STATES)
         entities, seen = self._own.get(session, ()), self._for_all
         if seen.shared and self._simulation.visibility.restricted:
             sees = session.feed.sees
             keys = [e.key for e in self._shared if sees(e.slot, e.id) or e in entities]
             seen = ExactState.of_shared({k: shared.states[k] for k in keys}, shared.checksums)
-        if not entities:
+        if not (entities or granted.states):
             return seen
         own, checksum, size = {}, seen.checksum, seen.size
-        for key in [entity.key for entity in entities]:
+        keys = [*(entity.key for entity in entities), *filter(seen.state_of, granted.states)]
+        for key in dict.fromkeys(keys):
+            personal = granted if key in granted.states else self._own_saved
             if key in personal.states:
                 own[key] = personal.states[key]
                 checksum += personal.checksums[key] - shared.checksums.get(key, 0)
@@ -126,6 +147,10 @@ class Broadcast:
             elif key in shared.states:
                 own[key] = shared.states[key]
         return ExactState(seen.shared, own, checksum & 0xFFFFFFFF, size)
+
+
+def _hidden_from_owner(entity: ServerEntity) -> frozenset[int]:
+    return entity.layout.secret if entity.owner is None else entity.layout.ruled
 
 
 def _is_alike_for_all(entity: ServerEntity) -> bool:

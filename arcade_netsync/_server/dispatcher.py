@@ -72,7 +72,7 @@ class Dispatcher:
             self._tap(MESSAGES, data)
 
     def event(self, data: bytes, entity: ServerEntity | None) -> None:
-        if entity is not None and entity.interests:
+        if entity is not None and self._visibility.can_hide(entity):
             self._held.append(_HeldEvent(data, entity, self._watchers(entity)))
         else:
             for session in self.sessions:
@@ -86,7 +86,9 @@ class Dispatcher:
     def send_events(self, session: Session) -> None:
         """Comes once its feed has looked at the snapshot, which the events must follow anyway."""
         for data, entity, watchers in self._due:
-            if session in watchers or session.feed.sees(entity.slot, entity.id):
+            # The feed of a client that is cut off has not looked.
+            sees = session.connected and session.feed.sees(entity.slot, entity.id)
+            if sees or session in watchers:
                 session.post(EVENTS, data)
 
     def send_large_values(self) -> None:
@@ -101,13 +103,17 @@ class Dispatcher:
                         session.post(VALUES, data)
 
     def _watchers(self, entity: ServerEntity) -> set[Session]:
-        in_snapshots = entity.slot >= 0
+        """Those who see it at this very moment."""
+        visibility = self._visibility
+        if entity.slot < 0:
+            return {each for each in self.sessions if visibility.would_see(entity, each.peers)}
         return {
-            session
-            for session in self.sessions
-            if entity.predictor in session.peers
-            or session.feed.sees(entity.slot, entity.id)
-            or (not in_snapshots and self._visibility.would_see(entity, session.peers))
+            each
+            for each in self.sessions
+            if entity.predictor in each.peers
+            or (
+                each.feed.sees(entity.slot, entity.id) and visibility.still_sees(entity, each.peers)
+            )
         }
 
 
@@ -117,9 +123,9 @@ def large_value_notices(table: Table, feed: Feed, sent: dict[tuple[int, int], in
     for field in table.large:
         entity, large = field.row.entity, field.large
         assert large is not None
-        if not feed.sees(entity.slot, entity.id) or (
-            field.is_private and not feed.is_owner(entity)
-        ):
+        if not feed.sees(entity.slot, entity.id):
+            continue
+        if field.is_secret and field.number in feed.clearance.hidden_fields(field.row):
             continue
         name = entity.id, field.number
         forgotten.discard(name)

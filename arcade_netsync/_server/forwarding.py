@@ -75,7 +75,7 @@ class Forwarder:
         due = self._with_news.union(busy if tick != self._sent_at else ())
         self._with_news, self._sent_at = set(), tick
         for session in self._simulation.dispatcher.sessions if busy else ():
-            seen = [peer for peer, rival in busy.items() if _predicts(session, peer, rival)]
+            seen = [peer for peer, rival in busy.items() if self._predicts(session, peer, rival)]
             if not due.isdisjoint(seen) and _can_afford(session, now):
                 changes = [change for peer in seen for change in busy[peer].recent]
                 payload = encode_changes(tick, changes[: self._most])
@@ -84,6 +84,12 @@ class Forwarder:
         for rival in busy.values():
             rival.recent = {c: sent for c, sent in rival.recent.items() if tick - sent < _COPIES}
         return served
+
+    def _predicts(self, session: Session, peer: Peer, rival: _Rival) -> bool:
+        sees, still_sees = session.feed.sees, self._simulation.visibility.still_sees
+        return peer not in session.peers and any(
+            sees(each.slot, each.id) and still_sees(each, session.peers) for each in rival.sprites
+        )
 
     def _find_rivals(self) -> None:
         stepped, known = self._simulation.index.stepped, self._rivals
@@ -124,11 +130,6 @@ class Forwarder:
         rival.told[change.tick] = change.record
         rival.last_told = max(rival.last_told, change.tick)
         self._with_news.add(peer)
-
-
-def _predicts(session: Session, peer: Peer, rival: _Rival) -> bool:
-    sees = session.feed.sees
-    return peer not in session.peers and any(sees(each.slot, each.id) for each in rival.sprites)
 
 
 def _can_afford(session: Session, now: float) -> bool:

@@ -165,7 +165,7 @@ class ServerLifecycle:
         entity, values = entity_or_none(argument), list[Value]()
         for number, value in enumerate(entity.layout.read(entity.holder)):
             raw = self._simulation.values.to_wire(value)
-            if number not in entity.layout.private and len(pack(raw)) <= LARGE_VALUE_BYTES:
+            if number not in entity.layout.secret and len(pack(raw)) <= LARGE_VALUE_BYTES:
                 values += number, raw
         x, y, angle = map(float, entity.pose)
         return Need(entity, (x, y, angle), values)

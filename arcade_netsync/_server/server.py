@@ -22,6 +22,7 @@ from .endpoint import Endpoint, Route
 from .forwarding import Forwarder
 from .input_delay import InputDelay
 from .inputs import TickClock
+from .secret_dice import SecretBits
 from .session import LEFT, Session
 from .sessions import Sessions
 from .simulation import ServerSimulation
@@ -73,7 +74,12 @@ class Server:
         self.endpoint = Endpoint(socket, key, config.tick_rate)
         self.listener = self.endpoint.listener
         self.simulation = ServerSimulation(
-            rules, config, self.terms, FIRST_TICK, tap.message if tap else None
+            rules,
+            config,
+            self.terms,
+            FIRST_TICK,
+            SecretBits.new(seed),
+            tap.message if tap else None,
         )
         self._tap = tap
         self._broadcast = Broadcast(self.simulation, config)

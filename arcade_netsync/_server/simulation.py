@@ -1,5 +1,6 @@
 """The server's simulation: the one whose word is final."""
 
+import random
 from collections.abc import Callable
 
 from .._game.controls import Input
@@ -14,6 +15,7 @@ from .._rewind.queries import Rewind
 from .._simulation.channels import ChannelId
 from .._simulation.pause import NEVER_PAUSED, Pause
 from .._simulation.poses import Point
+from .._simulation.scope import current_scope
 from .._simulation.simulation import Simulation
 from .._types import GameSprite, Raw, Value
 from .._wire import notices
@@ -30,8 +32,11 @@ from .messenger import ServerMessenger
 from .physics_tracker import PhysicsTracker
 from .rewinder import ServerRewinder
 from .roster import ServerRoster
+from .secret_dice import SecretBits, SecretDice
+from .secrets_tracker import SecretsTracker
 from .shape_tracker import ShapeTracker
 from .tracker import Tracker
+from .watched_names import WatchedNames
 
 
 class ServerSimulation(Simulation[ServerEntity]):
@@ -48,10 +53,12 @@ class ServerSimulation(Simulation[ServerEntity]):
         config: Config,
         terms: Terms,
         first_tick: int,
+        secret_bits: SecretBits,
         tap: Callable[[int, bytes], None] | None,
     ) -> None:
         super().__init__(rules, config.tick_rate)
         self.tick, self.seed = first_tick, terms.seed
+        self.secret_dice = SecretDice(secret_bits)
         self.table = table = Table(terms, self.values, config.teleport_distance)
         self.visibility = Visibility(table, self.index)
         self.dispatcher = dispatcher = Dispatcher(table, self.visibility, tap)
@@ -64,6 +71,8 @@ class ServerSimulation(Simulation[ServerEntity]):
             ShapeTracker(table),
             EngineTracker(table, self.spaces, self.lifecycle.list_ids.id_of),
             Inspector(self),
+            SecretsTracker(table, self.visibility, dispatcher.sessions),
+            WatchedNames(self),
         ]
         self.roster = ServerRoster(self, table, self.lifecycle)
         self.messenger = ServerMessenger(self, terms, dispatcher)
@@ -74,6 +83,7 @@ class ServerSimulation(Simulation[ServerEntity]):
         tick = self.tick + 1
         self.roster.take_inputs(tick)
         self.rewinder.begin_tick()
+        self.secret_dice.begin_tick()
         self.run_tick(tick)
         self.history.after_tick(tick)
         self.roster.remove_kicked_bots()
@@ -91,6 +101,10 @@ class ServerSimulation(Simulation[ServerEntity]):
         self.history.after_capture(changes.fields, shares_clients)
         if self.rewinder.needs_every_view:
             self.dispatcher.tell_everyone_once("views", [notices.SEND_VIEWS])
+
+    def dice(self) -> random.Random:
+        is_predicted = current_scope.get() is not None or self.stepping or self.in_physics
+        return super().dice() if is_predicted else self.secret_dice.of_this_tick()
 
     def controls_for(self, entity: ServerEntity) -> Input | None:
         return self.roster.controls_for(entity)

@@ -24,7 +24,7 @@ class ExactState(NamedTuple):
 
     # Of the sprites that everyone predicts. Clients that see them all have the very same dict.
     shared: States
-    # Of those that it steers. These win over the shared ones, which lack owner-only fields.
+    # Of those that it steers or has secrets of. These win over the shared ones, which lack secrets.
     own: States
     checksum: int
     size: int

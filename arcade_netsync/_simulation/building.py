@@ -172,7 +172,7 @@ def _check_fields(entity: Entity, site: Simulation[Any]) -> None:
     try:
         for number, name in enumerate((*layout.names, *kept)):
             raw = values.to_wire(attrgetter(name)(entity.holder))
-            if number in layout.private:
+            if number in layout.secret:
                 entity.blanks[number] = raw
     except AttributeError:
         raise UsageError(

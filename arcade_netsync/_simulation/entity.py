@@ -136,7 +136,7 @@ class Entity:
         self.predictor: Peer | None = None
         # For a root: whether it is a bullet or the like, which stands for no player.
         self.is_shot = False
-        # What non-owners have in its owner-only fields: the raw values that its prefab left.
+        # What a client has in place of a secret: the raw values that its prefab left.
         self.blanks: dict[int, Raw] = {}
         # Whether it is in its lists and the space, and whether ticks on this machine move it.
         self.present = self.simulated = True

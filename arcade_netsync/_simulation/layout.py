@@ -11,7 +11,7 @@ from .._game.rules import describe_field
 from .._types import Value
 
 # These always travel as the pose, so listing them changes nothing.
-_POSE_NAMES = "position", "center_x", "center_y", "angle"
+POSE_NAMES = "position", "center_x", "center_y", "angle"
 
 
 @dataclass(frozen=True)
@@ -49,9 +49,12 @@ class Layout:
         self.traits = traits
         options = dict(traits.fields)
         listed = dict.fromkeys([*options, *traits.state, *dict(traits.saved)])
-        self.names = tuple(name for name in listed if name not in _POSE_NAMES)
+        self.names = tuple(name for name in listed if name not in POSE_NAMES)
         self.fields = [options.get(name, Field()) for name in self.names]
         self.private = frozenset(n for n, each in enumerate(self.fields) if each.owner_only)
+        self.ruled = frozenset(n for n, each in enumerate(self.fields) if each.visible)
+        # What a client is not sent, unless it is the owner or a rule says so.
+        self.secret = self.private | self.ruled
         state = {*traits.state, *(name for name, sync in traits.saved if sync == "predicted")}
         self.server_only = [n for n, name in enumerate(self.names) if name not in state]
         self.read = _reader(self.names)

@@ -42,6 +42,8 @@ class Simulation(Services, Generic[E]):
         self.dt = 1 / tick_rate
         self.pause = NEVER_PAUSED
         self.ticking = self.replaying = False
+        # Whether the space is being stepped, and so its collision handlers may run.
+        self.in_physics = False
         # The entity whose step function is running.
         self.stepping: E | None = None
         # The owned shots that it has spawned in this step.
@@ -136,11 +138,11 @@ class Simulation(Services, Generic[E]):
                     call()
                 self.world.on_tick(self.dt)
                 carrying.catch_up()
-            self._dice = None
+            self._dice, self.in_physics = None, True
             self.spaces.step(self.dt)
             carrying.end_tick()
         finally:
-            self.stepping, self.ticking = None, False
+            self.stepping, self.ticking, self.in_physics = None, False, False
             self.fresh_shots.clear()
 
     def make_player(self, root: E) -> None:

@@ -7,12 +7,12 @@ The checksum is of the game's floats rounded to 2**-20. So a last bit that diffe
 import math
 import struct
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from types import NoneType
 from typing import Any, NamedTuple
 
 from .._errors import Malformed, UsageError
-from .._game.values import LARGE, SCALARS, Unsendable
+from .._game.values import LARGE, SCALARS, WITHHELD, Unsendable
 from .._physics.approximate import LARGEST, MOTION, MOTION_NAMES, is_sane, require_sane
 from .._types import Raw
 from .._wire.packing import pack, shaped, unpack
@@ -72,16 +72,16 @@ class State(NamedTuple):
 
 
 def save(
-    simulation: Simulation[Any], entities: Sequence[Entity], for_owner: Callable[[Any], bool]
+    simulation: Simulation[Any], entities: Sequence[Entity], hidden: Callable[[Any], Container[int]]
 ) -> Saved:
-    """Owner-only fields are left out unless `for_owner`."""
+    """`hidden` gives the numbers of an entity's fields that are to be left out."""
     tracked = [e.follower.tracked for e in entities if e.follower and not e.mount]
     bodies, carrying = iter(simulation.spaces.save(tracked)), simulation.carrying
     states, checksums = {}, {}
     for entity in entities:
         body = next(bodies) if entity.follower and not entity.mount else None
         parts = _head_of(entity, carrying), entity.last_input, body, entity.mount, entity.key
-        values = _values(simulation, entity, for_owner(entity)) if entity.layout.names else []
+        values = _values(simulation, entity, hidden(entity)) if entity.layout.names else []
         # Most sprites are at rest. Fields are not compared, since 1 == True but their bytes differ.
         if values or entity.last_saved[0] != parts:
             entity.last_saved = parts, *_packed(entity, values, *parts[:3])
@@ -124,8 +124,9 @@ def restore(
     carrying.follow_parents()
 
 
-def is_large(raw: Raw) -> bool:
-    return type(raw) is list and raw[:1] == [LARGE]
+def is_elsewhere(raw: Raw) -> bool:
+    """Whether it only stands for a field's value, which is large or withheld."""
+    return type(raw) is list and (raw[:1] == [LARGE] or raw == WITHHELD)
 
 
 def differences(entity: Entity, ours: bytes, theirs: bytes) -> Iterator[tuple[str, Raw, Raw]]:
@@ -225,12 +226,14 @@ def _rounded(raw: Raw) -> Raw:
     return raw + _ROUNDER if type(raw) is float else raw
 
 
-def _values(simulation: Simulation[Any], entity: Entity, for_owner: bool) -> list[Raw]:
+def _values(simulation: Simulation[Any], entity: Entity, hidden: Container[int]) -> list[Raw]:
     layout, values = entity.layout, list[Raw]()
-    hidden = () if for_owner else layout.private
     for number, value in enumerate(layout.read(entity.holder)):
+        if number in hidden:
+            values.append(WITHHELD if number in layout.ruled else None)
+            continue
         try:
-            values.append(None if number in hidden else simulation.raw_field(entity, number, value))
+            values.append(simulation.raw_field(entity, number, value))
         except Unsendable as error:
             raise unsendable(entity, layout.names[number], error) from None
     return values

@@ -147,8 +147,8 @@ class Match(Generic[_W]):
         """A sentence for each way in which a client's World differs from the server's.
 
         It compares peers, sprites, hit boxes, fields, components, references, looks, lists and
-        their order, bodies, shapes and joints. It respects `Interest`, and reports an `owner_only`
-        value that another client holds. It is empty for a sound game that has been at rest for a
+        their order, bodies, shapes and joints. It respects `Interest`, and reports a secret value
+        that a client should not hold. It is empty for a sound game that has been at rest for a
         second. Clients whose connection has ended are passed over, and so are the sprites that an
         effect or a View has made, such as particles.
         """

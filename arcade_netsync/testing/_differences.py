@@ -57,7 +57,8 @@ class Comparison:
             yield _sentence("net.paused", self._client.paused, self._server.paused)
 
     def _sees(self, entity: ServerEntity) -> bool:
-        return not entity.interests or self._feed.sees(entity.slot, entity.id)
+        can_hide = self._server.visibility.can_hide(entity)
+        return not can_hide or self._feed.sees(entity.slot, entity.id)
 
     def _peers(self) -> Iterator[str]:
         ours, theirs = (
@@ -112,17 +113,20 @@ class Comparison:
         return self._leeways[entity]
 
     def _fields(self, ours: Entity, theirs: ServerEntity) -> Iterator[str]:
-        layout = theirs.layout
+        layout, peers = theirs.layout, self._feed.peers
+        hidden = layout.ruled if theirs.owner in peers else layout.secret
+        hidden -= theirs.allowed_fields(peers)
         values = zip(layout.read(ours.holder), layout.read(theirs.holder), strict=True)
         for number, (our, their) in enumerate(values):
-            if number in layout.private and not self._feed.is_owner(theirs):
+            if number in hidden:
                 blank = self._client.values.from_wire(ours.blanks[number])
                 our, blank = (self._plain(each, self._client) for each in (our, blank))
                 # Another player's step function may run here too, and write its own guess.
                 is_guess = ours.simulated and number not in layout.server_only
+                secret = "owner-only" if number in layout.private else "hidden by its rule"
                 if repr(our) != repr(blank) and not is_guess:
                     yield (
-                        f"{layout.names[number]!r} of {_name(theirs)} is owner-only, but is "
+                        f"{layout.names[number]!r} of {_name(theirs)} is {secret}, but is "
                         f"{our!r:.200} here, and not its initial {blank!r:.200}."
                     )
                 continue

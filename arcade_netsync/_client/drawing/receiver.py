@@ -63,13 +63,17 @@ class Receiver:
         assert frame is not None
         if (effects := self._messenger.effects).held:
             self._messenger.deferred.extend(effects.release(self.screen.shared.tick_of))
-        self._messenger.run_deferred()
+        self._run_handlers()
         if len(self.mailbox):
             time = self.replica.terms.tick_of(frame.view.before) + frame.view.offset
             self.mailbox.deliver(complete_until or self.complete_until, complete_until or time)
-            self._messenger.run_deferred()
+            self._run_handlers()
         self.spawner.finish_departures(frame.view.before)
         self.mailbox.forget_deaths(before=self.replica.index - self.replica.terms.history)
+
+    def _run_handlers(self) -> None:
+        self._messenger.deferred.extend(self._simulation.changes.due())
+        self._messenger.run_deferred()
 
     def _after_role(self, entity: ClientEntity) -> None:
         self.spawner.role_changed(entity)

@@ -6,6 +6,7 @@ from enum import Enum
 from numbers import Integral, Real
 from typing import NamedTuple
 
+from ..._game.values import WITHHELD
 from ..._types import Value
 from ..world.entity import ClientEntity
 from ..world.fields import FieldWriter, Place
@@ -30,6 +31,8 @@ class FieldInterpolator:
     def add(self, entity: ClientEntity, number: int, start: int, end: int, value: Value) -> None:
         legs = self._legs.setdefault((entity, number), deque())
         before = legs[-1].after if legs else entity.layout.read(entity.holder)[number]
+        if not legs and number in entity.withheld:
+            before = WITHHELD  # A value that is revealed has not come from the initial one.
         legs.append(_Leg(start, end, before, value))
 
     def stop(self, entity: ClientEntity, numbers: Iterable[int]) -> None:
@@ -41,16 +44,19 @@ class FieldInterpolator:
 
     def advance(self, tick: float) -> None:
         for (entity, number), legs in list(self._legs.items()):
-            while len(legs) > 1 and legs[0].end <= tick:
-                legs.popleft()
-            start, end, before, after = legs[0]
-            if entity.id and not entity.simulated:
+            while legs and legs[0].end <= tick:
+                self._write(entity, number, legs.popleft().after, arrived=True)
+            if legs:
+                start, end, before, after = legs[0]
                 share = max(tick - start, 0) / max(end - start, 1)
-                self._fields.check_unwritten(entity)
-                value = after if tick >= end else _mix(before, after, share)
-                self._fields.write_glide(entity, number, value)
-            if tick >= end:
+                self._write(entity, number, _mix(before, after, share), arrived=False)
+            else:
                 del self._legs[entity, number]
+
+    def _write(self, entity: ClientEntity, number: int, value: Value, arrived: bool) -> None:
+        if entity.id and not entity.simulated:
+            self._fields.check_unwritten(entity)
+            self._fields.write_glide(entity, number, value, arrived)
 
 
 def _mix(before: Value, after: Value, share: float) -> Value:

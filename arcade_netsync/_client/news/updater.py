@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 from ..._game.components import Drawing
+from ..._game.values import WITHHELD
 from ..._simulation.channels import ChannelId
 from ..._simulation.poses import Pose, gap
 from ..._types import Raw
@@ -48,17 +49,20 @@ class Updater:
             was_mine = simulation.roster.is_mine(entity)
             entity.owner, entity.predictor = hands
             self.assign_role(entity, is_new)
-            if was_mine and entity.blanks:
+            if was_mine and entity.layout.private:
                 self._forget_secrets(entity)
                 if index is not None:  # Values that were waiting to be drawn may come first.
                     self._timeline.add_fact(index, partial(self._forget_secrets, entity))
+        values = spawn.values
+        if entity.layout.ruled:  # A record leaves out what is withheld.
+            values = dict.fromkeys(entity.layout.ruled, WITHHELD) | values
         if entity.simulated and was_simulated:
-            self.edit(entity, spawn.values, index)
+            self.edit(entity, values, index)
             return
         if entity.simulated:
             self._begin_simulating(entity)
         handed_over = was_simulated or entity.simulated
-        self.edit(entity, spawn.values, None if is_new or handed_over else index, everything=True)
+        self.edit(entity, values, None if is_new or handed_over else index, everything=True)
         jumps = is_new or handed_over or index is None or not entity.drawing
         self.place(entity, self._replica.newest_pose(entity.slot), jumps)
 
@@ -93,7 +97,7 @@ class Updater:
                 first = self.stale.get(entity, (self._simulation.fields.settled + 1,))[0]
                 self.stale[entity] = first, self._replica.index
                 continue
-            if options.precision:
+            if options.precision and raw != WITHHELD:
                 raw = within(raw, -(1 << 62), 1 << 62) * options.precision
             if options.interpolate and entity.is_interpolated and index is not None:
                 self._glide(entity, number, raw, index)
@@ -130,7 +134,7 @@ class Updater:
 
     def _forget_secrets(self, entity: ClientEntity) -> None:
         if entity.life is not Life.GONE and not self._simulation.roster.is_mine(entity):
-            self.interpolator.stop(entity, entity.blanks)
+            self.interpolator.stop(entity, entity.layout.private)
             self._simulation.fields.blank_secrets(entity)
 
     def _begin_simulating(self, entity: ClientEntity) -> None:
@@ -148,7 +152,8 @@ class Updater:
             self._replica.terms.tick_of,
             self._replica.last_before(index, entity.slot),
         )
-        value = self._simulation.values.from_wire(raw)
+        is_withheld = raw == WITHHELD and number in entity.layout.ruled
+        value = WITHHELD if is_withheld else self._simulation.values.from_wire(raw)
         self.interpolator.add(entity, number, tick_of(earlier), tick_of(index), value)
 
     def _write_later(self, entity: ClientEntity, changes: dict[int, Raw]) -> None:

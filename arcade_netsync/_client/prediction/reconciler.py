@@ -92,7 +92,7 @@ class Reconciler:
         from_wire = self._simulation.values.from_wire
         for name, our, their in state.differences(entity, ours, theirs):
             if name in entity.layout.names:
-                if state.is_large(our) or state.is_large(their):
+                if state.is_elsewhere(our) or state.is_elsewhere(their):
                     return name, None, None
                 our, their = from_wire(our), from_wire(their)
                 if repr(our) == repr(their):  # Both name sprites that this client cannot see.

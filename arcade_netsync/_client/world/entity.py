@@ -41,6 +41,8 @@ class ClientEntity(Entity):
         self.written: list[Memo] = []
         # The raw form of fields that name a sprite or a peer, or are large.
         self.raws: dict[int, Raw] = {}
+        # The fields whose rule keeps them from this client.
+        self.withheld: frozenset[int] = frozenset()
         # The library's own fields: as they last arrived, and decoded.
         self.raw_channels: dict[int, Raw] = {}
         self.channels: dict[int, Value] = {}

@@ -4,11 +4,12 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from ..._errors import UsageError
-from ..._game.changes import is_unchanged, memo_of
+from ..._game.changes import is_same, is_unchanged, memo_of
 from ..._game.components import write_attribute
-from ..._game.values import LARGE, SCALARS, Reference, Values, copy_of, references_in
+from ..._game.values import LARGE, SCALARS, WITHHELD, Reference, Values, copy_of, references_in
 from ..._types import Memo, Raw, Value
 from ..._wire.packing import shaped, within
+from .change_handlers import ChangeHandlers
 from .channels import Channels
 from .entity import ClientEntity
 from .large_values import LargeValues, Name
@@ -30,12 +31,15 @@ class _Awaited(NamedTuple):
 class FieldWriter:
     """A field that names a sprite or a peer is written again whenever that comes or goes."""
 
-    def __init__(self, values: Values, large_values: LargeValues, channels: Channels) -> None:
+    def __init__(
+        self, values: Values, large_values: LargeValues, channels: Channels, changes: ChangeHandlers
+    ) -> None:
         self.large_values = large_values
         # The snapshot up to which every field's news had arrived, before the news at hand.
         self.settled = 0
         self._values = values
         self._channels = channels
+        self._changes = changes
         self._referrers: dict[Reference, dict[Place, None]] = {}
         self._references: dict[Place, list[Reference]] = {}
         self._awaited: dict[Name, _Awaited] = {}
@@ -43,10 +47,14 @@ class FieldWriter:
     def begin(self, entity: ClientEntity) -> None:
         """Its fields are as its prefab, or its last tick here, has left them."""
         entity.written = list(map(memo_of, entity.layout.read(entity.holder)))
+        self._changes.begin(entity)
 
     def write(self, entity: ClientEntity, number: int, raw: Raw) -> None:
         if type(raw) in SCALARS and number not in entity.raws:
             self._assign(entity, number, self._values.from_wire(raw))
+        elif raw == WITHHELD and number in entity.layout.ruled:
+            self.write(entity, number, entity.blanks[number])
+            entity.withheld |= {number}
         elif type(raw) is list and raw[:1] == [LARGE]:
             self._write_large(entity, number, raw)
         else:
@@ -55,11 +63,16 @@ class FieldWriter:
             self._remember(entity, number, raw, list(references_in(raw)))
 
     def blank_secrets(self, entity: ClientEntity) -> None:
-        for number, raw in entity.blanks.items():
-            self.write(entity, number, raw)
+        """It is no longer this client's."""
+        for number in entity.layout.private:
+            self.write(entity, number, entity.blanks[number])
 
-    def write_glide(self, entity: ClientEntity, number: int, value: Value) -> None:
-        self._assign(entity, number, value)
+    def write_glide(self, entity: ClientEntity, number: int, value: Value, arrived: bool) -> None:
+        """Only a value that has `arrived` is one of the server's, and counts as a change."""
+        if value is not WITHHELD:
+            self._assign(entity, number, value, is_change=arrived)
+        elif number not in entity.withheld:
+            self.write(entity, number, WITHHELD)
 
     def raw_of(self, entity: ClientEntity, number: int, value: Value) -> Raw:
         """A field that reads None for a sprite that this client lacks still means that sprite."""
@@ -76,7 +89,8 @@ class FieldWriter:
             if entity.simulated and number not in entity.layout.server_only:
                 self.raw_of(entity, number, attrgetter(entity.layout.names[number])(entity.holder))
             if number in entity.raws:
-                self.write(entity, number, entity.raws[number])
+                raw = WITHHELD if number in entity.withheld else entity.raws[number]
+                self.write(entity, number, raw)
 
     def take_large(self, notice: Raw) -> None:
         name = self.large_values.take(notice)
@@ -102,7 +116,7 @@ class FieldWriter:
         layout, current = entity.layout, entity.layout.read(entity.holder)
         for number in layout.server_only if entity.simulated else range(len(current)):
             memo, value = entity.written[number], current[number]
-            if not is_unchanged(memo, value) and not _same_but_for_nan(memo, value):
+            if not is_same(memo, value):
                 advice = ", or list it in Predicted's state too" if entity.simulated else ""
                 if entity.simulated and layout.names[number].endswith("()"):
                     advice = ', or give the component sync = "predicted"'
@@ -124,6 +138,7 @@ class FieldWriter:
         _, version, age = shaped(marker, int, int, int)
         name, major = (entity.id, number), within(version, 1, 1 << 48) - age
         large = self.large_values.by_name.get(name)
+        entity.withheld -= {number}
         references = self._references.get((entity, number), [])
         if large is not None:
             if number >= 0 and not is_unchanged(entity.written[number], large.live):
@@ -144,7 +159,14 @@ class FieldWriter:
                 entity, version, min(since, version), major * (major > have)
             )
 
-    def _assign(self, entity: ClientEntity, number: int, value: Value, memo: Memo = None) -> None:
+    def _assign(
+        self,
+        entity: ClientEntity,
+        number: int,
+        value: Value,
+        memo: Memo = None,
+        is_change: bool = True,
+    ) -> None:
         if number < 0:
             self._channels.take(entity, number, value)
             return
@@ -152,6 +174,10 @@ class FieldWriter:
         # A property may store something else than it is given.
         stored = attrgetter(entity.layout.names[number])(entity.holder)
         entity.written[number] = memo if stored is value and memo else memo_of(stored)
+        if entity.withheld:
+            entity.withheld -= {number}
+        if is_change:
+            self._changes.note(entity, number, stored)
 
     def _remember(
         self,
@@ -174,7 +200,3 @@ class FieldWriter:
                 self._referrers.setdefault(reference, {})[place] = None
         if keep or (number >= 0 and references):
             entity.raws[number] = raw
-
-
-def _same_but_for_nan(memo: Memo, value: Value) -> bool:
-    return "nan" in (text := repr(memo)) and text == repr(memo_of(value))

@@ -1,11 +1,12 @@
 """Which sprites this client simulates, and putting those back to an exact state."""
 
 from ..._game.components import Drawing
+from ..._game.values import WITHHELD
 from ..._simulation import state
 from ..._simulation.simulation import Simulation
 from ..._types import Raw
 from .channels import Channels
-from .entity import ClientEntity
+from .entity import ClientEntity, Life
 from .fields import FieldWriter
 from .roster import ClientRoster
 
@@ -26,6 +27,8 @@ class Roles:
         self._roster = roster
         self._fields = fields
         self._channels = channels
+        # The simulated entities whose step functions may write a field that has a rule.
+        self._with_ruled_state: dict[ClientEntity, None] = {}
 
     def simulates(self, entity: ClientEntity) -> bool:
         ours = entity.traits.everyone or entity.predictor in self._roster.inputs
@@ -38,9 +41,20 @@ class Roles:
         entity.drawing = traits.drawing or Drawing(traits.predicted and not self.predicts)
         if was_simulated and not entity.simulated:
             self._fields.begin(entity)
+        if entity.simulated and entity.layout.ruled.difference(entity.layout.server_only):
+            self._with_ruled_state[entity] = None
         self._simulation.index.update(entity)
         for feature in self._channels.features:
             feature.role_changed(entity)
+
+    def after_tick(self) -> None:
+        """No exact state holds a withheld field, so what a tick wrote there could not roll back."""
+        for entity in list(self._with_ruled_state):
+            if entity.life is Life.GONE or not entity.simulated:
+                del self._with_ruled_state[entity]
+                continue
+            for number in entity.withheld.difference(entity.layout.server_only):
+                self._fields.write(entity, number, WITHHELD)
 
     def restore(self, states: dict[ClientEntity, bytes]) -> None:
         state.restore(self._simulation, states, self._write_state)
@@ -51,4 +65,9 @@ class Roles:
                 self._fields.write(entity, number, raw)
 
     def save(self, entities: list[ClientEntity]) -> state.Saved:
-        return state.save(self._simulation, entities, self._roster.is_mine)
+        return state.save(self._simulation, entities, self._hidden_fields)
+
+    def _hidden_fields(self, entity: ClientEntity) -> frozenset[int]:
+        if not entity.layout.private or self._roster.is_mine(entity):
+            return entity.withheld
+        return entity.withheld | entity.layout.private

@@ -16,6 +16,7 @@ from ..._types import GameSprite, Raw, Value
 from ..._wire.handshake import Terms
 from .appearance import ClientAppearance
 from .carrying import ClientCarrying
+from .change_handlers import ChangeHandlers
 from .channels import Channels
 from .engines import ClientEngines
 from .entity import ClientEntity
@@ -56,6 +57,7 @@ class ClientSimulation(Simulation[ClientEntity]):
         self.carrying = ClientCarrying(self, timeline, self._newest_pose)
         self.roster = ClientRoster(self)
         self._shapes = ClientShapes(self.index.predicted_bodies)
+        self.changes = ChangeHandlers(self.world, rules.change_handlers)
         self.channels = Channels(
             [
                 self.list_news,
@@ -66,9 +68,12 @@ class ClientSimulation(Simulation[ClientEntity]):
                 self._shapes,
                 ClientEngines(self, lists.ids.find),
                 ClientPause(self),
+                self.changes,
             ]
         )
-        self.fields = FieldWriter(self.values, LargeValues(self.classes), self.channels)
+        self.fields = FieldWriter(
+            self.values, LargeValues(self.classes), self.channels, self.changes
+        )
         self.prefabs = Prefabs(self, ClientEntity, lists)
         self.lifecycle = Lifecycle(self, self.prefabs, self.roster, lists, self.fields)
         self.roles = Roles(self, self.roster, self.fields, self.channels, predicts)
@@ -87,6 +92,7 @@ class ClientSimulation(Simulation[ClientEntity]):
         super().run_tick(tick)
         self.appearance.after_tick(tick)
         self._shapes.after_tick(tick)
+        self.roles.after_tick()
         self._spawns.after_tick()
 
     def roll_back(self, tick: int) -> None:
