@@ -207,8 +207,7 @@ def test_a_child_follows_a_parent_that_goes_out_of_view_and_comes_back():
     world.net.set_parent(flag, truck, (0, 30))
     truck.change_x = 300
     match.run(2)
-    assert len(things) == 1
-    assert things[0].center_x == pytest.approx(flag.center_x - 60, abs=40)
+    assert len(things) == 0
     truck.change_x = -300
     run_until(match, lambda: len(things) == 2)
     assert set(trace(match, lambda: offset(*things), 0.5)) == {(0, 30)}

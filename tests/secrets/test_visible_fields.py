@@ -1,4 +1,4 @@
-"""`net.field(visible=rule)`: a client has the value while the rule is true, and else the initial."""
+"""`net.field(visible=rule)`: a client has the value only while the rule is true."""
 
 import pytest
 
