@@ -39,6 +39,13 @@ def new_shape_watch() -> ShapeWatch:
     return ShapeWatch(reads_memory=lambda: solver_class() is ExactSolver)
 
 
+def launch(body: pymunk.Body, velocity: tuple[float, float]) -> None:
+    """Start a body afresh. What was pending when it left the space is in no saved state."""
+    body.velocity, body.angular_velocity = velocity, 0
+    body.force, body.torque = (0, 0), 0
+    pymunk.Body.update_position(body, 0)  # Drops the push out of its last overlap.
+
+
 class Physics:
     """`World.space`, as a plain pymunk Space or through Arcade's engine.
 

@@ -16,6 +16,7 @@ from weakref import WeakKeyDictionary
 
 from .._errors import UsageError
 from .._physics.approximate import require_sane
+from .._physics.space import launch
 from .._wire.packing import shaped
 from .ancestry import Tops
 from .entity import Mount
@@ -128,8 +129,7 @@ class Carrying(abc.ABC, Generic[E]):
             self.follow_parent(entity)
             return
         if entity.follower is not None and entity.simulated:
-            carried_at = former.body.velocity if former and former.body else (0, 0)
-            entity.body.velocity, entity.body.angular_velocity = carried_at, 0
+            launch(entity.body, former.body.velocity if former and former.body else (0, 0))
         if entity in self._destinations:
             if (position := self._destinations.pop(entity)) is None:
                 entity.teleports += 1
@@ -194,10 +194,10 @@ class Carrying(abc.ABC, Generic[E]):
         self._destinations.clear()
 
     def before_step(self, entity: E) -> None:
-        if self._is_behind and entity.mount is not None:
+        if entity.mount is not None:  # The game may also have moved it by hand, between ticks.
             stepped = self._index.stepped
-            above = takewhile(lambda each: each not in stepped, self.ancestors(entity))
-            self._follow(reversed([entity, *above]))
+            line = self.ancestors(entity) if self._is_behind else ()
+            self._follow(reversed([entity, *takewhile(lambda each: each not in stepped, line)]))
 
     def after_step(self, entity: E) -> None:
         if entity.mount is not None and entity.present:

@@ -32,3 +32,22 @@ def test_predicted_shots_keep_their_order_when_a_death_is_replayed():
     game.do("fire", player="B", aim=(71, 56))
     game.do("wait", frames=(1,))
     assert game.finish() == []
+
+
+def test_a_carried_sprite_that_was_moved_by_hand_is_back_for_its_step():
+    game = Game(418, "carrying peers")
+    game.do("carry", sprite="of-A", parent="of-B")
+    game.do("nudge", sprite="of-A")
+    assert game.finish() == []
+
+
+def test_a_body_that_was_picked_up_in_an_overlap_is_let_go_alike_in_a_replay():
+    game = Game(435, "bodies carrying", tick_rate=30, check_determinism=True)
+    game.do("spawn_player", name="s0", traits="solid", owner="A", place=(149, 101))
+    game.do("spawn_player", name="s1", traits="solid", owner="A", place=(167, 84))
+    game.do("push", sprite="s1", velocity=(-150, 150))
+    game.do("press", player="A", trick="grab")
+    game.do("wait", frames=(1,))
+    game.do("press", player="A", trick="get_off")
+    game.do("wait", frames=(1,))
+    assert game.finish() == []
