@@ -16,7 +16,9 @@ _MAX_DEPTH = 6
 
 
 class Appearance(BuiltIn):
-    """The sprite's texture, colour, alpha, scale, visibility, `change_x` and `change_y` travel.
+    """The sprite's texture, colour, alpha, scale, visibility, depth and hit box travel.
+
+    So do `change_x` and `change_y`, for a View that animates by them.
 
     No image crosses the wire, so every peer must know the textures. Those that the sprite holds
     when it is attached are found: in its attributes, in lists, pairs and dicts too. Flipped and
@@ -35,14 +37,14 @@ class Appearance(BuiltIn):
     def _extending(self, earlier: Any) -> BuiltIn:
         return Appearance([earlier._listed, self._listed])
 
-    def _record_for(self, sprite: GameSprite) -> Textures:
+    def _record_for(self, sprite: GameSprite) -> BuiltLook:
         held: list[Any] = [getattr(sprite, "textures", ())]
         for holder in (sprite, *type(sprite).__mro__):
             attributes = getattr(holder, "__dict__", {})
             names = sorted({*attributes, *attributes.get("__slots__", ())} - {"sprite_lists"})
             held += (getattr(sprite, n, None) for n in names if not _is_computed(attributes.get(n)))
         held.append(sprite.texture)
-        return Textures([*self._listed, *_textures_in(held, 0, strict=False)])
+        return BuiltLook(sprite, [*self._listed, *_textures_in(held, 0, strict=False)])
 
 
 class Textures:
@@ -76,6 +78,32 @@ class Textures:
             texture = self._known[place].rotate_90(orientation >> 1)
             self._by_number[number] = texture.flip_left_right() if orientation & 1 else texture
         return self._by_number[number]
+
+
+class BuiltLook(Textures):
+    """What a prefab left a sprite with: the textures that it knows, its depth and its hit box."""
+
+    def __init__(self, sprite: GameSprite, found: list[Texture]) -> None:
+        super().__init__(found)
+        self.depth = sprite.depth
+        self.hit_box = hit_box_of(sprite)
+
+
+def hit_box_of(sprite: GameSprite) -> tuple[Value, ...]:
+    """Its points. If it is not scaled as its sprite is, then its scale and the sprite's too."""
+    box = sprite.hit_box
+    points, scale = tuple(map(tuple, box.points)), tuple(box.scale)
+    return (points,) if scale == tuple(sprite.scale) else (points, scale, tuple(sprite.scale))
+
+
+def set_hit_box(sprite: GameSprite, value: tuple[Value, ...]) -> None:
+    """Scaling a sprite scales its hit box alike, so a scale of its own lasts only until then."""
+    if value == hit_box_of(sprite) or not hasattr(sprite, "sync_hit_box_to_texture"):
+        return  # A BasicSprite keeps the one that it was made with.
+    points, *scales = value
+    scale = scales[0] if scales and scales[1] == tuple(sprite.scale) else sprite.scale
+    sprite.hit_box = sys.modules["arcade"].hitbox.HitBox(points, sprite.position, scale)
+    sprite.update_spatial_hash()
 
 
 def _identity(texture: Texture) -> tuple[str, Any]:

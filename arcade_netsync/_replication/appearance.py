@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from .._game.appearance import Appearance
+from .._game.appearance import Appearance, hit_box_of
 from .._simulation.channels import LOOKS, ChannelId
 from .._types import Value
 from .server_entity import ServerEntity
@@ -13,10 +13,19 @@ def looks_of(entity: ServerEntity) -> Iterator[tuple[int, str, Callable[[Value],
     """Each channel that is to be polled, its attribute, and what turns that into its value."""
     if not entity.traits.has_appearance:
         return
-    number_of = partial(entity.records[Appearance].number_of, label=entity.label)
+    built, sprite = entity.records[Appearance], entity.sprite
+    converters: dict[int, Callable[[Value], object]] = {
+        ChannelId.TEXTURE: partial(built.number_of, label=entity.label),
+        ChannelId.DEPTH: lambda depth: _unless_as_built(depth, built.depth),
+        ChannelId.HIT_BOX: lambda box: _unless_as_built(hit_box_of(sprite), built.hit_box),
+    }
     for channel, name in LOOKS.items():
-        if hasattr(entity.sprite, name):
-            yield int(channel), name, number_of if channel == ChannelId.TEXTURE else _plain_look
+        if hasattr(sprite, name):
+            yield int(channel), name, converters.get(channel, _plain_look)
+
+
+def _unless_as_built(value: Value, built: Value) -> Value:
+    return None if value == built else _plain_look(value)
 
 
 def _plain_look(value: Value) -> Value:

@@ -16,6 +16,7 @@ from .._game.patches import REPLACE, make_patch
 from .._game.values import LARGE, Unsendable, Values
 from .._limits import LARGE_VALUE_BYTES, MAX_LARGE_VALUE_BYTES, MAX_VALUE_BYTES
 from .._simulation.building import unsendable
+from .._simulation.channels import RARE_LOOKS
 from .._types import Memo, Raw, Value
 from .._wire.packing import array_header, pack, pack_list
 from .._wire.snapshots import Spawn
@@ -51,7 +52,7 @@ class SentField:
         # Turns the attribute into what is sent, if that is not the attribute itself.
         self.convert: Callable[[Value], Value] | None = None
         self.packed = b""
-        # The snapshot at which it last changed.
+        # The snapshot at which it last changed. Below 0, not even a spawn record has it.
         self.changed = 0
         self.memo: Memo = _NOTHING
         self.large: LargeValue | None = None
@@ -136,6 +137,8 @@ class Row:
         for number, name, convert in looks_of(entity):
             self.fields[number] = SentField(self, number, name)
             self.fields[number].convert = convert
+            if number in RARE_LOOKS:
+                self.fields[number].packed, self.fields[number].changed = pack(None), -1
         self.owner = self.predictor = 0
         # The last snapshot at which an owner-only field changed.
         self.private_changed = 0

@@ -13,8 +13,8 @@ from .._errors import UsageError
 from .._physics.engines import GPU_THRESHOLD, hash_in_order
 from .._simulation.entity import entity_or_none
 from .._simulation.poses import Pose
-from .._types import GameSprite, Scale, Sprite, SpriteList
-from .seen_frame import SeenFrame, reach_of
+from .._types import GameSprite, Sprite, SpriteList
+from .seen_frame import Extent, SeenFrame, reach_of
 
 if TYPE_CHECKING:
     import arcade
@@ -157,7 +157,7 @@ def _as_seen(seen: SeenFrame, sprite: GameSprite) -> GameSprite:
     entity = entity_or_none(sprite)
     if entity is None or _moves_itself(entity) or sprite not in seen.displaced().sprites:
         return sprite
-    return _twin(sprite, seen.pose_of(entity), seen.scale_of(entity))
+    return _twin(seen.pose_of(entity), seen.extent_of(entity))
 
 
 def _moves_itself(entity: Any) -> bool:
@@ -165,11 +165,10 @@ def _moves_itself(entity: Any) -> bool:
     return bool(entity.traits.everyone and entity is entity.host.stepping)
 
 
-def _twin(sprite: Sprite, pose: Pose, scale: Scale) -> GameSprite:
+def _twin(pose: Pose, extent: Extent) -> GameSprite:
     arcade = sys.modules["arcade"]
-    twin = arcade.Sprite(sprite.texture, scale, *pose)
-    points = sprite.hit_box.points
+    twin = arcade.Sprite(extent.texture, extent.scale, *pose)
     twin.hit_box = arcade.hitbox.RotatableHitBox(
-        points, position=pose[:2], angle=pose[2], scale=scale
+        extent.points, position=pose[:2], angle=pose[2], scale=extent.scale
     )
     return twin

@@ -13,12 +13,24 @@ from .._replication.rings import Floats
 from .._replication.sampling import Sampler
 from .._simulation.entity import Entity
 from .._simulation.poses import Pose
-from .._types import Scale, Sprite
+from .._types import Scale, Sprite, Texture
 from .._wire.inputs import View
 from .targets import Targets
 
 # A hit box may grow this much between two snapshots and still be found.
 _GROWTH = 1.25
+
+
+class Extent(NamedTuple):
+    """All that Arcade's collision checks read of a sprite, besides its pose."""
+
+    points: Any
+    scale: Scale
+    texture: Texture
+
+    @classmethod
+    def of(cls, sprite: Sprite) -> "Extent":
+        return cls(sprite.hit_box.points, sprite.hit_box.scale, sprite.texture)
 
 
 class Movers(Targets):
@@ -28,13 +40,13 @@ class Movers(Targets):
         super().__init__(entity for entity in entities if entity.has_sprite)
         self.sprites = frozenset(entity.sprite for entity in self.entities)
         self.maybe_live = [e for e in self.entities if e.traits.predicted or e.mount]
-        # For those whose scale has changed lately, the largest that a client may have drawn.
-        self.largest_scales: dict[Entity, float] = {}
+        # For those whose hit box has changed lately, the largest reach that a client may have had.
+        self.past_reaches: dict[Entity, float] = {}
 
     @functools.cached_property
     def radii(self) -> Floats:
-        scales = self.largest_scales
-        return np.array([reach_of(e.sprite, scales.get(e, 0)) * _GROWTH for e in self.entities])
+        past = self.past_reaches
+        return np.array([max(reach_of(e.sprite), past.get(e, 0)) * _GROWTH for e in self.entities])
 
     def remeasure(self) -> None:
         vars(self).pop("radii", None)
@@ -82,9 +94,8 @@ class SeenFrame(abc.ABC):
     def note_check(self, first: Any, second: Any, touched: bool) -> None:
         """Hears of two entities that a collision check has compared on this screen."""
 
-    def scale_of(self, entity: Any) -> Scale:
-        scale: Scale = entity.sprite.hit_box.scale
-        return scale
+    def extent_of(self, entity: Any) -> Extent:
+        return Extent.of(entity.sprite)
 
     def poses(self, targets: Targets) -> Floats:
         poses = targets.poses(self.view, self._sampler, self._thorough)
@@ -115,15 +126,18 @@ class SeenFrame(abc.ABC):
         return x, y, angle
 
 
-def reach_of(sprite: Sprite, least_scale: float = 0) -> float:
+def reach_of(sprite: Sprite) -> float:
     """The distance from its centre to the farthest corner of its hit box."""
-    box = sprite.hit_box
+    return reach_of_box(sprite.hit_box)
 
+
+def reach_of_box(box: Any) -> float:
+    """Of a hit box, or of an `Extent`."""
     try:
         reach = _reach(box.points)
     except TypeError:  # Points in lists cannot be a cache's key.
         reach = _reach(tuple(map(tuple, box.points)))
-    return reach * float(max(least_scale, *map(abs, box.scale)))
+    return reach * float(max(map(abs, box.scale)))
 
 
 @functools.lru_cache(maxsize=1024)

@@ -10,12 +10,12 @@ from .._replication.rows import SentField
 from .._replication.server_entity import ServerEntity
 from .._replication.table import Table
 from .._rewind.outline import Outline, Outlines
-from .._rewind.seen_frame import Movers
+from .._rewind.seen_frame import Extent, Movers, reach_of_box
 from .._rewind.targets import Targets
 from .._simulation.channels import ChannelId
 from .._simulation.index import EntityIndex
 from .._simulation.poses import Pose, blend
-from .._types import Scale, Value
+from .._types import Value
 from .carrying import ServerCarrying
 from .late_balls import LateBalls
 from .tracker import Tracker
@@ -25,7 +25,7 @@ Changes = list[tuple[int, Value]]
 
 
 class History(Tracker):
-    """Shapes, scales and, for what clients predict, the pose at each tick."""
+    """Shapes, hit boxes and, for what clients predict, the pose at each tick."""
 
     def __init__(
         self,
@@ -49,8 +49,8 @@ class History(Tracker):
         self._longest = longest
         self._version = -1
         self._shapes: dict[ServerEntity, Changes] = {}
-        self._scales: dict[ServerEntity, Changes] = {}
-        self._rescaled: dict[ServerEntity, int] = {}
+        self._extents: dict[ServerEntity, Changes] = {}
+        self._resized: dict[ServerEntity, int] = {}
         self._movers: tuple[int, Movers] = -1, Movers([])
 
     def after_tick(self, tick: int) -> None:
@@ -62,8 +62,8 @@ class History(Tracker):
     def after_capture(self, edited: list[SentField], shared_clients: bool) -> None:
         """`shared_clients` is whether any client has several players, who predict each other."""
         for field in edited:
-            if field.number == ChannelId.SCALE:
-                self._note_scale(field.row.entity)
+            if field.number in (ChannelId.SCALE, ChannelId.HIT_BOX):
+                self._note_extent(field.row.entity)
         group = self.index.compensated
         if self._version != group.version:
             self._version, self.targets = group.version, Targets(group)
@@ -86,8 +86,8 @@ class History(Tracker):
         self._version = -1
 
     def remove(self, entity: ServerEntity) -> None:
-        self._scales.pop(entity, None)
-        self._rescaled.pop(entity, None)
+        self._extents.pop(entity, None)
+        self._resized.pop(entity, None)
 
     def movers(self) -> Movers:
         table = self.table
@@ -97,12 +97,12 @@ class History(Tracker):
                 table.rows[slot]
                 for slot in (table.moved[: len(table.rows)] > oldest).nonzero()[0].tolist()
             )
-            self._rescaled = {e: index for e, index in self._rescaled.items() if index > oldest}
-            entities = dict.fromkeys([*(row.entity for row in rows if row), *self._rescaled])
+            self._resized = {e: index for e, index in self._resized.items() if index > oldest}
+            entities = dict.fromkeys([*(row.entity for row in rows if row), *self._resized])
             self._movers = table.index, Movers(entities)
-            self._movers[1].largest_scales = {
-                entity: max(abs(n) for _, scale in self._scales[entity] for n in scale)
-                for entity in self._rescaled
+            self._movers[1].past_reaches = {
+                entity: max(reach_of_box(extent) for _, extent in self._extents[entity])
+                for entity in self._resized
             }
         return self._movers[1]
 
@@ -110,10 +110,11 @@ class History(Tracker):
         outline: Outline = _at(self._shapes[entity], index)
         return outline
 
-    def scale_at(self, entity: ServerEntity, index: int) -> Scale:
-        scales = self._scales.get(entity)
-        scale: Scale = _at(scales, index) if scales else entity.sprite.hit_box.scale
-        return scale
+    def extent_at(self, entity: ServerEntity, index: int) -> Extent:
+        now, extents = Extent.of(entity.sprite), self._extents.get(entity)
+        then: Extent = _at(extents, index) if extents else now
+        # A texture is noted only with a hit box, and matters only for its size.
+        return now._replace(scale=then.scale) if then.points is now.points else then
 
     def pose_at(self, entity: ServerEntity, time: float) -> Pose:
         """The true pose at a time in ticks: exact from a trail, or else from snapshots."""
@@ -127,9 +128,10 @@ class History(Tracker):
         share = (time - tick_of(index)) / max(span - tick_of(index), 1)
         return blend(start, end, min(share, 1))
 
-    def _note_scale(self, entity: ServerEntity) -> None:
-        self._remember(self._scales.setdefault(entity, []), entity.sprite.hit_box.scale)
-        self._rescaled[entity] = self.table.index
+    def _note_extent(self, entity: ServerEntity) -> None:
+        entity.sprite.update_spatial_hash()  # As clients do. Arcade does not, for a new hit box.
+        self._remember(self._extents.setdefault(entity, []), Extent.of(entity.sprite))
+        self._resized[entity] = self.table.index
 
     def _remember(self, changes: Changes, value: Value) -> Changes:
         index = self.table.index

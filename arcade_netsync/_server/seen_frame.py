@@ -13,12 +13,11 @@ from .._replication.sampling import Sampler
 from .._replication.server_entity import ServerEntity
 from .._rewind.outline import Outline
 from .._rewind.queries import Moment
-from .._rewind.seen_frame import Movers, SeenFrame, reach_of
+from .._rewind.seen_frame import Extent, Movers, SeenFrame, reach_of
 from .._rewind.targets import Targets
 from .._simulation.ancestry import Tops, parents_first
 from .._simulation.entity import Entity
 from .._simulation.poses import Pose, offset_from
-from .._types import Scale
 from .._wire.inputs import SHIFT_STEPS, View, unpack_shifts
 from .claims import Claim
 from .history import History, recall
@@ -98,8 +97,8 @@ class ServerSeenFrame(SeenFrame):
     def note_check(self, first: ServerEntity, second: ServerEntity, touched: bool) -> None:
         self._history.late_balls.note_check(first, second, touched, self._past)
 
-    def scale_of(self, entity: ServerEntity) -> Scale:
-        return self._history.scale_at(entity, self._index_for(entity))
+    def extent_of(self, entity: ServerEntity) -> Extent:
+        return self._history.extent_at(entity, self._index_for(entity))
 
     def moment(self, own: list[ServerEntity]) -> Moment:
         """`own` are the peer's own lag-compensated sprites, which are not rewound."""

@@ -28,6 +28,8 @@ from .engine_tracker import EngineTracker
 from .history import History
 from .inspector import Inspector
 from .lifecycle import ServerLifecycle
+from .list_look_tracker import ListLookTracker
+from .look_inspector import LookInspector
 from .messenger import ServerMessenger
 from .physics_tracker import PhysicsTracker
 from .rewinder import ServerRewinder
@@ -70,9 +72,11 @@ class ServerSimulation(Simulation[ServerEntity]):
         self.trackers += [
             ShapeTracker(table),
             EngineTracker(table, self.spaces, self.lifecycle.list_ids.id_of),
+            ListLookTracker(table, self.lifecycle.list_ids),
             Inspector(self),
             SecretsTracker(table, self.visibility, dispatcher.sessions),
             WatchedNames(self),
+            LookInspector(),
         ]
         self.roster = ServerRoster(self, table, self.lifecycle)
         self.messenger = ServerMessenger(self, terms, dispatcher)

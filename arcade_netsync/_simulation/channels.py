@@ -34,7 +34,7 @@ class ChannelId(enum.IntEnum):
     LIST_LOOKS = -21
 
 
-# The attributes that `Appearance` sends. A predicted sprite has the last two in its exact state.
+# The attributes that `Appearance` sends. A predicted sprite has its speeds in its exact state.
 LOOKS = {
     ChannelId.TEXTURE: "texture",
     ChannelId.COLOR: "color",
@@ -42,13 +42,20 @@ LOOKS = {
     ChannelId.VISIBLE: "visible",
     ChannelId.CHANGE_X: "change_x",
     ChannelId.CHANGE_Y: "change_y",
+    ChannelId.DEPTH: "depth",
+    ChannelId.HIT_BOX: "hit_box",
 }
+# Few games change these, so they are sent only once they differ from what the prefab left.
+RARE_LOOKS = ChannelId.DEPTH, ChannelId.HIT_BOX
 
 # The raw values that stand for a channel that has not been sent, where one may come later.
 UNSET: dict[int, object] = {
     ChannelId.LISTS: None,
     ChannelId.SCENERY: [DICT],
     ChannelId.SHAPES: [DICT],
+    ChannelId.LIST_LOOKS: [DICT],
+    ChannelId.DEPTH: None,
+    ChannelId.HIT_BOX: None,
     ChannelId.ASLEEP: None,
     ChannelId.MOUNT: None,
     ChannelId.PLAYER: 0,

@@ -19,6 +19,7 @@ from . import graph
 from .entity import Entity
 from .graph import Found, Kind
 from .index import EntityIndex
+from .list_looks import PLAIN_LOOK, ListLook, look_of
 
 # Lists that one check looks at, for still being where they were found.
 _CHECKED = 64
@@ -34,6 +35,8 @@ class Binding:
     ways: list[Found] = field(default_factory=list)
     # The sprite that the ways start from, or None for the World.
     holder: Entity | None = None
+    # How it was drawn when it got its id, which as a rule is as its prefab left it.
+    first_look: ListLook = PLAIN_LOOK
     # Whether every sprite has been searched for it.
     searched: bool = False
     # On the server: how many of its sprites clients know of, and whether the rest were warned of.
@@ -58,6 +61,8 @@ class ListIds:
         on_lost: Callable[[SpriteList], None] | None = None,
     ) -> None:
         self.scenes: list[Binding] = []
+        # Goes up whenever an id is bound or released.
+        self.version = 0
         self._world = world
         self._index = index
         self._on_lost = on_lost
@@ -145,6 +150,10 @@ class ListIds:
         ways = min(found, key=lambda ways: sum(w.name not in names for w in ways), default=[])
         return ways[0].value if ways and ways[0].kind is kind else None
 
+    def bound_lists(self) -> Iterator[Binding]:
+        """In the order in which they got their ids."""
+        return (each for each in self._by_id.values() if each.ways[0].kind is Kind.LIST)
+
     def nearest(self) -> list[Binding]:
         """The first that were bound, as far as they still hold."""
         return [each for each in islice(self._by_id.values(), _CHECKED) if each.holds()]
@@ -157,6 +166,7 @@ class ListIds:
     def _release(self, binding: Binding) -> None:
         assert binding.id is not None
         del self._by_id[binding.id]
+        self.version += 1
         binding.ways, binding.holder = [], None
 
     def _lose(self, binding: Binding) -> None:
@@ -199,6 +209,9 @@ class ListIds:
             binding.id, binding.ways, binding.holder = list_id, ways, holder
             self._by_id[list_id] = binding
             self._turns.append(binding)
+            self.version += 1
+            if ways[0].kind is Kind.LIST:
+                binding.first_look = look_of(binding.value)
 
     def _ways_from(self, start: Found, entered: set[int] | None = None) -> Iterator[list[Found]]:
         """The ways to each list and Scene, nearest first."""

@@ -21,10 +21,11 @@ from .._server.simulation import ServerSimulation
 from .._simulation.ancestry import parents_first
 from .._simulation.arcade_hooks import is_sprite_list, layers_of
 from .._simulation.entity import WORLD_ID, Entity, entity_or_none
+from .._simulation.list_looks import LIST_LOOKS, look_of
 from .._simulation.membership import membership_of
 from .._simulation.poses import gap
 from .._simulation.simulation import Simulation
-from .._types import Sprite, Value
+from .._types import Sprite, SpriteList, Value
 from ._pairs import Pair, is_scene, paired
 
 # Pixels and degrees by which a body may rest apart from the server's: see `Reconciler`.
@@ -44,6 +45,8 @@ class Comparison:
         self._server = server
         self._client = client
         self._feed = feed
+        bound = server.lifecycle.list_ids.bound_lists()
+        self._first_looks = {each.value: each.first_look for each in bound}
         self._leeways: dict[ServerEntity, tuple[float, float]] = {}
         self._visible = {key: e for key, e in server.index.by_key.items() if self._sees(e)}
 
@@ -185,6 +188,7 @@ class Comparison:
                 yield from _one_sided(name, our, their, shared)
             elif is_sprite_list(their):
                 yield from self._list(name, our, their)
+                yield from self._list_look(name, our, their)
             elif (layers := [n for n in layers_of(our) if n in their]) != [*layers_of(their)]:
                 yield _sentence(f"the order of the layers of {name}", layers, [*layers_of(their)])
 
@@ -203,6 +207,15 @@ class Comparison:
             for sprite_name, our, their in zip(here, ours, theirs, strict=True):
                 if entity_or_none(their) is None:
                     yield from _hit_boxes(sprite_name, our, their)
+
+    def _list_look(self, name: str, ours: SpriteList, theirs: SpriteList) -> Iterator[str]:
+        """What the rules have left alone is a View's to change."""
+        first = self._first_looks.get(theirs, look_of(theirs))
+        for aspect, *values in zip(LIST_LOOKS, look_of(ours), look_of(theirs), first, strict=True):
+            our, their, initial = values
+            if their not in (our, initial):
+                words = "the colour and alpha" if isinstance(our, tuple) else aspect
+                yield _sentence(f"{words} of the list {name}", our, their)
 
     def _should_have(self, sprite: Sprite) -> bool:
         maker = entity_or_none(sprite) or getattr(sprite.sprite_lists, "maker", None)
@@ -296,7 +309,8 @@ def _sprite_name(sprite: Sprite) -> str:
 def _look(entity: Entity) -> tuple[Value, ...]:
     sprite = entity.sprite
     texture = entity.records[Appearance].number_of(sprite.texture, entity.label)
-    return f"texture {texture}", tuple(sprite.color), tuple(sprite.scale), sprite.visible
+    depth = f"depth {sprite.depth:g}"
+    return f"texture {texture}", tuple(sprite.color), tuple(sprite.scale), sprite.visible, depth
 
 
 def _with_bodies(part: Any) -> tuple[Any, ...]:

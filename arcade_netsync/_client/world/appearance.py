@@ -9,17 +9,19 @@ from functools import partial
 from operator import attrgetter
 
 from ..._errors import Malformed
-from ..._game.appearance import Appearance
-from ..._simulation.channels import LOOKS, ChannelId
+from ..._game.appearance import Appearance, set_hit_box
+from ..._simulation.channels import LOOKS, RARE_LOOKS, ChannelId
 from ..._simulation.index import Group
 from ..._types import Value
 from .channels import Feature
-from .entity import ClientEntity
+from .entity import ClientEntity, Life
 from .timeline import Timeline
 
 # A predicted sprite has its velocity in its exact state.
-_PREDICTED = ChannelId.TEXTURE, ChannelId.COLOR, ChannelId.SCALE, ChannelId.VISIBLE
+_PREDICTED = ChannelId.TEXTURE, ChannelId.COLOR, ChannelId.SCALE, ChannelId.VISIBLE, *RARE_LOOKS
 _read = attrgetter(*(LOOKS[channel] for channel in _PREDICTED))
+# No scale, and no corner of a hit box, is this large.
+_HUGE = 1e6
 
 
 class ClientAppearance(Feature):
@@ -28,7 +30,7 @@ class ClientAppearance(Feature):
     channels = tuple(LOOKS)
 
     def __init__(self, dressed: Group[ClientEntity], timeline: Timeline) -> None:
-        # Counts the scales from the server that have been shown.
+        # Counts the scales and hit boxes from the server that have been shown.
         self.rescalings = 0
         self._dressed = dressed
         self._timeline = timeline
@@ -68,18 +70,38 @@ class ClientAppearance(Feature):
         for name in settled:
             del self._unsettled[name]
 
+    def forget(self, entity: ClientEntity) -> None:
+        """If it comes back, nothing is said of what is as its prefab left it."""
+        for channel in RARE_LOOKS:
+            if entity.channels.pop(channel, None) is not None and entity.life is Life.ABSENT:
+                self._show(entity, channel, _as_built(entity, channel))
+
     def _show_servers(self, names: list[tuple[ClientEntity, int]]) -> None:
-        for entity, channel in names:
-            if channel in entity.channels and entity.simulated:
-                setattr(entity.sprite, LOOKS[ChannelId(channel)], entity.channels[channel])
+        # By channel, since a scale must be set before the hit box that goes with it.
+        for entity, channel in sorted(names, key=lambda name: -name[1]):
+            if entity.simulated and channel in entity.channels:
+                _assign(entity, channel, entity.channels[channel])
+            elif entity.simulated and channel in RARE_LOOKS:
+                _assign(entity, channel, _as_built(entity, channel))
 
     def _show_later(self, entity: ClientEntity, channel: int, value: Value) -> None:
         if not entity.simulated:
             self._show(entity, channel, value)
 
     def _show(self, entity: ClientEntity, channel: int, value: Value) -> None:
+        _assign(entity, channel, value)
+        self.rescalings += channel in (ChannelId.SCALE, ChannelId.HIT_BOX)
+
+
+def _assign(entity: ClientEntity, channel: int, value: Value) -> None:
+    if channel == ChannelId.HIT_BOX:
+        set_hit_box(entity.sprite, value)
+    else:
         setattr(entity.sprite, LOOKS[ChannelId(channel)], value)
-        self.rescalings += channel == ChannelId.SCALE
+
+
+def _as_built(entity: ClientEntity, channel: int) -> Value:
+    return getattr(entity.records[Appearance], LOOKS[ChannelId(channel)])
 
 
 def _checked(entity: ClientEntity, channel: int, value: Value) -> Value:
@@ -88,12 +110,29 @@ def _checked(entity: ClientEntity, channel: int, value: Value) -> Value:
         raise Malformed("a look for a sprite that has none")
     if channel == ChannelId.TEXTURE:
         return entity.records[Appearance].numbered(value)
+    if channel in RARE_LOOKS and value is None:
+        return _as_built(entity, channel)
+    if channel == ChannelId.HIT_BOX:
+        if not _is_hit_box(value):
+            raise Malformed("a bad hit box")
+        return value
     length = {ChannelId.COLOR: 4, ChannelId.SCALE: 2}.get(ChannelId(channel))
     numbers = value if length and type(value) is tuple and len(value) == length else [value]
     if len(numbers) != (length or 1) or not all(isinstance(n, int | float) for n in numbers):
         raise Malformed("a bad look")
     if channel == ChannelId.COLOR and not all(type(n) is int and 0 <= n <= 255 for n in numbers):
         raise Malformed("a bad colour")
-    if channel == ChannelId.SCALE and not all(abs(n) < 1e6 for n in numbers):
+    if channel == ChannelId.SCALE and not all(abs(n) < _HUGE for n in numbers):
         raise Malformed("a bad scale")
     return value if all(map(math.isfinite, numbers)) else 0
+
+
+def _is_hit_box(value: Value) -> bool:
+    if type(value) is not tuple or len(value) not in (1, 3) or type(value[0]) is not tuple:
+        return False
+    return all(map(_is_point, (*value[0], *value[1:])))
+
+
+def _is_point(value: Value) -> bool:
+    is_pair = type(value) is tuple and len(value) == 2
+    return is_pair and all(isinstance(n, int | float) and abs(n) < _HUGE for n in value)

@@ -8,6 +8,7 @@ from ..._simulation.channels import ChannelId
 from ..._types import Value
 from .channels import Feature
 from .entity import ClientEntity, Life
+from .list_looks import ClientListLooks
 from .lists import ClientLists
 from .timeline import Change, Timeline
 
@@ -17,8 +18,9 @@ class ListNews(Feature):
 
     channels = ChannelId.LISTS, ChannelId.SCENERY, ChannelId.SCENES
 
-    def __init__(self, lists: ClientLists, timeline: Timeline) -> None:
+    def __init__(self, lists: ClientLists, looks: ClientListLooks, timeline: Timeline) -> None:
         self._lists = lists
+        self._looks = looks
         self._timeline = timeline
         self._placements: dict[ClientEntity, int | None] = {}
         self._scenery: dict[ClientEntity, Value] = {}
@@ -55,10 +57,12 @@ class ListNews(Feature):
 
     def changes(self, built_any: bool) -> list[Change]:
         """What makes the lists as the server has said. Each may turn out to be malformed."""
-        if not (built_any or self._scenes_changed or self._scenery or self._placements):
+        has_news = self._scenes_changed or self._scenery or self._placements
+        if not (built_any or has_news or self._looks.is_due):
             return []
         lists = self._lists
         changes: list[Change] = [lists.begin_batch, self.arrange_scenes]
+        changes.append(partial(self._looks.show, built_any))
         for root, old in self._scenery.items():
             changes.append(
                 partial(lists.place_scenery, root, old, root.channels[ChannelId.SCENERY])

@@ -23,6 +23,7 @@ from .entity import ClientEntity
 from .fields import FieldWriter
 from .large_values import LargeValues
 from .lifecycle import Lifecycle
+from .list_looks import ClientListLooks
 from .list_news import ListNews
 from .lists import ClientLists
 from .messenger import ClientMessenger
@@ -52,7 +53,8 @@ class ClientSimulation(Simulation[ClientEntity]):
         super().__init__(rules, tick_rate)
         self.timeline = timeline = Timeline()
         self.lists = lists = ClientLists(self)
-        self.list_news = ListNews(lists, timeline)
+        self._list_looks = ClientListLooks(lists.ids)
+        self.list_news = ListNews(lists, self._list_looks, timeline)
         self.appearance = ClientAppearance(self.index.dressed, timeline)
         self.carrying = ClientCarrying(self, timeline, self._newest_pose)
         self.roster = ClientRoster(self)
@@ -61,6 +63,7 @@ class ClientSimulation(Simulation[ClientEntity]):
         self.channels = Channels(
             [
                 self.list_news,
+                self._list_looks,
                 self.appearance,
                 self.carrying,
                 self.roster,
@@ -89,10 +92,12 @@ class ClientSimulation(Simulation[ClientEntity]):
 
     def run_tick(self, tick: int) -> None:
         self.appearance.before_tick()
+        self._list_looks.before_tick()
         super().run_tick(tick)
         self.appearance.after_tick(tick)
         self._shapes.after_tick(tick)
         self.roles.after_tick()
+        self._list_looks.after_tick(tick)
         self._spawns.after_tick()
 
     def roll_back(self, tick: int) -> None:

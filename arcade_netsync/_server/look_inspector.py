@@ -1,0 +1,74 @@
+"""Warning of a look that the rules have changed, on a sprite whose look does not travel."""
+
+import logging
+from collections import OrderedDict, deque
+from operator import attrgetter
+
+from .._game.changes import is_unchanged
+from .._replication.server_entity import ServerEntity
+from .._simulation.membership import Membership
+from .._types import Value
+from .tracker import Tracker
+
+log = logging.getLogger("arcade_netsync")
+
+# Sprites that are looked at in each snapshot: some in turn, and some that are new.
+_IN_TURN, _NEW = 16, 4
+
+_WORDS = "texture", "colour or alpha", "scale or size", "visibility", "depth", "hit box"
+_read = attrgetter("texture", "color", "scale", "visible", "depth", "hit_box.points")
+
+
+class LookInspector(Tracker):
+    """Covers scenery, and attached sprites with no `Appearance`. It warns once for each prefab."""
+
+    def __init__(self) -> None:
+        # Each sprite's look as its prefab left it. The first is the next to be looked at.
+        self._built: OrderedDict[Membership, tuple[Value, ...]] = OrderedDict()
+        self._new: deque[Membership] = deque(maxlen=_NEW)
+        self._warned: set[tuple[str, bool]] = set()
+
+    def add(self, entity: ServerEntity) -> None:
+        for membership in entity.contents.scenery if entity.contents else ():
+            self._built[membership] = _read(membership.sprite)
+        if entity.has_sprite and not _may_be_dressed_on_clients(entity):
+            self._built[entity.membership] = _read(entity.sprite)
+            self._new.append(entity.membership)
+
+    def remove(self, entity: ServerEntity) -> None:
+        for membership in entity.contents.scenery if entity.contents else ():
+            self._built.pop(membership, None)
+        if entity.has_sprite:
+            self._built.pop(entity.membership, None)
+
+    def capture(self, world_entity: ServerEntity) -> None:
+        due = [each for each in self._new if each in self._built]
+        self._new.clear()
+        for _ in range(min(_IN_TURN, len(self._built))):
+            due.append(next(iter(self._built)))
+            self._built.move_to_end(due[-1])
+        for membership in due:
+            look = _read(membership.sprite)
+            if not is_unchanged(self._built.get(membership, look), look):
+                self._warn(membership, self._built.pop(membership), look)
+
+    def _warn(self, membership: Membership, built: Value, look: Value) -> None:
+        entity, maker = membership.entity, membership.maker
+        if (kind := (maker.label, entity is None)) in self._warned:
+            return
+        self._warned.add(kind)
+        pairs = zip(_WORDS, built, look, strict=True)
+        log.warning(
+            "The server has changed the %s of %s, which no client is told of. Attach it with "
+            "net.Appearance().",
+            " and the ".join(word for word, old, new in pairs if not is_unchanged(old, new)),
+            entity.label if entity else f"an unattached sprite of {maker.label}",
+        )
+
+
+def _may_be_dressed_on_clients(entity: ServerEntity) -> bool:
+    """By the library, by a step function, by a component, or by a field that is a property."""
+    traits, cls = entity.traits, type(entity.sprite)
+    if traits.has_appearance or entity.custom is not None or (traits.everyone and entity.step):
+        return True
+    return any(isinstance(getattr(cls, name, None), property) for name in entity.layout.names)
