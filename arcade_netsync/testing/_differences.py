@@ -99,6 +99,10 @@ class Comparison:
             yield from _hit_boxes(name, ours.sprite, theirs.sprite)
         if theirs.traits.has_appearance and _look(ours) != _look(theirs):
             yield _sentence(f"the look of {name}", _look(ours), _look(theirs))
+        if theirs.traits.has_appearance:  # A depth that the rules have left alone is a View's.
+            our, their = ours.sprite.depth, theirs.sprite.depth
+            if their not in (our, theirs.records[Appearance].depth):
+                yield _sentence(f"the depth of {name}", our, their)
 
     def _leeway(self, entity: ServerEntity) -> tuple[float, float]:
         """The pixels and degrees by which a client may have it elsewhere."""
@@ -309,8 +313,7 @@ def _sprite_name(sprite: Sprite) -> str:
 def _look(entity: Entity) -> tuple[Value, ...]:
     sprite = entity.sprite
     texture = entity.records[Appearance].number_of(sprite.texture, entity.label)
-    depth = f"depth {sprite.depth:g}"
-    return f"texture {texture}", tuple(sprite.color), tuple(sprite.scale), sprite.visible, depth
+    return f"texture {texture}", tuple(sprite.color), tuple(sprite.scale), sprite.visible
 
 
 def _with_bodies(part: Any) -> tuple[Any, ...]:

@@ -106,7 +106,7 @@ class Spawner:
         for spawn in replica.records.values():
             if (entity := self.by_slot.get(spawn.slot)) is not None and entity.raw_channels:
                 unset = {each: raw for each, raw in UNSET.items() if each in entity.raw_channels}
-                spawn = spawn._replace(values=unset | spawn.values)
+                spawn = spawn._replace(values=spawn.values | (unset | spawn.values))
             self._guarded(partial(self._take_record, spawn, 0, None))
         self.built_until = 0
         self.settle(at_once=True)
