@@ -41,6 +41,7 @@ nav:
       - settings.md
       - finding.md
       - server.md
+      - seats.md
       - packaging.md
       - recordings.md
       - security.md

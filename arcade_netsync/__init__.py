@@ -24,6 +24,7 @@ from ._game.methods import Recipe, effect, prefab
 from ._game.on_change import on_change
 from ._game.past import Hit, Past
 from ._game.peer import Peer
+from ._game.seat_hooks import on_absent, on_return
 from ._game.settings import Settings
 from ._game.timer import Timer
 from ._game.world import World
@@ -81,8 +82,10 @@ __all__ = [
     "effect",
     "field",
     "held",
+    "on_absent",
     "on_change",
     "on_client",
+    "on_return",
     "on_server",
     "owner",
     "pointer",

@@ -36,6 +36,8 @@ MESSAGE_WORK_RATE, MESSAGE_WORK_BURST = 10_000, 30_000
 PACKET_RATE, PACKET_BURST = 600, 1200
 
 MAX_PLAYERS = 1024
+# Players who have left and keep their seats. Their sprites take memory, and room in every save.
+MAX_ABSENT = 256
 # Players that share one client. Their inputs must fit in one datagram.
 MAX_LOCAL_PLAYERS = 8
 MAX_ENTITIES = 30_000

@@ -23,6 +23,14 @@ def pytest_configure():
             signal.signal(number, lambda number, frame: None)
 
 
+@pytest.fixture(autouse=True, scope="session")
+def data_folder(tmp_path_factory):
+    """Programs under test keep their identity here, and not in the user's own folder."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("ARCADE_NETSYNC_DATA", str(folder := tmp_path_factory.mktemp("data")))
+        yield folder
+
+
 @pytest.fixture
 def display():
     """The environment for programs that open windows on a virtual screen of their own."""

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from .._client.client import Client
-from .._client.prediction.players import Seat
+from .._client.prediction.players import AddedPlayer
 from .._errors import NetworkError, UsageError, suggestion
 from .._game.controls import Control, Input
 from .._game.peer import Peer
@@ -25,28 +25,28 @@ class LocalPlayer:
         if keys is not None:
             warn_of_pad_names(keys)
         self._client, self._pad = client, pad
-        self._seat: Seat = client.players.add(name)
-        self.controls: Any = self._seat.controls
+        self._added: AddedPlayer = client.players.add(name)
+        self.controls: Any = self._added.controls
 
     @property
     def peer(self) -> Peer | None:
         """None until the server has let the player in, and after leaving."""
-        return None if self._seat.closed else self._seat.peer
+        return None if self._added.closed else self._added.peer
 
     @property
     def error(self) -> NetworkError | None:
         """Why this player was refused, kicked or cut off, or None."""
-        return self._seat.error
+        return self._added.error
 
     def send(self, message: object) -> None:
         """Send a message to the server as this player. `world.net.send` is the first player's."""
-        if self._seat.closed:
+        if self._added.closed:
             raise UsageError("This player has left the match, and cannot send.")
-        self._client.simulation.messenger.send(message, None, self._seat.number)
+        self._client.simulation.messenger.send(message, None, self._added.number)
 
     def leave(self) -> None:
         """Leave the match, while the client's other players stay. Safe to call twice."""
-        self._client.players.remove(self._seat)
+        self._client.players.remove(self._added)
 
     def _has_pad(self, pad: int) -> bool:
         return pad == self._pad
@@ -63,14 +63,14 @@ class Readers:
 
     def is_pad_free(self, pad: int) -> bool:
         """Whether no added player has this pad. The first player reads all that are free."""
-        return all(each._pad != pad or each._seat.closed for each in self.players)
+        return all(each._pad != pad or each._added.closed for each in self.players)
 
     def listen_to(self, window: Window | None) -> None:
         """Take this window's events from now on, for the players that there are now."""
         if window is not self._window:
             self.close()
             self._window = window
-        for player in [each for each in self.players if each._seat.closed]:
+        for player in [each for each in self.players if each._added.closed]:
             self.players.remove(player)
             if player in self._inputs:
                 self._inputs.pop(player).close()

@@ -35,6 +35,7 @@ from .._transport.address import (
 )
 from .._transport.destination import parse_destination, relay_for
 from .._transport.encryption import security
+from .._transport.identity import claimed_identity
 from .._transport.link import Link, LinkConditioner, LinkedSocket
 from .._transport.network import LocalNetwork, Network
 from .._transport.relay_name import RelayName
@@ -366,7 +367,7 @@ class NetworkManager(Generic[W]):
             with manager._schedule_watch.watching():
                 manager._server = server = Server(rules, config, linked, key, seed, observer)
             resources.callback(server.close)
-            publicity.count_players = lambda: len(server.simulation.roster.players)
+            publicity.count_players = lambda: server.seats.in_play
             if recorder is not None:
                 recorder.begin(server.terms, 0)
             manager._resources = resources.pop_all()
@@ -386,13 +387,14 @@ class NetworkManager(Generic[W]):
         manager = cls._blank(rules, config.link, seed)
         with contextlib.ExitStack() as resources:
             recorder = _recorder(config, rules, resources)
+            identity = resources.enter_context(claimed_identity(config.identity_file))
             route: Network = network
             if config.code:
                 room = config.code, game_id(rules), RelayName.parse(config.relay)
                 manager._invitation = Invitation(*room, config.connect_timeout)
                 route = GuestNetwork(network, manager._invitation)
             manager._client = client = Client(
-                rules, config, route, address, manager._conditioner, recorder
+                rules, config, route, address, manager._conditioner, identity, recorder
             )
             resources.callback(client.close)
             manager._resources = resources.pop_all()

@@ -8,6 +8,7 @@ from .._game.rules import Rules
 from .._game.settings import Config
 from .._limits import MAX_FRAME, MAX_QUEUED_BYTES, MAX_SERVER_MESSAGE_BYTES
 from .._transport.address import Address
+from .._transport.identity import Identity
 from .._transport.link import LinkConditioner
 from .._transport.network import Network
 from .._wire.connection import EVENTS, MESSAGES, PING, SILENCE, Connection
@@ -33,11 +34,12 @@ class Client:
         network: Network,
         address: Address,
         conditioner: LinkConditioner,
+        identity: Identity,
         tap: Tap | None = None,
     ) -> None:
         self.now = 0.0
         self.features = Features()
-        self.dialer = Dialer(network, address, conditioner, rules, config)
+        self.dialer = Dialer(network, address, conditioner, rules, config, identity)
         self.connection = Connection(
             self.dialer.send, config.send_budget, 0.0, MAX_SERVER_MESSAGE_BYTES
         )

@@ -6,11 +6,13 @@ from .._errors import Malformed, NetworkError
 from .._game.identity import game_id
 from .._game.rules import Rules, difference
 from .._game.settings import Config
+from .._limits import MAX_NAME_LENGTH
 from .._relay.guest import GuestSocket
 from .._transport.address import Address, format_address
 from .._transport.codes import code_of
 from .._transport.destination import advice_on_name
 from .._transport.encryption import security
+from .._transport.identity import Identity
 from .._transport.link import LinkConditioner, LinkedSocket
 from .._transport.network import Network
 from .._transport.secure import PACKET, HandshakeFailed, SecureConnection
@@ -51,6 +53,7 @@ class Dialer:
         conditioner: LinkConditioner,
         rules: Rules,
         config: Config,
+        identity: Identity,
     ) -> None:
         self.welcome: Welcome | None = None
         self.line: Line | None = None
@@ -72,12 +75,14 @@ class Dialer:
         )
         self._lookup = network.resolve(address)
         self._join = Join(
-            config.name[:64],
+            config.name[:MAX_NAME_LENGTH],
             config.password,
             config.token,
             rules.digests,
             config.expected_tick_rate,
+            lasting=identity.lasting,
         )
+        self._secret = identity.secret
         self._attempts: list[Line] = []
         self._answered = False
         self._send_error: OSError | None = None
@@ -232,13 +237,15 @@ class Dialer:
             self._hang_up([line])
         elif now - line.sent >= RESEND:
             line.sent, channel = now, line.channel
-            data = (
-                channel.encrypt(self._join.encode()) if channel.established else channel.last_flight
-            )
+            data = self._request(channel) if channel.established else channel.last_flight
             line.socket.send(data, line.server)
             # Of a name's several addresses, one that cannot be sent to explains nothing.
             errors = [each.socket.send_error for each in self._attempts]
             self._send_error = errors[0] if all(errors) else None
+
+    def _request(self, channel: SecureConnection) -> bytes:
+        join = dataclasses.replace(self._join, proof=channel.prove(self._secret))
+        return channel.encrypt(join.encode())
 
     def _adopt(self, line: Line, welcome: Welcome) -> None:
         if self.line is not None:

@@ -6,6 +6,7 @@ import argparse
 import logging
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from .._app.manager import NetworkManager
@@ -13,6 +14,7 @@ from .._app.matches import Matches
 from .._errors import NetworkError, RecordingError, UsageError
 from .._game.settings import Config, Settings
 from .._game.world import World
+from .._transport.identity import default_identity_file, load_secret
 from .._ui.menu.options import Menu
 from .dedicated import serve_until_stopped
 from .flags import check_destination, launcher_parser, settings_from
@@ -64,6 +66,8 @@ def run(
     chosen: Any = {**settings, **settings_from(flags, parser)}
     _check_flags(flags, chosen, parser, has_menu=options is not None)
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
+    if flags.server is None and flags.play is None and "identity_file" not in chosen:
+        chosen["identity_file"] = _own_identity_file()
     matches = Matches(world, chosen)
     title = title or world.__name__
     side: Side | None = None
@@ -111,6 +115,17 @@ def _check_flags(
     can_host = in_menu or flags.host is not None or flags.server is not None
     if (flags.netsync_listed or flags.netsync_open_port) and not can_host:
         parser.error("--listed and --open-port need --host or --server")
+
+
+def _own_identity_file() -> Path | None:
+    """A player who has none can still play."""
+    path = default_identity_file()
+    try:
+        load_secret(path)
+    except NetworkError as error:
+        log.warning("%s Meanwhile, you are a new player each time that the game starts.", error)
+        return None
+    return path
 
 
 def _start(matches: Matches, flags: argparse.Namespace, or_alone: bool) -> None:

@@ -12,6 +12,8 @@ class Peer:
         connected: False once the peer has left. On the server, also while it reconnects.
         rtt: The measured round trip in seconds. Server only.
         token: What the player passed as `token` to `join`. Server only.
+        identity: Text that is the same whenever this player joins with the same
+            `identity_file`, and that nobody else can claim. Empty for a bot. Server only.
         controls: The input of the tick being simulated. For a bot, assign to it. Server only.
     """
 
@@ -20,6 +22,7 @@ class Peer:
     connected: bool = True
     rtt: float = 0.0
     token: str = ""
+    identity: str = ""
     controls: Any = None
     _world: object = None
 

@@ -62,6 +62,7 @@ class Services(Protocol):
     dt: float
     me: Peer | None
     peers: dict[int, Peer]
+    absent: dict[int, Peer]
     roster: RosterService
     messenger: MessageService
     timers: TimerService

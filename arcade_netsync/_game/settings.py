@@ -40,6 +40,8 @@ class Settings(TypedDict, total=False):
     relay: str | None
     listed: str | None
     open_port: bool
+    identity_file: str | os.PathLike[str] | None
+    keep_seats: bool | None
 
 
 _RANGES = {
@@ -69,6 +71,8 @@ _TYPES: dict[str, tuple[Any, str]] = {
     "relay": (str, 'an address such as "myrelay:7778"'),
     "listed": (str, 'a title such as "Ada\'s game"'),
     "open_port": (bool, "True or False"),
+    "identity_file": (str | os.PathLike, "a path"),
+    "keep_seats": (bool, "True or False"),
 }
 
 
@@ -100,10 +104,16 @@ class Config:
     relay: str = ""
     listed: str = ""
     open_port: bool = False
+    identity_file: str | os.PathLike[str] | None = None
+    keep_seats: bool | None = None
     # The join code, for a client that joins by one. The address that it dials is then the relay's.
     code: str = ""
     # A client takes the server's tick rate, unless it was told which to expect.
     expected_tick_rate: int | None = None
+
+    @property
+    def keeps_seats(self) -> bool:
+        return bool(self.keep_seats)
 
     @classmethod
     def of(cls, settings: Mapping[str, Any]) -> "Config":

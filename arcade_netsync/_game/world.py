@@ -61,7 +61,7 @@ class World:
         """A player has joined: the place to spawn their sprite. Runs on the server."""
 
     def on_leave(self, peer: Peer) -> None:
-        """A player has left. What they still own afterwards is removed. Runs on the server."""
+        """A player has left for good. What they own afterwards is removed. Runs on the server."""
 
     def on_tick(self, dt: float) -> None:
         """One tick of `dt` seconds, after the step functions. Runs on the server."""

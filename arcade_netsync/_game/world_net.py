@@ -45,6 +45,11 @@ class WorldNet:
         return sorted(self._simulation.peers.values(), key=lambda peer: peer.id)
 
     @property
+    def absent(self) -> list[Peer]:
+        """Those who have left and keep their seats, the longest gone first. Server only."""
+        return list(self._simulation.absent.values())
+
+    @property
     def replaying(self) -> bool:
         """True while a client simulates ticks again after a correction."""
         return self._simulation.replaying
@@ -165,5 +170,5 @@ class WorldNet:
         return self._simulation.roster.add_bot(name)
 
     def kick(self, peer: Peer, reason: str = "") -> None:
-        """Remove a peer, who finds the reason in `manager.error`. Server only."""
+        """Remove a peer, who finds the reason in `manager.error`, and end its seat. Server only."""
         self._simulation.roster.kick(peer, reason)

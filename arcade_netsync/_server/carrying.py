@@ -7,7 +7,7 @@ from .._replication.server_entity import ServerEntity
 from .._replication.table import Table
 from .._simulation.carrying import Carrying
 from .._simulation.channels import ChannelId
-from .._simulation.entity import Mount
+from .._simulation.entity import Mount, entity_or_none
 from .._simulation.simulation import Simulation
 from .tracker import Tracker
 
@@ -21,6 +21,8 @@ class ServerCarrying(Carrying[ServerEntity], Tracker):
         super().__init__(simulation.index, simulation.references)
         # The first snapshot that has each one's present mount.
         self.mounted_at: WeakKeyDictionary[ServerEntity, int] = WeakKeyDictionary()
+        # Those that an absent player's sprite has let go of, each with its mount and its turn.
+        self.dropped: WeakKeyDictionary[ServerEntity, tuple[Mount, float]] = WeakKeyDictionary()
         self._table = table
         self._warned: set[str] = set()
 
@@ -29,6 +31,27 @@ class ServerCarrying(Carrying[ServerEntity], Tracker):
             self.pick_up_or_drop(entity, mount)
             self.mounted_at[entity] = self._table.index + 1
             self._table.set_channel(entity, ChannelId.MOUNT, mount and tuple(mount))
+
+    def set_parent(self, sprite: object, parent: object, offset: object) -> None:
+        super().set_parent(sprite, parent, offset)
+        if self.dropped:
+            self.dropped.pop(entity_or_none(sprite), None)
+
+    def drop_for_now(self, entity: ServerEntity) -> None:
+        """Its parent gets it back on returning, unless the game has decided otherwise by then."""
+        assert entity.mount is not None
+        self.dropped[entity] = entity.mount, self.turn_of(entity)
+        self.change_mount(entity, None)
+
+    def pick_up_again(self) -> None:
+        for entity, (mount, turn) in list(self.dropped.items()):
+            parent = self._index.by_key.get(mount.parent)
+            if parent is not None and entity.present:
+                del self.dropped[entity]
+                if not self._would_be_circle(entity, parent):
+                    self.change_mount(entity, mount)
+                    entity.set_pose(*entity.pose[:2], parent.pose[2] + turn)
+                    self.follow_parent(entity)
 
     def end_tick(self) -> None:
         for entity, position in self._destinations.items():

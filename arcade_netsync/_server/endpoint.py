@@ -27,6 +27,15 @@ class Route:
     # Until it has a session, or once it has been told goodbye: when to forget it.
     expires: float
     farewell: bytes | None = None
+    # Who has proved to be at the other end, and when.
+    identity: str = ""
+    identified_at: float = 0.0
+
+    def identify(self, proof: bytes, now: float) -> str:
+        """Empty if the proof is false. A true one is checked only once."""
+        if not self.identity:
+            self.identity, self.identified_at = self.channel.identify(proof) or "", now
+        return self.identity
 
 
 class Endpoint:

@@ -2,7 +2,7 @@
 
 import logging
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from weakref import WeakKeyDictionary
 
 import pymunk
@@ -23,8 +23,10 @@ from .._simulation.references import Mentions
 from .._simulation.simulation import Simulation
 from .._types import GameSprite, Raw, Value
 from .._wire.packing import pack
+from .carrying import ServerCarrying
 from .dispatcher import Dispatcher
 from .list_tracker import Change, ListTracker
+from .stowage import Stowage
 from .sweeper import Sweeper
 from .tracker import Tracker
 
@@ -39,6 +41,7 @@ class ServerLifecycle:
         simulation: Simulation[ServerEntity],
         table: Table,
         dispatcher: Dispatcher,
+        carrying: ServerCarrying,
         trackers: Sequence[Tracker],
         most_sprites: int,
     ) -> None:
@@ -51,9 +54,8 @@ class ServerLifecycle:
         self._lists = ListTracker(simulation, table, self._on_moved)
         self.list_ids = self._lists.ids
         self._prefabs = Prefabs(simulation, ServerEntity, self._lists)
-        self._sweeper = Sweeper(
-            simulation.world, simulation.index, self._lists, simulation.timers, self._retire
-        )
+        self.stowage = Stowage(self._lists, carrying)
+        self._sweeper = Sweeper(simulation, self._lists, self.stowage.stowed, self._retire)
         # Those whose components have yet to hear of their removal.
         self._removed: deque[ServerEntity] = deque()
 
@@ -86,6 +88,25 @@ class ServerLifecycle:
                 self.hand_over(entity, None)
         self._sweeper.on_leave(peer)
 
+    def stow(self, peer: Peer, others: Sequence[ServerEntity] = ()) -> None:
+        """Take what an absent peer owns out of play, and these others too."""
+        leaving = dict.fromkeys(others)
+        for entity in list(self._index.by_key.values()):
+            if entity.owner is peer:
+                leaving.update((each, None) for each in entity.family() if each.present)
+            elif entity.predictor is peer:
+                self.hand_over(entity, None)
+        for entity in self.stowage.take_out(list(leaving)):
+            self._retire(entity)
+
+    def unstow(self, entities: Iterable[ServerEntity]) -> None:
+        """Bring back those that are stowed, each with its parts."""
+        family = {each for entity in entities for each in entity.family()}
+        returning = sorted(family & self.stowage.stowed.keys(), key=lambda entity: entity.id)
+        for entity in returning:
+            self._enter(entity)
+        self.stowage.put_back(returning)
+
     def spawn(self, recipe: object, owner: Peer | None, position: object) -> GameSprite:
         source, arguments, mentioned = self._prefabs.encode_recipe(recipe)
         place = None if position is None else checked_point(position)
@@ -100,6 +121,8 @@ class ServerLifecycle:
             self._dismantle(entity)
         elif entity.retired:
             entity.retired = False
+            if self.stowage.forget(entity) and entity.custom is not None:
+                self._removed.append(entity)
             self._dismantle(entity)
         else:
             type(entity.sprite).remove_from_sprite_lists(entity.sprite)
@@ -111,6 +134,8 @@ class ServerLifecycle:
             self.killed(entity)
 
     def hand_over(self, entity: ServerEntity, peer: Peer | None) -> None:
+        if entity in self.stowage.stowed:
+            self.unstow([entity.root or entity, entity])
         self._say_if_shot(entity.root or entity, peer)
         for member in entity.family():
             if member.present:
@@ -215,7 +240,7 @@ class ServerLifecycle:
         self._index.remove(entity)
         self._table.note(entity)
         self._sweeper.forget(entity)
-        if entity.custom is not None:
+        if entity.custom is not None and entity not in self.stowage.stowed:
             self._removed.append(entity)
         if entity.needed_by:
             for dependant in stand_ins.dependants_of(entity):
@@ -246,6 +271,8 @@ class ServerLifecycle:
         hooked = hasattr(entity.sprite, "__dict__")
         if entity.present and membership.killed and not hooked and membership is entity.membership:
             self.killed(entity)  # A sprite with slots only cannot tell us any sooner.
+        elif entity in self.stowage.stowed:
+            self.stowage.unlist(entity)
         elif not entity.present and self._lists.is_listed(membership):
             self._bring_back(entity)
         self._sweeper.on_moved(membership, change)
@@ -270,7 +297,7 @@ class ServerLifecycle:
             physics.restore(parts)
             self._simulation.spaces.link(entity)
         if entity.owner and (
-            entity.membership.killed or entity.owner.id not in self._simulation.peers
+            entity.membership.killed or not self._simulation.references.is_seated(entity.owner)
         ):
             entity.owner = None
             entity.step = entity.step if entity.traits.everyone else None

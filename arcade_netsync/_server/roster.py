@@ -34,7 +34,9 @@ class ServerRoster(Roster[ServerEntity]):
         self._peer_ids = itertools.count(1)
         self._peer_entities: dict[Peer, ServerEntity] = {}
         self._bots: dict[Peer, tuple[bytes, Input]] = {}
-        self._kicked_bots: dict[Peer, None] = {}
+        # Peers with no client, which go after the tick.
+        self._kicked: dict[Peer, None] = {}
+        self._neutral = self._codec.neutral, self._codec.decode(self._codec.neutral)
 
     def take_inputs(self, tick: int) -> None:
         codec = self._codec
@@ -47,22 +49,28 @@ class ServerRoster(Roster[ServerEntity]):
             record = codec.take(peer.controls)
             self._bots[peer] = record, controls if record == known else codec.decode(record)
 
-    def remove_kicked_bots(self) -> None:
-        while self._kicked_bots:
-            self.remove_peer(self._kicked_bots.popitem()[0])
+    def after_tick(self) -> None:
+        while self._kicked:
+            self.remove_peer(self._kicked.popitem()[0])
+        for peer in self._simulation.absent.values():
+            if self._index.owned_by(peer):  # The game has given it something.
+                self._lifecycle.stow(peer)
 
     def controls_for(self, entity: ServerEntity) -> Input | None:
         peer = entity.owner
         if peer is None:
             return None
         player = self.players.get(peer)
-        record, controls = (player.inputs.record, peer.controls) if player else self._bots[peer]
+        record, controls = (
+            (player.inputs.record, peer.controls) if player else self._bots.get(peer, self._neutral)
+        )
         if entity.traits.everyone:
             entity.last_input = self._codec.without_presses(record)
         return controls
 
     def record_of(self, peer: Peer) -> bytes:
-        return self.players[peer].inputs.record if peer in self.players else self._bots[peer][0]
+        player = self.players.get(peer)
+        return player.inputs.record if player else self._bots.get(peer, self._neutral)[0]
 
     def set_owner(self, sprite: object, peer: Peer | None) -> None:
         self._lifecycle.hand_over(
@@ -97,7 +105,7 @@ class ServerRoster(Roster[ServerEntity]):
         codec = self._codec
         peer = self.add_peer(printable(str(name), MAX_NAME_LENGTH))
         peer.controls = codec.controls()
-        self._bots[peer] = codec.neutral, codec.decode(codec.neutral)
+        self._bots[peer] = self._neutral
         stepping, self._simulation.stepping = self._simulation.stepping, None
         self._world.on_join(peer)
         self._simulation.stepping = stepping
@@ -110,21 +118,47 @@ class ServerRoster(Roster[ServerEntity]):
             )
         if peer._world is not self._world:
             raise UsageError("kick() was given a peer of another World. Use self.net.peers.")
-        if peer in self._bots:
-            self._kicked_bots[peer] = None
-        elif peer in self.players:
+        if peer in self.players:
             text = printable(str(reason), MAX_REASON_LENGTH)
             ending = f"Kicked by the server: {text}" if text else "Kicked by the server."
             self.players[peer].ending = Bye(ending, "kicked")
+        elif self._simulation.references.is_seated(peer):
+            self._kicked[peer] = None
+
+    def is_kicked(self, peer: Peer) -> bool:
+        """Of one that has no client."""
+        return peer in self._kicked
+
+    def lose_client(self, peer: Peer) -> None:
+        """Its sprites get no input from now on."""
+        self.players.pop(peer, None)
+        peer.connected, peer.controls = False, self._neutral[1]
+
+    def set_absent(self, peer: Peer) -> None:
+        self._simulation.absent[peer.id] = self._simulation.peers.pop(peer.id)
+        self._lifecycle.stow(peer, [self._peer_entities[peer]])
+
+    def set_present(self, peer: Peer) -> None:
+        """It is back, or has another client, which must be told anew what it predicts."""
+        if self._simulation.absent.pop(peer.id, None) is not None:
+            self._simulation.peers[peer.id] = peer
+            own = [each for each in self._lifecycle.stowage.stowed if each.owner is peer]
+            self._lifecycle.unstow([self._peer_entities[peer], *own])
+            self._simulation.timers.catch_up()
+        for entity in [each for each in self._index.by_key.values() if each.predictor is peer]:
+            self._index.update(entity)
+            self._table.note(entity, announce=True)
 
     def remove_peer(self, peer: Peer) -> None:
+        if peer.id in self._simulation.absent:
+            self.set_present(peer)  # So `on_leave` finds all as usual.
         peer.connected = False
         try:
             self._world.on_leave(peer)
         finally:
             self._lifecycle.clear_away(peer)
             self._lifecycle.destroy(self._peer_entities.pop(peer))
-            for collection in (self.players, self._bots, self._kicked_bots):
+            for collection in (self.players, self._bots, self._kicked):
                 collection.pop(peer, None)
             self.chosen_players.pop(peer.id, None)
             del self._simulation.peers[peer.id]

@@ -88,6 +88,7 @@ class Server:
         self._clock = TickClock(config.tick_rate, FIRST_TICK)
         self._sessions = Sessions(self.endpoint, self.simulation, config, self.terms, self._clock)
         self._open = self.simulation.dispatcher.sessions
+        self.seats = self._sessions.seats
         self.host_token = self._sessions.host_token
         self._malformed = 0
         # Ticks of time that have passed and not yet been simulated.

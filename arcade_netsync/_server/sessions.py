@@ -1,5 +1,6 @@
 """Clients coming and going: joining, reconnecting, adding local players and leaving."""
 
+import itertools
 import logging
 import secrets
 
@@ -17,6 +18,7 @@ from .._wire.packing import pack, shaped, within
 from .admission import Admission
 from .endpoint import Endpoint, Route
 from .inputs import InputQueue, TickClock
+from .seats import Seat, Seats, local_identity, twins_of
 from .session import LEFT, Player, Session
 from .simulation import ServerSimulation
 
@@ -25,6 +27,12 @@ log = logging.getLogger("arcade_netsync")
 _NO_ROOM = Bye(
     "The match has as many sprites as it can hold, so there is no room for another player.", "full"
 )
+_UNPROVED = Bye("The server could not check who you are.", "dropped")
+_PLACE_LOST = Bye(
+    "The connection was lost, and the server no longer holds your place.", "connection_lost"
+)
+# Seconds after a newcomer's JOIN. A client with its identity that is heard then has not crashed.
+_STILL_ALIVE = 0.25
 _TIMED_OUT = Bye("The connection timed out.", "connection_lost")
 
 
@@ -41,6 +49,7 @@ class Sessions:
     ) -> None:
         self.by_route: dict[Route, Session] = {}
         self.admission = Admission(simulation.rules, config)
+        self.seats = Seats(simulation, config)
         # What the client in this same process sends as its token, to be let in regardless.
         self.host_token = secrets.token_hex(16)
         self._endpoint = endpoint
@@ -61,6 +70,8 @@ class Sessions:
             return
         if session is not None:
             self._welcome(route, session)
+        elif not route.identify(join.proof, now):
+            self._endpoint.dismiss(route, _UNPROVED, now)
         elif join.ticket:
             self._rejoin(route, join.ticket, now)
         else:
@@ -75,14 +86,13 @@ class Sessions:
             if player is not None:
                 player.ending = LEFT
         elif kind == notices.ADD_PLAYER and player is None:
-            self._add_local_player(
-                session, number, printable(shaped(rest, str)[0], MAX_NAME_LENGTH)
-            )
+            name, former = shaped(rest, str, int)
+            self._add_local_player(session, number, printable(name, MAX_NAME_LENGTH), former)
         else:
             raise Malformed("only the server has events")
 
     def tend(self, now: float) -> None:
-        patience = max(self._config.reconnect_grace, 2 * SILENCE)
+        self.seats.tend(now)
         heard_since = now - SILENCE
         for session in [
             each for each in self._dispatcher.sessions if each.has_changed(heard_since)
@@ -94,7 +104,7 @@ class Sessions:
                 if player.ending is not None and player is not session.first:
                     self._remove_local_player(session, player)
             ending = session.ending or session.first.ending
-            if ending is not None or silence > patience:
+            if ending is not None or silence > self.seats.grace:
                 self.end(session, ending or _TIMED_OUT, now)
 
     def end(self, session: Session, ending: Bye, now: float) -> None:
@@ -112,8 +122,11 @@ class Sessions:
         host = secrets.compare_digest(join.token.encode(errors="replace"), self.host_token.encode())
         if not host and self.admission.must_wait(route.address, now):
             return
-        players = len(self._simulation.roster.players)
-        refusal = self.admission.refusal(join, route.address, players, now, host)
+        identity = self._free_identity(route, now)
+        if identity is None:
+            return
+        seat = self.seats.of(identity)
+        refusal = self.admission.refusal(join, route.address, self._others(seat), now, host)
         if refusal is not None:
             cause = refusal.reason or f"Its {refusal.topic} differ."
             log.info("Refused %s: %s", format_address(route.address), cause)
@@ -121,14 +134,43 @@ class Sessions:
             return
         simulation, budget = self._simulation, self._config.send_budget
         token = self._config.token if host else join.token
-        player = self._new_player(0, join.name, token, join.aim)
+        if seat is not None and seat.peer in self._dispatcher.by_peer:
+            self._displace(self._dispatcher.by_peer[seat.peer], now)
+        player = self._new_player(0, join.name, identity, token, join.aim)
         feed = Feed(simulation.table, simulation.visibility, [])
         session = Session(route, feed, player, self._terms, self._endpoint.transmit, budget, now)
         self.by_route[route] = session
         self._dispatcher.open(session)
         self._endpoint.keep(route)
         self._welcome(route, session)
-        self._introduce(session, player)
+        self._introduce(session, player, join.lasting)
+
+    def _free_identity(self, route: Route, now: float) -> str | None:
+        """The first of its twins that no living client has. None while that is not yet known."""
+        for identity in twins_of(route.identity):
+            seat = self.seats.of(identity)
+            if seat is None or (session := self._dispatcher.by_peer.get(seat.peer)) is None:
+                return None if seat and self._simulation.roster.is_kicked(seat.peer) else identity
+            if session.ending or session.first.ending:
+                break
+            if not session.connected:
+                return identity
+            if session.connection.last_heard < route.identified_at + _STILL_ALIVE:
+                break
+        return None
+
+    def _others(self, seat: Seat | None) -> int:
+        """How many players there are besides the one who would take this seat."""
+        return self.seats.in_play - (seat is not None and not self.seats.is_absent(seat))
+
+    def _displace(self, session: Session, now: float) -> None:
+        """Its program has crashed and is back. Its added players may follow."""
+        for player in list(session.players.values()):
+            if player.ending is None and (seat := self.seats.numbered(player.peer.id)):
+                session.remove(player)
+                del self._dispatcher.by_peer[player.peer]
+                self.seats.hold(seat, now)
+        self.end(session, _PLACE_LOST, now)
 
     def _rejoin(self, route: Route, ticket: bytes, now: float) -> None:
         for session in self._dispatcher.sessions:
@@ -141,8 +183,7 @@ class Sessions:
                 self._endpoint.keep(route)
                 self._welcome(route, session)
                 return
-        reason = "The connection was lost, and the server no longer holds your place."
-        self._endpoint.dismiss(route, Bye(reason, "connection_lost"), now)
+        self._endpoint.dismiss(route, _PLACE_LOST, now)
 
     def _welcome(self, route: Route, session: Session) -> None:
         config = self._config
@@ -157,17 +198,29 @@ class Sessions:
         )
         self._endpoint.transmit(route, welcome.encode())
 
-    def _add_local_player(self, session: Session, number: int, name: str) -> None:
-        refusal = self.admission.lack_of_room(len(self._simulation.roster.players))
+    def _add_local_player(self, session: Session, number: int, name: str, former: int) -> None:
+        """`former` is the id of the peer that it had with an earlier server, or 0."""
+        first, known = session.first.peer, self.seats.numbered(former)
+        own = local_identity(first.identity, name)
+        choices = twins_of(own)
+        if known is not None and known.peer.identity.startswith(own):
+            choices = itertools.chain([known.peer.identity], choices)
+        identity = next(each for each in choices if not self._is_in_use(each))
+        refusal = self.admission.lack_of_room(self._others(self.seats.of(identity)))
         if len(session.players) >= MAX_LOCAL_PLAYERS:
             refusal = Bye(f"At most {MAX_LOCAL_PLAYERS} players can share one client.", "full")
         if refusal is not None:
             session.post(EVENTS, _removal(number, refusal))
             return
-        player = self._new_player(number, name, session.first.peer.token)
+        player = self._new_player(number, name, identity, first.token)
         session.add(player)
         session.post(EVENTS, pack([notices.PLAYER_ADDED, number, player.peer.id]))
-        self._introduce(session, player)
+        seat = self.seats.of(first.identity)
+        self._introduce(session, player, bool(seat and seat.lasting), former == player.peer.id)
+
+    def _is_in_use(self, identity: str) -> bool:
+        roster, seat = self._simulation.roster, self.seats.of(identity)
+        return seat is not None and (seat.peer in roster.players or roster.is_kicked(seat.peer))
 
     def _remove_local_player(self, session: Session, player: Player) -> None:
         assert player.ending is not None
@@ -178,28 +231,43 @@ class Sessions:
         finally:
             session.remove(player)
 
-    def _new_player(self, number: int, name: str, token: str, aim: bytes = b"") -> Player:
-        simulation = self._simulation
-        peer = simulation.roster.add_peer(name)
+    def _new_player(
+        self, number: int, name: str, identity: str, token: str, aim: bytes = b""
+    ) -> Player:
+        """With the peer of that identity's seat, if it has one."""
+        simulation, seat = self._simulation, self.seats.of(identity)
+        peer = seat.peer if seat else simulation.roster.add_peer(name)
+        peer.identity, peer.connected = identity, True
         inputs = InputQueue(simulation.rules.controls, self._clock, aim)
         peer.token, peer.controls = token, inputs.controls
         player = simulation.roster.players[peer] = Player(peer, number, inputs)
         return player
 
-    def _introduce(self, session: Session, player: Player) -> None:
+    def _introduce(
+        self, session: Session, player: Player, lasting: bool, is_same_client: bool = False
+    ) -> None:
         self._dispatcher.by_peer[player.peer] = session
         self._simulation.history.players_changed()
-        log.info("%r joined from %s", player.peer.name, format_address(session.route.address))
+        seat, address = self.seats.of(player.peer.identity), format_address(session.route.address)
+        log.info("%r %s from %s", player.peer.name, "is back" if seat else "joined", address)
+        if seat is not None:
+            self.seats.take(seat, is_same_client)
+            return
         try:
             self._simulation.world.on_join(player.peer)
+            self.seats.add(player.peer, lasting)
         except TooManySprites as error:
             log.warning("%r was turned away. %s", player.peer.name, error)
             player.ending = _NO_ROOM
 
     def _remove_peer(self, peer: Peer) -> None:
-        half_joined = self._simulation.roster.players[peer].ending == _NO_ROOM
+        ending = self._simulation.roster.players[peer].ending
+        half_joined = ending == _NO_ROOM
         try:
-            self._simulation.roster.remove_peer(peer)
+            if ending is not None and ending.kind == "kicked":
+                self._simulation.roster.remove_peer(peer)
+            else:
+                self.seats.give_up(peer)
         except (LookupError, AttributeError, ValueError):
             if not half_joined:  # Its `on_join` was cut short, so `on_leave` may miss something.
                 raise

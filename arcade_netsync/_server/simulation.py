@@ -68,7 +68,9 @@ class ServerSimulation(Simulation[ServerEntity]):
         self.claims = ClaimChecker(table, config, rules.controls.size)
         self.history = History(table, self.index, self.carrying, self.claims.longest, config)
         self.trackers: list[Tracker] = [PhysicsTracker(table), self.carrying, self.history]
-        self.lifecycle = ServerLifecycle(self, table, dispatcher, self.trackers, MAX_ENTITIES)
+        self.lifecycle = ServerLifecycle(
+            self, table, dispatcher, self.carrying, self.trackers, MAX_ENTITIES
+        )
         self.trackers += [
             ShapeTracker(table),
             EngineTracker(table, self.spaces, self.lifecycle.list_ids.id_of),
@@ -90,7 +92,7 @@ class ServerSimulation(Simulation[ServerEntity]):
         self.secret_dice.begin_tick()
         self.run_tick(tick)
         self.history.after_tick(tick)
-        self.roster.remove_kicked_bots()
+        self.roster.after_tick()
 
     def capture(self, index: int) -> None:
         """Take snapshot number `index`."""

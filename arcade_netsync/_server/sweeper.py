@@ -5,16 +5,15 @@ holds it, or while its body is in the space. One with an owner or a step functio
 same prefab has made that owner another. Putting a retired sprite in a list brings it back.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 
 from .._game.peer import Peer
 from .._physics.parts_api import is_in_space
 from .._replication.server_entity import ServerEntity
 from .._simulation import graph
 from .._simulation.entity import WORLD_ID, entity_or_none
-from .._simulation.index import EntityIndex
 from .._simulation.membership import Membership
-from .._simulation.timers import Timers
+from .._simulation.simulation import Simulation
 from .list_tracker import Change, ListTracker
 
 # Objects that may be looked at for each tick since the last sweep, which bounds its share of time.
@@ -28,16 +27,16 @@ class Sweeper:
 
     def __init__(
         self,
-        world: object,
-        index: EntityIndex[ServerEntity],
+        simulation: Simulation[ServerEntity],
         lists: ListTracker,
-        timers: Timers,
+        stowed: Collection[ServerEntity],
         retire: Callable[[ServerEntity], None],
     ) -> None:
-        self._world = world
-        self._index = index
+        self._world = simulation.world
+        self._index = simulation.index
         self._lists = lists
-        self._timers = timers
+        self._timers = simulation.timers
+        self._stowed = stowed
         self._retire = retire
         self._unlisted: dict[ServerEntity, Change] = {}
         # The newest root's id, by its prefab and its owner's id.
@@ -95,6 +94,7 @@ class Sweeper:
         timed = self._timers.running.values()
         idle -= {entity_or_none(each) for mentions in timed for each in mentions}
         holders = [entity for entity in self._index.by_key.values() if entity not in idle]
+        holders += self._stowed
         starts = [graph.from_world(self._world), *map(graph.from_sprite, holders)]
         objects = len(starts) + len(timed)
         while starts:

@@ -23,10 +23,13 @@ _OTHER_WORLD = (
 class References(Generic[E]):
     """Turns sprites and peers into numbers and back, and refuses those of another World."""
 
-    def __init__(self, world: World, index: EntityIndex[E], peers: dict[int, Peer]) -> None:
+    def __init__(
+        self, world: World, index: EntityIndex[E], peers: dict[int, Peer], absent: dict[int, Peer]
+    ) -> None:
         self._world = world
         self._index = index
         self._peers = peers
+        self._absent = absent
         # Among the arguments of the prefab or handler that is being called, or being encoded.
         self._arguments: Mentions = {}
         self._mentioned: Mentions | None = None
@@ -62,7 +65,7 @@ class References(Generic[E]):
         if reference in self._arguments:
             return self._arguments[reference]
         if reference.kind == PEER:
-            return self._peers.get(reference.number)
+            return self._peers.get(reference.number) or self._absent.get(reference.number)
         entity = self._index.by_key.get(reference.number)
         return entity.sprite if entity is not None and entity.has_sprite else None
 
@@ -84,7 +87,11 @@ class References(Generic[E]):
         finally:
             self._mentioned = None
 
+    def is_seated(self, peer: Peer) -> bool:
+        """Whether it is in the match, or is absent and may return."""
+        return (self._peers.get(peer.id) or self._absent.get(peer.id)) is peer
+
     def checked_owner(self, peer: object) -> Peer | None:
-        if peer is not None and not (isinstance(peer, Peer) and self._peers.get(peer.id) is peer):
+        if peer is not None and not (isinstance(peer, Peer) and self.is_seated(peer)):
             raise UsageError(f"An owner must be a peer that is in the match, not {peer!r}.")
         return peer

@@ -49,12 +49,14 @@ class Simulation(Services, Generic[E]):
         # The owned shots that it has spawned in this step.
         self.fresh_shots: list[E] = []
         self.peers: dict[int, Peer] = {}
+        # On the server, those who have left and keep their seats, the longest gone first.
+        self.absent: dict[int, Peer] = {}
         self.me: Peer | None = None
         self.world = rules.world_class()
         self.world.net = WorldNet(self)
         self.index = EntityIndex[E]()
         self.spaces = Spaces(self.world, self.index, gives_advice=self.is_server)
-        self.references = References(self.world, self.index, self.peers)
+        self.references = References(self.world, self.index, self.peers, self.absent)
         self.classes = rules.classes()
         self.values = Values(self.references, self.classes)
         self.calls = Calls(rules, self.values, self.world, self.is_server)

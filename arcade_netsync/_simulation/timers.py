@@ -102,9 +102,20 @@ class Timers:
                 yield from self._calls_at(tick)
             self._done_until = tick
 
+    def catch_up(self) -> None:
+        """Those that came due while a player was absent are due again in the next tick."""
+        for timer, mentions in list(self.running.items()):
+            late = self._done_until + 1 - _due_tick(timer)
+            if late > 0 and not any(map(self._is_absent, mentions)):
+                self.cancel(timer)
+                timer._start += late
+                self._add(timer, mentions)
+
     def _calls_at(self, tick: int) -> Iterator[Callable[[], object]]:
         for timer in sorted(self._by_tick[tick], key=lambda timer: timer._serial):
             is_wanted, mentions = self._is_wanted(timer), self.running.get(timer, ())
+            if is_wanted and any(map(self._is_absent, mentions)):
+                continue
             self.cancel(timer)
             if not is_wanted:
                 continue
@@ -123,9 +134,14 @@ class Timers:
     def _has_left(self, argument: object) -> bool:
         """Whether it is a peer that has left, or a sprite that went with its owner."""
         if isinstance(argument, Peer):
-            return self._simulation.peers.get(argument.id) is not argument
+            return not self._references.is_seated(argument)
         entity = entity_or_none(argument)
         return entity is not None and not entity.present and self._has_left(entity.owner)
+
+    def _is_absent(self, argument: object) -> bool:
+        """Whether it is an absent peer, or one's sprite."""
+        peer = argument if isinstance(argument, Peer) else entity_or_none(argument).owner
+        return peer is not None and peer.id in self._simulation.absent
 
     def _mentions(self, target: Method, args: tuple[Value, ...]) -> tuple[object, ...]:
         """The sprites and peers among the arguments, which are checked on the way."""

@@ -6,11 +6,12 @@ so what that timer resends is thrown away.
 """
 
 import functools
+import os
 
 from OpenSSL import SSL
 
 from .._limits import MAX_DATAGRAM
-from .keys import fingerprint_of
+from .keys import fingerprint_of, proof_of, prover
 from .secure import PACKET, HandshakeFailed
 
 CHANGE_CIPHER, HANDSHAKE, APPLICATION_DATA = 20, 22, PACKET
@@ -24,6 +25,7 @@ _DATA_PREFIX = bytes([APPLICATION_DATA, 0xFE, 0xFD, 0, 1])
 # A header, the longest nonce and tag, and one byte. OpenSSL treats some shorter ones as fatal.
 _SHORTEST_RECORD = RECORD_HEADER + 24 + 1
 _SHORTEST_PLAINTEXT = 9
+_PROOF_LABEL = b"EXPERIMENTAL arcade_netsync identity"
 # The header of a flight's first message. It holds the message's number, so it names the flight.
 _FIRST_MESSAGE = slice(RECORD_HEADER, RECORD_HEADER + 12)
 
@@ -80,6 +82,21 @@ class Channel:
         if flight:
             self.last_flight = flight
         return bool(flight)
+
+    def prove(self, secret: bytes) -> bytes:
+        return proof_of(secret, self._binding(self.peer_fingerprint))
+
+    def identify(self, proof: bytes) -> str | None:
+        own = self.ssl.get_certificate(as_cryptography=True)
+        return prover(proof, self._binding(own and fingerprint_of(own.public_key())))
+
+    def _binding(self, server: str | None) -> bytes:
+        """What only the two ends of this association have (RFC 5705), and who its server is."""
+        try:
+            exported = self.ssl.export_keying_material(_PROOF_LABEL, 32)
+        except SSL.Error:  # The peer has wrecked the association.
+            exported = os.urandom(32)
+        return _PROOF_LABEL + exported + str(server).encode()
 
     def drain(self) -> bytes:
         try:

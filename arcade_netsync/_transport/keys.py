@@ -1,4 +1,4 @@
-"""The server's key, its file and its fingerprint.
+"""The server's key, its file and its fingerprint, and the proof of a player's identity.
 
 The file is one unencrypted PKCS #8 private key in PEM. The certificate is made anew at each
 start, so the fingerprint covers the public key alone.
@@ -12,7 +12,7 @@ from pathlib import Path
 from cryptography import x509
 from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
 from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.asymmetric import ec, ed25519
 from cryptography.hazmat.primitives.asymmetric.types import PublicKeyTypes
 
 from .._errors import NetworkError
@@ -106,3 +106,19 @@ def signer(public: bytes, signature: bytes, text: bytes) -> PublicKey | None:
     except (ValueError, InvalidSignature):
         return None
     return key
+
+
+def proof_of(secret: bytes, text: bytes) -> bytes:
+    """The public half of the Ed25519 key that a player's secret seeds, and its signature."""
+    key = ed25519.Ed25519PrivateKey.from_private_bytes(secret)
+    return key.public_key().public_bytes_raw() + key.sign(text)
+
+
+def prover(proof: bytes, text: bytes) -> str | None:
+    """The identity of whoever made that proof, if it is one of `text`."""
+    public, signature = proof[:32], proof[32:]
+    try:
+        ed25519.Ed25519PublicKey.from_public_bytes(public).verify(signature, text)
+    except (ValueError, InvalidSignature):
+        return None
+    return hashlib.sha256(public).hexdigest()[:32]

@@ -38,6 +38,15 @@ class SecureConnection(Protocol):
             HandshakeFailed: This association is of no further use.
         """
 
+    def prove(self, secret: bytes) -> bytes:
+        """On the client: what shows that we hold an identity's secret. At most 96 bytes.
+
+        The server must learn nothing from it that another server would accept.
+        """
+
+    def identify(self, proof: bytes) -> str | None:
+        """On the server: 32 hexadecimal digits that stand for that secret. None if it is false."""
+
     def encrypt(self, packet: bytes) -> bytes:
         """The datagram for a packet, or nothing if the peer has wrecked the association."""
 

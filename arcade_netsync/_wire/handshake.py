@@ -46,6 +46,9 @@ class Join:
     ticket: bytes = b""
     # An input, whose pointers and choices stand until the first one with a tick arrives.
     aim: bytes = b""
+    # Proves the client's identity, on this connection only. `lasting` says that a file keeps it.
+    proof: bytes = b""
+    lasting: bool = False
 
     def encode(self) -> bytes:
         return bytes([JOIN, PROTOCOL_VERSION]) + pack(astuple(self))
@@ -55,7 +58,8 @@ class Join:
         if packet[1:2] != bytes([PROTOCOL_VERSION]):
             raise OtherProtocol
         parts = unpack(packet[2:], padded=True)
-        name, *rest = shaped(parts, str, str, str, list, (int, NoneType), bytes, bytes)
+        kinds = str, str, str, list, (int, NoneType), bytes, bytes, bytes, bool
+        name, *rest = shaped(parts, *kinds)
         return cls(printable(name, MAX_NAME_LENGTH), *rest)
 
 

@@ -20,7 +20,7 @@ CAPPED = 11
 INPUT_DELAY = 12
 
 # From a client, on the events lane.
-# [kind, local player's number, name]
+# [kind, local player's number, name, the id of its peer with an earlier server or 0]
 ADD_PLAYER = 6
 # [kind, local player's number]
 REMOVE_PLAYER = 7

@@ -21,10 +21,11 @@ _LONGEST_GAP = 0.05
 
 
 @dataclass(eq=False)
-class Seat:
+class AddedPlayer:
     """An added player. It has a peer from the server's answer until it leaves."""
 
     number: int
+    name: str
     controls: Input
     inputs: Inputs
     peer: Peer | None = None
@@ -39,7 +40,7 @@ class Players:
         codec = simulation.rules.controls
         self.controls = codec.controls()
         self.first = Inputs(codec, self.controls)
-        self.seats: dict[int, Seat] = {}
+        self.added: dict[int, AddedPlayer] = {}
         # The last tick that has its inputs. With an input delay it is ahead of the predicted one.
         self.tick = 0
         self._simulation = simulation
@@ -49,57 +50,59 @@ class Players:
 
     def begin(self, me: Peer) -> None:
         self._simulation.me = me
-        self._seat(me, self.first)
+        self._play(me, self.first)
 
-    def add(self, name: str) -> Seat:
-        if 1 + sum(not seat.closed for seat in self.seats.values()) >= MAX_LOCAL_PLAYERS:
+    def add(self, name: str) -> AddedPlayer:
+        if 1 + sum(not player.closed for player in self.added.values()) >= MAX_LOCAL_PLAYERS:
             raise UsageError(f"At most {MAX_LOCAL_PLAYERS} players can share one client.")
         codec = self._simulation.rules.controls
         controls = codec.controls()
-        seat = Seat(next(self._numbers), controls, Inputs(codec, controls))
-        self.seats[seat.number] = seat
-        self._request(pack([notices.ADD_PLAYER, seat.number, printable(name, MAX_NAME_LENGTH)]))
-        return seat
+        player = AddedPlayer(
+            next(self._numbers), printable(name, MAX_NAME_LENGTH), controls, Inputs(codec, controls)
+        )
+        self.added[player.number] = player
+        self._ask_for(player)
+        return player
 
-    def remove(self, seat: Seat) -> None:
-        if not seat.closed:
-            seat.closed = True
-            self._request(pack([notices.REMOVE_PLAYER, seat.number]))
+    def remove(self, player: AddedPlayer) -> None:
+        if not player.closed:
+            player.closed = True
+            self._request(pack([notices.REMOVE_PLAYER, player.number]))
 
     def close(self, error: NetworkError | None) -> None:
         """The whole client has left."""
-        for seat in self.seats.values():
-            if not seat.closed:
-                seat.closed, seat.error = True, error
+        for player in self.added.values():
+            if not player.closed:
+                player.closed, player.error = True, error
 
     def take_answer(self, kind: int, parts: list[Raw]) -> Peer | None:
         """Returns the peer that has become one of this client's, if any has."""
         types = (int,) if kind == notices.PLAYER_ADDED else (str, str)
         number, answer, *rest = shaped(parts, int, *types)
-        seat = self.seats.get(number)
-        if seat is None:
+        player = self.added.get(number)
+        if player is None:
             return None
         if kind == notices.PLAYER_ADDED:
-            seat.peer = self._simulation.roster.peer_numbered(within(answer, 1, 1 << 40))
-            self._seat(seat.peer, seat.inputs)
-            return seat.peer
-        if not seat.closed:
+            player.peer = self._simulation.roster.peer_numbered(within(answer, 1, 1 << 40))
+            self._play(player.peer, player.inputs)
+            return player.peer
+        if not player.closed:
             reason = printable(answer, 2 * MAX_REASON_LENGTH)
-            seat.closed, seat.error = True, NetworkError(reason, kind=told_kind(rest[0]))
-        del self.seats[number]
-        if seat.peer is not None:
-            self._playing.pop(seat.peer, None)
-            self._simulation.roster.inputs[seat.peer] = (
+            player.closed, player.error = True, NetworkError(reason, kind=told_kind(rest[0]))
+        del self.added[number]
+        if player.peer is not None:
+            self._playing.pop(player.peer, None)
+            self._simulation.roster.inputs[player.peer] = (
                 self._simulation.roster.neutral
             )  # Until its sprites go.
         return None
 
     def latch(self) -> None:
-        for inputs in (self.first, *(seat.inputs for seat in self.seats.values())):
+        for inputs in (self.first, *(player.inputs for player in self.added.values())):
             inputs.latch(self._simulation.rewinder.frame)
 
     def forget_presses(self) -> None:
-        for inputs in (self.first, *(seat.inputs for seat in self.seats.values())):
+        for inputs in (self.first, *(player.inputs for player in self.added.values())):
             inputs.forget_presses()
 
     def take_until(self, tick: int, now: float) -> None:
@@ -141,15 +144,19 @@ class Players:
         count, frame = len(playing), simulation.rewinder.frame
         payload = self.first.packet(flags, delay, count)
         shifts = frame.shifts if frame is not None and flags & HAS_VIEWS else []
-        if payload is None or not (self.seats or shifts):
+        if payload is None or not (self.added or shifts):
             return payload
         others = []
-        for seat in self.seats.values():
-            if (own := seat.inputs.packet(flags, delay, count)) is not None:
-                others.append((seat.number, own))
+        for player in self.added.values():
+            if (own := player.inputs.packet(flags, delay, count)) is not None:
+                others.append((player.number, own))
         return Extras(others, pack_shifts(shifts)).appended_to(payload)
 
-    def _seat(self, peer: Peer, inputs: Inputs) -> None:
+    def _ask_for(self, player: AddedPlayer) -> None:
+        former = player.peer.id if player.peer else 0
+        self._request(pack([notices.ADD_PLAYER, player.number, player.name, former]))
+
+    def _play(self, peer: Peer, inputs: Inputs) -> None:
         inputs.forget_presses()
         self._playing[peer] = inputs
         self._simulation.roster.inputs[peer] = self._simulation.roster.neutral
