@@ -9,6 +9,7 @@ import numpy as np
 
 from .._game.components import Interest, Rule
 from .._game.peer import Peer
+from .._simulation.ancestry import Tops
 from .._simulation.index import EntityIndex
 from .._simulation.poses import Point
 from .._types import Sprite
@@ -30,6 +31,10 @@ class Visibility:
     def __init__(self, table: Table, index: EntityIndex[ServerEntity]) -> None:
         # Whether any sprite has ever been hidden from anyone.
         self.restricted = False
+        # Whether any has had an `Interest`, which is known before the snapshot that hides it.
+        self.is_in_use = False
+        # For a carried sprite, the nearest of its line that is more than a mere link.
+        self._nearest = Tops(index, lambda e: None if _is_notable(e) else self._carrier_of(e))
         self._table = table
         self._index = index
         # For each slot, the square of the distance at which it enters view, and leaves it.
@@ -76,7 +81,10 @@ class Visibility:
     def can_hide(self, entity: ServerEntity) -> bool:
         if entity.mount is None and (entity.root is None or entity.root.mount is None):
             return bool(entity.interests)
-        return any(each.interests for each in self._with_holders(entity))
+        if not self.is_in_use:
+            return bool(entity.interests)
+        nearest = self._nearest.of(entity)
+        return bool(nearest.interests) or any(e.interests for e in self._with_holders(nearest))
 
     def would_see(self, entity: ServerEntity, peers: list[Peer]) -> bool:
         """At this moment, which may be between two snapshots."""
@@ -200,6 +208,11 @@ class Visibility:
         self._ruled = widened(self._ruled, capacity)
         self._roots = widened(self._roots, capacity, -1)
         self._predictors = widened(self._predictors, capacity)
+
+
+def _is_notable(entity: ServerEntity) -> bool:
+    """Whether anything but what carries it can hide it."""
+    return bool(entity.interests or (entity.root and entity.root.mount))
 
 
 def _rule_allows(entity: ServerEntity, peer: Peer) -> bool:

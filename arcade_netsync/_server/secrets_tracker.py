@@ -19,6 +19,9 @@ class SecretsTracker(Tracker):
         self._visibility = visibility
         self._sessions = sessions
 
+    def add(self, entity: ServerEntity) -> None:
+        self._visibility.is_in_use |= bool(entity.interests)
+
     def remove(self, entity: ServerEntity) -> None:
         self._visibility.note_death(entity, (p for each in self._sessions for p in each.peers))
         if entity.layout.ruled and (row := self._table.row_of(entity)) is not None:

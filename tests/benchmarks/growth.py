@@ -25,6 +25,10 @@ class Horde(Walk):
     def banner(self, things):
         return box()
 
+    @net.effect
+    def burst(self, thing):
+        pass
+
     def move(self, sprite, controls, dt):
         sprite.center_x += 1
         net.check_for_collision_with_list(sprite, self.things)
@@ -54,12 +58,20 @@ def come_and_go(hold):
     return case
 
 
+def each_dies_with_an_effect(match, count):
+    things = spawn(match.server.world, count)
+    yield
+    for thing in things:
+        match.server.world.burst(thing)
+        thing.kill()
+
+
 def chain_comes_and_goes(match, count):
     yield
     things = chain(match, count)
     match.run(SETTLING)
     net.teleport(things[0], (0, 500))
-    for thing in things:
+    for thing in reversed(things):
         thing.kill()
 
 
@@ -104,6 +116,7 @@ CASES = {
     "The same, as a prefab's argument": come_and_go(
         lambda world, things: world.spawn(world.banner(things))
     ),
+    "Each dies with an effect": each_dies_with_an_effect,
     "A chain comes, teleports and goes": chain_comes_and_goes,
     "A player drags a chain": chain_on_a_player,
     "Each link of a chain turns in each tick": chain_that_bends,

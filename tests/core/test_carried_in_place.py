@@ -281,3 +281,18 @@ def test_teleporting_a_sprite_that_stays_carried_is_warned_of(caplog):
     let_go(world)
     assert world.things[0].position == START
     assert "teleport() did not move thing" in caplog.text
+
+
+def test_a_chain_may_be_deeper_than_pythons_stack():
+    class Game(Walk):
+        def move(self, sprite, controls, dt):
+            self.hits = len(net.check_for_collision_with_list(sprite, self.things))
+
+    match = Match(Game, clients=1)
+    world = match.server.world
+    chain = [add_thing(match) for _ in range(600)]
+    for parent, child in pairwise(chain):
+        world.net.set_parent(child, parent, (100, 0))
+    net.teleport(chain[0], (400 - 100 * 599, 300))
+    match.run(0.4)
+    assert world.hits == match.clients[0].world.hits == 1

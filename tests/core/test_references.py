@@ -252,3 +252,37 @@ def test_another_worlds_sprite_or_peer_is_an_error(slip):
     with pytest.raises(net.UsageError, match="another World"):
         slip(match.server.world, match.clients[0].world)
         match.run(0.1)
+
+
+def test_a_long_list_of_sprites_is_written_a_few_times_as_they_come_and_go():
+    writes, counted = [], []
+
+    class Leader(arcade.SpriteSolidColor):
+        troop = property(lambda self: self.held, lambda self, troop: self.hold(troop))
+
+        def hold(self, troop):
+            self.held = troop
+            writes.append(self)
+
+    class Game(Walk):
+        def setup(self):
+            super().setup()
+            self.leader = Leader(8, 8)
+            net.attach(self.leader, net.ServerAuthoritative(troop=[]))
+
+        @net.prefab
+        def census(self):
+            counted.append(sum(map(bool, self.leader.troop)))
+            return box()
+
+    match = Match(Game, clients=1, link=LAG)
+    world, seen = match.server.world, match.clients[0].world
+    world.leader.troop = [world.spawn(world.thing()) for _ in range(60)]
+    world.spawn(world.census())
+    match.run(0.5)
+    assert (seen.leader.troop, counted) == (list(seen.things), [60, 60])
+    for thing in world.leader.troop:
+        thing.kill()
+    match.run(0.5)
+    assert seen.leader.troop == [None] * 60
+    assert writes.count(seen.leader) < 10

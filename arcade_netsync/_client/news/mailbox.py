@@ -64,9 +64,13 @@ class Mailbox:
         while self._dead and next(iter(self._dead.values()))[1] < before:
             self._dead.popitem(last=False)
 
-    def is_needed(self, reference: Reference, index: int) -> bool:
-        letters = (*self._messages, *self._events) if self._messages else self._events
-        return any(each.after <= index and reference in each.references for each in letters)
+    def needs(self) -> dict[Reference, int]:
+        """What the waiting letters name, each with the earliest snapshot of such a letter."""
+        found: dict[Reference, int] = {}
+        for letter in (*self._messages, *self._events):
+            for reference in letter.references:
+                found[reference] = min(found.get(reference, letter.after), letter.after)
+        return found
 
     def deliver(self, complete_until: int, drawn_tick: float) -> None:
         """`complete_until` is the newest snapshot whose spawns and fields are all here."""

@@ -129,10 +129,11 @@ class Spawner:
             return
         batch = self._due(ready)
         arguments = {r for spawn in batch if spawn.source > 0 for r in _references_of(spawn)}
-        self._begin_departures(ready, at_once, keep=arguments)  # The old level goes first.
-        waiting = self._build_all(batch, at_once)
-        if arguments:
-            self._begin_departures(ready, at_once, keep=set())
+        with simulation.fields.batch():
+            self._begin_departures(ready, at_once, keep=arguments)  # The old level goes first.
+            waiting = self._build_all(batch, at_once)
+            if arguments:
+                self._begin_departures(ready, at_once, keep=set())
         for change in simulation.list_news.changes(built_any=bool(batch)):
             self._guarded(change)
         simulation.lists.place_again()
@@ -140,13 +141,21 @@ class Spawner:
 
     def finish_departures(self, drawn: int) -> None:
         """Comes at the end of a frame, after the messages and events that may name them."""
+        if self._departures:
+            with self._simulation.fields.batch():
+                self._remove_departed(drawn)
+        self._lifecycle.remove_components()
+
+    def _remove_departed(self, drawn: int) -> None:
+        needs = self._mailbox.needs()
         for entity, departure in list(self._departures.items()):
             due = (
                 drawn if _is_drawn_late(entity.root or entity) or _is_drawn_late(entity) else NEVER
             )
-            if departure.snapshot <= min(due, self.built_until) and not self._is_held(entity):
+            if departure.snapshot <= min(due, self.built_until) and not self._is_held(
+                entity, needs
+            ):
                 self._lifecycle.remove(entity, departure.died)
-        self._lifecycle.remove_components()
 
     # Records, as they arrive.
 
@@ -243,26 +252,31 @@ class Spawner:
         return sorted(batch, key=lambda spawn: (_root_id(spawn), spawn.id))
 
     def _begin_departures(self, ready: int, at_once: bool, keep: set[Reference]) -> None:
+        needs = self._mailbox.needs() if self._departures else {}
         for entity, departure in list(self._departures.items()):
             if departure.snapshot > ready or entity not in self._departures:
                 continue
             if not at_once and (_is_drawn_late(entity) or _is_drawn_late(entity.root or entity)):
                 self._lifecycle.leave(entity)
-            elif entity.root in self._departures or self._is_held(entity):
+            elif entity.root in self._departures or self._is_held(entity, needs):
                 continue
             elif keep.isdisjoint(_references_to(entity)):
                 self._lifecycle.remove(entity, departure.died)
 
-    def _is_held(self, entity: ClientEntity) -> bool:
+    def _is_held(self, entity: ClientEntity, needs: dict[Reference, int]) -> bool:
         index, died = self._departures.get(entity, (0, False))
-        return died and any(self._mailbox.is_needed(each, index) for each in _references_to(entity))
+        return died and any(needs.get(each, NEVER) <= index for each in _references_to(entity))
 
     def _build_all(self, batch: list[Spawn], at_once: bool) -> list[Spawn]:
         """Returns those that must wait."""
         roots: list[ClientEntity] = [self._simulation.root] if not self.built_until else []
         failed: list[Spawn] = []
         waiting: list[Spawn] = []
+        sources = set[int]()
         for place, spawn in enumerate(batch):
+            if spawn.source not in sources:  # It may read a field that lists those before it.
+                sources.add(spawn.source)
+                self._simulation.fields.flush()
             try:
                 self._guarded(partial(self._build, spawn, roots))
             except ArgumentMissing:
@@ -274,6 +288,7 @@ class Spawner:
                 # It may need what a later prefab makes, as a hero who has outlived a level does.
                 failed.append(spawn)
         if failed:
+            self._simulation.fields.flush()
             self._timeline.hurry(NEVER)
             self._guarded(self._simulation.list_news.arrange_scenes)
             for spawn in failed:

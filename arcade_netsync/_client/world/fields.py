@@ -1,5 +1,7 @@
 """Writing the server's values to a client's sprites, and keeping the references in them true."""
 
+import contextlib
+from collections.abc import Iterable, Iterator
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -16,6 +18,9 @@ from .large_values import LargeValues, Name
 
 # An entity, and the number of one of its fields.
 Place = tuple[ClientEntity, int]
+
+# A field with more references than this is written once for a batch of arrivals or departures.
+_FEW = 16
 
 
 class _Awaited(NamedTuple):
@@ -43,6 +48,8 @@ class FieldWriter:
         self._referrers: dict[Reference, dict[Place, None]] = {}
         self._references: dict[Place, list[Reference]] = {}
         self._awaited: dict[Name, _Awaited] = {}
+        self._is_batching = False
+        self._put_off: dict[Place, None] = {}
 
     def begin(self, entity: ClientEntity) -> None:
         """Its fields are as its prefab, or its last tick here, has left them."""
@@ -85,7 +92,28 @@ class FieldWriter:
         return raw
 
     def refresh(self, reference: Reference) -> None:
-        for entity, number in list(self._referrers.get(reference, ())):
+        for place in list(self._referrers.get(reference, ())):
+            if self._is_batching and len(self._references.get(place, ())) > _FEW:
+                self._put_off[place] = None
+            else:
+                self._write_again([place])
+
+    @contextlib.contextmanager
+    def batch(self) -> Iterator[None]:
+        """Many sprites may come or go meanwhile."""
+        was_batching, self._is_batching = self._is_batching, True
+        try:
+            yield
+        finally:
+            self._is_batching = was_batching
+            self.flush()
+
+    def flush(self) -> None:
+        places, self._put_off = self._put_off, {}
+        self._write_again(each for each in places if each in self._references)
+
+    def _write_again(self, places: Iterable[Place]) -> None:
+        for entity, number in places:
             if entity.simulated and number not in entity.layout.server_only:
                 self.raw_of(entity, number, attrgetter(entity.layout.names[number])(entity.holder))
             if number in entity.raws:
