@@ -29,13 +29,14 @@ from ._game.settings import Settings
 from ._game.timer import Timer
 from ._game.world import World
 from ._game.world_net import WorldNet
+from ._game.zone import Zone
 from ._recording.playback import Playback
 from ._rewind.collisions import (
     check_for_collision,
     check_for_collision_with_list,
     check_for_collision_with_lists,
 )
-from ._simulation.attach import attach, owner, teleport
+from ._simulation.attach import attach, owner, teleport, zone
 from ._transport.link import Link
 from ._ui.menu.options import Menu
 from ._ui.overlay import draw_overlay
@@ -72,6 +73,7 @@ __all__ = [
     "UsageError",
     "World",
     "WorldNet",
+    "Zone",
     "attach",
     "axis",
     "check_for_collision",
@@ -95,4 +97,5 @@ __all__ = [
     "teleport",
     "testing",
     "wheel",
+    "zone",
 ]

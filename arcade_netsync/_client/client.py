@@ -87,6 +87,13 @@ class Client:
         self.players.latch()
 
     def update(self, delta_time: float) -> None:
+        self.simulation.zones.hide_walls()
+        try:
+            self._update(delta_time)
+        finally:
+            self.simulation.zones.show_walls()
+
+    def _update(self, delta_time: float) -> None:
         self.now = now = self.now + delta_time
         if delta_time > MAX_FRAME:  # Our stall is not the server's silence.
             self.dialer.last_heard += delta_time - MAX_FRAME

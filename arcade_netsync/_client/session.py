@@ -12,6 +12,7 @@ from .._game.settings import Config
 from .._limits import MAX_FRAME, MAX_INPUT_DELAY, MAX_ITEMS, MAX_PREDICTION, MAX_QUEUED_BYTES
 from .._physics.approximate import require_sane
 from .._replication.replica import News
+from .._simulation.channels import ChannelId
 from .._simulation.state import State
 from .._types import Raw
 from .._wire import notices
@@ -74,7 +75,9 @@ class ClientSession:
         self._assembler = Assembler(terms.index_at(welcome.tick))
         self._verdicts = VerdictReader(terms.history)
         self._put_off: ServerState | None = None
-        self._news: deque[News] = deque()
+        self._crossing = self.receiver.crossing
+        # The newest exact state in a zone that does not show yet.
+        self._beyond_the_door: ServerState | None = None
         # The snapshot of the first verdict, which comes once all that was in view has been sent.
         self._loaded_at = 0
         self._waiting_bytes = 0
@@ -97,17 +100,21 @@ class ClientSession:
             return False  # Overtaken.
         piece = self._assembler.take(index, payload)
         self._verdicts.begin(index)
+        if piece.crossing:
+            self._crossing.note(piece.crossing)
         if piece.states is not None:
             self._verdicts.take_piece(piece.states)
         if piece.personal is not None and not self._take_personal(index, piece.personal):
             return False
         if piece.section is not None:
             news = replica.read(index, piece.section)
+            if piece.crossing:
+                news = news._replace(crossing=piece.crossing)
             if index > replica.index:
                 self.clocks.on_snapshot(index, arrived)
             replica.apply(news)
             if self.started:
-                self._news.append(news)
+                self._crossing.news.append(news)
             if self._tap is not None:
                 self._tap.news(news)
         return True
@@ -171,7 +178,8 @@ class ClientSession:
         self.clocks.advance(
             now, delta_time, self._connection, self._simulation.rewinder.needs_every_view
         )
-        self._simulate(self._take_server_state(delta_time), features)
+        official = self._take_server_state(delta_time)
+        self._simulate(self._cross(official) if self._crossing.first else official, features)
         self._send_inputs(features)
         self._draw(delta_time, features)
 
@@ -209,7 +217,10 @@ class ClientSession:
         receiver = self.receiver
         if not self._verdicts.has_news or not receiver.replica.settled:
             return False
+        if min(receiver.replica.settled, self._verdicts.newest) < self._crossing.last:
+            return False
         receiver.spawner.take_everything()
+        self._crossing.start_over()
         receiver.updater.stale.clear()
         self.started = receiver.complete_until >= min(self._loaded_at, receiver.replica.settled)
         return self.started
@@ -230,8 +241,22 @@ class ClientSession:
             self._put_off, official = official, None
         return official
 
+    def _cross(self, official: ServerState | None) -> ServerState | None:
+        """A door is under way. Returns the exact state that is to be used in this frame."""
+        crossing = self._crossing
+        if official is not None and crossing.holds(official.snapshot):
+            self._beyond_the_door, official = official, None
+        beyond = self._beyond_the_door
+        has_state = beyond is not None and beyond.snapshot >= crossing.last
+        if not crossing.is_ready(self.clocks.view_tick, has_state):
+            return official
+        self.receiver.screen.to_simulated()
+        crossing.finish(self.clocks.view_tick)
+        self._beyond_the_door = None
+        return beyond
+
     def _simulate(self, official: ServerState | None, features: Features) -> None:
-        predictor, terms, spawner = self.predictor, self.terms, self.receiver.spawner
+        predictor, terms, news = self.predictor, self.terms, self._crossing.news
         due = math.ceil(self.clocks.prediction_tick)
         held_back = math.ceil(self.clocks.input_tick) - due
         reach = max(
@@ -244,15 +269,14 @@ class ClientSession:
         if (
             follows_rivals
             and official
+            and ChannelId.ZONE not in self._simulation.channels.unreplayed
             and predictor.rivals.has_late_button(terms.tick_of(official.snapshot))
         ):
             predictor.replay_for_rivals()  # Or its tick would never run here, nor its sound play.
-        if due > predictor.tick or official or self._news:
+        if due > predictor.tick or official or news:
             self.receiver.screen.to_simulated()
-            while self._news:
-                self.receiver.screen.shared.busy_frame |= bool(self._news[0].spawns)
-                spawner.take(self._news.popleft())
-            spawner.settle()
+            self.receiver.screen.shared.busy_frame |= any(each.spawns for each in news)
+            self._crossing.pass_news_on()
         if official is not None:
             is_first = not predictor.official.snapshot
             predictor.reconcile(official, features.reconciliation)
@@ -288,8 +312,10 @@ class ClientSession:
             self.predictor,
             self.receiver.screen.interpolator,
         )
-        view = interpolator.view_at(clocks.view_tick, clocks.present_tick)
-        if not features.interpolation:
+        view = interpolator.view_at(self._crossing.limit(clocks.view_tick), clocks.present_tick)
+        if self._crossing.holds(view.before):
+            return  # The old zone's snapshots have run out, so its last frame stays.
+        if not (features.interpolation or self._crossing.first):
             view = interpolator.newest_view()
         share = clocks.prediction_tick - (predictor.tick - 1)
         share = share if 0 < share < 1 else 1.0

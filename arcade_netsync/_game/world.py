@@ -10,6 +10,7 @@ from .methods import Recipe, inherit_marks
 from .past import Past
 from .peer import Peer
 from .world_net import WorldNet
+from .zone import Default
 
 S = TypeVar("S")
 
@@ -32,6 +33,8 @@ class World:
         space: Optional. A `pymunk.Space` or `arcade.PymunkPhysicsEngine`, set in `setup`. The
             library steps it each tick, after the step functions and `on_tick`.
         walls: Optional. A SpriteList, or several, that block shots in a game with no `space`.
+            In a prefab, a step function or a collision handler, both are those of the sprite's
+            zone, if it has its own.
         net: Messages, peers, effects and the rest: see `WorldNet`.
     """
 
@@ -72,6 +75,7 @@ class World:
         *,
         owner: Peer | None = None,
         position: tuple[float, float] | None = None,
+        zone: Any = Default.HERE,
     ) -> S:
         """Create a sprite everywhere, for late joiners too. `sprite.kill()` removes it again.
 
@@ -81,14 +85,21 @@ class World:
             recipe: What a `@prefab` method returned.
             owner: The peer whose input drives the sprite. It is removed when they leave.
             position: Where it starts, if not where the prefab put it.
+            zone: A sprite with a `Zone`, or None for none. The default is the zone of the sprite
+                that is being built or stepped, and otherwise none.
         """
-        sprite: S = self.net._simulation.spawn(recipe, owner, position)
+        sprite: S = self.net._simulation.spawn(recipe, owner, position, zone)
         return sprite
 
-    def rewind(self, peer: Peer | None) -> AbstractContextManager[Past]:
+    def rewind(
+        self, peer: Peer | None, *, zone: Any = Default.HERE
+    ) -> AbstractContextManager[Past]:
         """The world as `peer` saw it when they gave this tick's input, for hit checks.
 
         The live world does not move. With None, or a bot, it is the present.
+
+        Only what is in `zone`, or in no zone, can be hit. The default is the zone of the sprite
+        that is being stepped, or else the peer's, or else that of a query's `ignore`.
 
         Example:
             ```python
@@ -96,7 +107,7 @@ class World:
                 hit = past.raycast(sprite.position, controls.aim, ignore=sprite)
             ```
         """
-        return self.net._simulation.rewind(peer)
+        return self.net._simulation.rewind(peer, zone)
 
     if not TYPE_CHECKING:  # A type checker would take it to allow every misspelling.
 

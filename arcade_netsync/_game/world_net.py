@@ -162,6 +162,24 @@ class WorldNet:
         """
         self._simulation.set_parent(sprite, parent, offset)
 
+    def set_zone(
+        self,
+        sprite: arcade.BasicSprite,
+        zone: arcade.BasicSprite | None,
+        position: tuple[float, float] | None = None,
+    ) -> None:
+        """Move a sprite to another zone, with its body, its engine and what it carries.
+
+        Call it on the server. In a step function or a collision handler it needs no `is_server`:
+        only the server's call counts.
+
+        Args:
+            sprite: What moves. If it is a peer's `player`, that peer now sees the new zone.
+            zone: A sprite with a `Zone`, or None for none.
+            position: Where it arrives. By default it keeps its coordinates.
+        """
+        self._simulation.set_zone(sprite, zone, position)
+
     def add_bot(self, name: str = "") -> Peer:
         """Add a peer that the server plays by assigning to `peer.controls`. Server only.
 

@@ -1,13 +1,13 @@
 """Saving and restoring bodies through pymunk's public API alone. Replays come close, no more."""
 
 import struct
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import pymunk
 
-from .._errors import Malformed
+from .._errors import Malformed, UsageError
 from .._types import Raw
 
 # Position, velocity, force, angle, spin, torque, three overlap velocities, idle time; asleep.
@@ -18,6 +18,8 @@ MOTION_NAMES = [
 ] + ["body.torque", *["body's overlap"] * 3, "body's idle time", "body.is_sleeping"]
 # Beyond this, a number from the network could overflow inside the solver.
 LARGEST = 1e30
+
+CanTouch = Callable[[pymunk.Shape, pymunk.Shape], bool]
 
 
 class Resting(NamedTuple):
@@ -57,6 +59,16 @@ class ApproximateSolver:
     def __init__(self, space: pymunk.Space) -> None:
         self.space = space
         self._tracked: dict[Tracked, None] = {}
+
+    @property
+    def is_at_rest(self) -> bool:
+        return False
+
+    def keep_apart(self, can_touch: CanTouch, after_all: Callable[[], None]) -> None:
+        raise UsageError(
+            f"With pymunk {pymunk.version}, zones cannot share World.space. Give each one a space "
+            "of its own: net.Zone(space=pymunk.Space())."
+        )
 
     def track(self, tracked: Tracked) -> None:
         self._tracked[tracked] = None

@@ -1,8 +1,9 @@
 """Arcade's Simple and Platformer engines, made to give the same result everywhere."""
 
 import functools
+import sys
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from operator import attrgetter
 from typing import Any
 
@@ -14,6 +15,9 @@ GPU_THRESHOLD = 1500
 # A Simple engine has none of these.
 ENGINE_NUMBERS = "gravity_constant", "allowed_jumps", "allow_multi_jump"
 
+# Arcade's `method` that tries every sprite in turn, and so needs no window.
+ONE_BY_ONE = 3
+
 _place = attrgetter("position", "width", "height")
 
 
@@ -24,9 +28,28 @@ def hash_in_order(sprites: SpriteList, threshold: int) -> None:
     if sprites.spatial_hash is None and len(sprites) > threshold:
         sprites.enable_spatial_hashing()
     grid: Any = sprites.spatial_hash
-    if grid is not None and "get_sprites_near_sprite" not in vars(grid):
-        near = grid.get_sprites_near_sprite
+    if grid is not None and not hasattr(grid, "is_in_order"):
+        near, grid.is_in_order = grid.get_sprites_near_sprite, True
         grid.get_sprites_near_sprite = lambda sprite: sorted(near(sprite), key=_place)
+
+
+def in_order_of_place(sprites: Iterable[Sprite]) -> list[Sprite]:
+    return sorted(sprites, key=_place)
+
+
+def touching(sprite: Sprite, others: list[Any]) -> list[Any]:
+    """Arcade's own loop is the quickest, and wants something that looks like a SpriteList."""
+    if not others:
+        return []
+    arcade = sys.modules["arcade"]
+    found: list[Any] = arcade.check_for_collision_with_lists(sprite, [_Loose(others)], ONE_BY_ONE)
+    return found
+
+
+class _Loose(list[Any]):
+    """Some sprites that are not a SpriteList."""
+
+    spatial_hash = None
 
 
 def set_up_of(
@@ -61,6 +84,11 @@ class Platforms:
             platforms.clear()
         for sprites in (*engine.walls, *getattr(engine, "ladders", ())):
             hash_in_order(sprites, GPU_THRESHOLD)
+
+    def pass_on(self, former: SpriteList, lists: list[SpriteList]) -> None:
+        """These have taken a list's place in an engine. If that held platforms, so do they."""
+        if self._lists.get(id(former)) is former:
+            self._lists.update((id(sprites), sprites) for sprites in lists)
 
     def advance(self, is_ours: Callable[[Sprite], bool]) -> None:
         if self._mover is not None:

@@ -11,7 +11,7 @@ A step depends on more than poses and velocities. Here each hidden input is made
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from operator import attrgetter
 from typing import Any
@@ -19,7 +19,7 @@ from typing import Any
 import pymunk
 
 from .._types import Pointer
-from .approximate import Resting, Tracked
+from .approximate import CanTouch, Resting, Tracked
 from .body_state import Links, Touches, is_asleep, joint_record, pack_state, touch_record
 from .chipmunk import ANGLE, FIRST_JOINT, GROUP, RawBody, X, Y, handlers_muted
 from .keys import JointKeys, ShapeKeys, is_stray
@@ -44,6 +44,17 @@ class ExactSolver:
         self._joints = JointKeys(space, self._bodies)
         self._sleep = Sleep(self._raw, self._bodies, self._joints)
         self._rounding = Rounding(self._raw)
+        self._apart: tuple[CanTouch, Callable[[], None]] | None = None
+
+    @property
+    def is_at_rest(self) -> bool:
+        """Whether a step would change nothing."""
+        self._sleep.wake_kinematic()
+        return not len(self._raw.bodies)
+
+    def keep_apart(self, can_touch: CanTouch, after_all: Callable[[], None]) -> None:
+        """Each pair of shapes is put to `can_touch` just before it collides."""
+        self._apart = can_touch, after_all
 
     def track(self, tracked: Tracked) -> None:
         tracked.raw, tracked.resting = RawBody(tracked.body), None
@@ -80,7 +91,7 @@ class ExactSolver:
         self._sleep.wake_kinematic()
         self._raw.prepare(dt)
         before = self._raw.bodies.as_list()
-        repeatable = repeatable and bool(before)
+        repeatable = (repeatable or self._apart is not None) and bool(before)
         if repeatable:
             if len(self._raw.joints):
                 self._order_joints()
@@ -163,8 +174,15 @@ class ExactSolver:
             for a, b in pairs
         ]
         ordered.sort()
-        for _, _, a, b in ordered:
-            collide(a, b, 0, space)
+        if self._apart is None:
+            for _, _, a, b in ordered:
+                collide(a, b, 0, space)
+            return
+        can_touch, after_all = self._apart
+        for first, second, a, b in ordered:
+            if can_touch(keys.shapes[first], keys.shapes[second]):
+                collide(a, b, 0, space)
+        after_all()
 
     def _awake_joints(self) -> list[RawJoint]:
         if not len(self._raw.joints):

@@ -175,6 +175,29 @@ class Physics:
                 self._parked.remove(part)
                 self.space.add(part)
 
+    def hand_over(self, parts: list[Part], sprites: list[Sprite], to: "Physics") -> None:
+        """Move these to another space, and these sprites to its engine. Neither may be locked."""
+        bodies = [part for part in parts if isinstance(part, pymunk.Body)]
+        parts = self._in_order([*parts, *(shape for body in bodies for shape in body.shapes)])
+        in_use = self.in_use(parts)
+        to._claimed.update(
+            zip(filter(self._claimed.__contains__, parts), to._numbers, strict=False)
+        )
+        ends = [end for joint in _joints_among(parts) for end in (joint.a, joint.b)]
+        to._networked.update(body for body in (*bodies, *ends) if body in self._networked)
+        to._masses.update((body, self._masses[body]) for body in bodies if body in self._masses)
+        entries = [(sprite, self.release(sprite)) for sprite in sprites]
+        self.forget(parts)
+        for part in parts:
+            if isinstance(part, pymunk.Shape) and part.body is self.space.static_body:
+                part.body = to.space.static_body
+                parts_api.free_before_its_body(part)
+        for sprite, entry in entries:
+            if entry is not None and self.engine is not None and to.engine is not None:
+                _renumber(entry.shape, self.engine.collision_types, to.engine.collision_types)
+                to.reinstate(sprite, entry)
+        to.restore([part for part in parts if part in in_use])
+
     def in_use(self, parts: Sequence[Part]) -> set[Part]:
         """Those that the game has not taken out of the space itself."""
         return {*self._present(parts), *self._parked.intersection(parts)}
@@ -266,7 +289,16 @@ class Physics:
 
     def _has_both_ends(self, joint: pymunk.Constraint) -> bool:
         # A static body that a game has made just to hang a joint on is never in the space.
-        return not any(end.space is None and end in self._networked for end in (joint.a, joint.b))
+        ends = joint.a, joint.b
+        return not any(end.space is not self.space and end in self._networked for end in ends)
+
+
+def _renumber(shape: pymunk.Shape, names: list[str], new_names: list[str]) -> None:
+    """Each of Arcade's engines numbers collision types in the order in which it met them."""
+    if shape.collision_type < len(names):
+        if (name := names[shape.collision_type]) not in new_names:
+            new_names.append(name)
+        shape.collision_type = new_names.index(name)
 
 
 def _held_by(body: pymunk.Body) -> list[Part]:

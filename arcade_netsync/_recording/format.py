@@ -80,6 +80,7 @@ def news_entry(news: News) -> list[Raw]:
         [[slot, _flat(values)] for slot, values in news.edits],
         news.removals,
         news.settled,
+        *[news.crossing] * bool(news.crossing),
     ]
 
 
@@ -95,8 +96,18 @@ def parse_message(entry: Raw, version: int) -> tuple[int, Raw]:
 def parse_news(entry: Raw, version: int) -> News:
     if version == 1:  # Each snapshot counted as settled.
         entry = [*entry, entry[1]]
+    crossing = entry[9] if len(entry) == 10 else 0
     _, index, covered, slots, poses, spawns, edits, removals, settled = shaped(
-        entry, int, int, (list, bytes), bytes, bytes, list, list, list, int
+        entry[:9] if crossing else entry,
+        int,
+        int,
+        (list, bytes),
+        bytes,
+        bytes,
+        list,
+        list,
+        list,
+        int,
     )
     if len(slots) % 2 or len(poses) != 8 * len(slots) or len(covered) % 2:
         raise Malformed("bad poses")
@@ -116,6 +127,7 @@ def parse_news(entry: Raw, version: int) -> News:
             for s, died in (shaped(r, int, bool) for r in removals)
         ],
         min(settled, index),
+        within(crossing, 0, index),
     )
 
 

@@ -39,6 +39,9 @@ class Feed:
         # The client's players. Its session keeps the list up to date.
         self.peers = peers
         self.clearance = Clearance(table, peers, sees_all=visibility is None)
+        # The snapshot at which its players' zones last changed, and the same until it knows that.
+        self.crossed_at = self.crossing = 0
+        self._zones: list[tuple[int, int]] = []
         self._version = -1
         self._first = -1
         self._loaded = False
@@ -106,6 +109,8 @@ class Feed:
 
     def acknowledge(self, index: int, covers: slice | Integers) -> None:
         self._baselines.acknowledge(index, covers)
+        if index >= self.crossing:
+            self.crossing = 0
         if entry := self._log.get(index):
             entry[0] -= 1
             entry.append(covers)
@@ -158,6 +163,9 @@ class Feed:
             self.make_room()
             stayed = self.shown == table.ids if is_stale else self._present
             wanted = visibility.visible(self.peers, stayed)
+            if (zones := visibility.zones_of(self.peers)) != self._zones:
+                self._zones, self.crossed_at = zones, index * (index > self._first)
+                self.crossing = self.crossed_at
         else:
             first, last = self._unfiltered
             self._unfiltered = first if last == index - 1 else index, index
@@ -247,6 +255,8 @@ class Feed:
         for place, slot in enumerate(slots):
             row = dead_rows.get(slot)
             if row is None or self.left.item(slot) != row.died:  # It had left view by then.
+                continue
+            if self._visibility and not self._visibility.has_zone_of(row.entity, self.peers):
                 continue
             acked, _ = self._baselines.of(slot)
             values = self.clearance.changed_since(row, acked)

@@ -23,7 +23,7 @@ LEAVE_FACTOR = 1.15
 
 
 class Visibility:
-    """Applies each sprite's `Interest`, for all slots at once.
+    """Applies each sprite's zone and `Interest`, for all slots at once.
 
     A sprite is also hidden with its root and with what carries it, but never from its predictor.
     """
@@ -44,6 +44,10 @@ class Visibility:
         # For each slot, that of the root that can hide it, or -1; and its predictor's id.
         self._roots: Integers = np.zeros(0, np.int64)
         self._predictors: Integers = np.zeros(0, np.int64)
+        # The id of each slot's zone, or 0; and the zone of each peer that has one.
+        self._zones: Integers = np.zeros(0, np.int64)
+        self._peers_zones: dict[Peer, ServerEntity] = {}
+        self._has_zones = False
         self._rules: dict[int, tuple[Rule, Sprite]] = {}
         self._xs, self._ys = np.zeros((2, 0))
         self._filled = self._unlimited = self._ruled
@@ -54,6 +58,20 @@ class Visibility:
         # For a dead sprite, whether each peer could see it as it died.
         self._at_death: WeakKeyDictionary[ServerEntity, dict[Peer, bool]] = WeakKeyDictionary()
         self._viewpoints: WeakKeyDictionary[Peer, list[Point]] = WeakKeyDictionary()
+
+    def set_zones(self, zones: dict[Peer, ServerEntity]) -> None:
+        """Comes before each capture, in a game with zones."""
+        self._peers_zones, self._has_zones, self.restricted = zones, True, True
+
+    def zones_of(self, peers: list[Peer]) -> list[tuple[int, int]]:
+        """The ids of those that are in a zone, each with that zone's."""
+        zones = self._peers_zones
+        return [(peer.id, zones[peer].id) for peer in peers if peer in zones] if zones else []
+
+    def has_zone_of(self, entity: ServerEntity, peers: list[Peer]) -> bool:
+        """A zone that has just been killed counts, so that what died with it is heard of."""
+        zone = entity.zone
+        return zone is None or not zone.present or zone in map(self._peers_zones.get, peers)
 
     def refresh(self, changed: list[int]) -> None:
         """Comes after each capture, with the slots that were filled, emptied or handed over."""
@@ -143,7 +161,11 @@ class Visibility:
     def _find_riders(self) -> None:
         self._riders = {}
         for entity in self._index.carried:
-            if (carrier := self._carrier_of(entity)) is not None:
+            if (
+                not entity.is_dormant
+                and (carrier := self._carrier_of(entity))
+                and carrier.slot >= 0
+            ):
                 self._riders.setdefault(carrier.slot, []).append(entity)
                 if parts := [each for each in entity.parts if each.present]:
                     self._riders.setdefault(entity.slot, []).extend(parts)
@@ -165,23 +187,31 @@ class Visibility:
             up *= up
             across += up
             seen |= across <= reach
+        here = None
+        if self._has_zones:
+            zone = self._peers_zones.get(peer)
+            here = (self._zones == 0) | (self._zones == (zone.id if zone else 0))
+            seen &= here
         if self._rules:
             for slot in (seen & self._ruled).nonzero()[0].tolist():
                 rule, sprite = self._rules[slot]
                 seen[slot] = bool(rule(sprite, peer))
         own = self._predictors == peer.id
-        seen |= own
+        seen |= own if here is None else own & here
         if len(self._parts):
             roots = self._roots[self._parts]
             seen[roots[own[self._parts]]] = True  # A part cannot be built without its root.
             seen[self._parts] &= seen[roots]
+            if here is not None:
+                seen &= here
         if self._riders:
             self._hide_riders(seen, peer)
         return seen
 
     def _eyes_of(self, peer: Peer) -> list[Point]:
         """A peer with no sprite, between two lives, keeps looking from where it last was."""
-        eyes = [each.sprite.position for each in self._index.players_of(peer)]
+        here = None, self._peers_zones.get(peer)
+        eyes = [each.sprite.position for each in self._index.players_of(peer) if each.zone in here]
         if eyes:
             self._viewpoints[peer] = eyes
         return eyes or self._viewpoints.get(peer, [])
@@ -196,6 +226,7 @@ class Visibility:
         self._near[slot], self._far[slot] = near**2, (near * LEAVE_FACTOR) ** 2
         self._roots[slot] = root.slot if root and root.interests else -1
         self._predictors[slot] = row.predictor if row else 0
+        self._zones[slot] = row.entity.zone.id if row and row.entity.zone else 0
         self._rules.pop(slot, None)
         if row and interest and interest._rule:
             self._rules[slot] = interest._rule, row.entity.sprite
@@ -208,6 +239,7 @@ class Visibility:
         self._ruled = widened(self._ruled, capacity)
         self._roots = widened(self._roots, capacity, -1)
         self._predictors = widened(self._predictors, capacity)
+        self._zones = widened(self._zones, capacity)
 
 
 def _is_notable(entity: ServerEntity) -> bool:

@@ -27,6 +27,8 @@ class News(NamedTuple):
     removals: list[tuple[int, bool]]
     # With this section, the client has every spawn, edit and removal up to this snapshot.
     settled: int
+    # The snapshot at which the client's zones last changed, while the server repeats that.
+    crossing: int = 0
 
 
 class Replica:

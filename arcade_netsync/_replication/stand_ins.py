@@ -15,7 +15,7 @@ from .server_entity import Need, ServerEntity
 
 def describe_arguments(root: ServerEntity, may_know: Callable[[ServerEntity], bool]) -> list[Raw]:
     """Each is `[0, id, name]` for a peer, `[key]` for a sprite that a rule hides, or else
-    `[source, key, root's id, root's key, origin, owner, pose, fields]`.
+    `[source, key, root's id, root's key, origin, owner, pose, fields]`, and its zone's key if any.
     """
     described: list[Raw] = []
     size = 0
@@ -30,6 +30,7 @@ def describe_arguments(root: ServerEntity, may_know: Callable[[ServerEntity], bo
             owner = maker.owner.id if maker.owner else 0
             names = maker.source, need.entity.key, maker.id, maker.key
             entry = [*names, maker.origin, owner, need.pose, need.values]
+            entry += [maker.zone.key] if maker.zone else []
         else:
             entry = [need.entity.key]
         described.append(entry)
@@ -63,7 +64,8 @@ def _makers(root: ServerEntity) -> list[ServerEntity]:
 
 
 def _may_be_missing(root: ServerEntity) -> bool:
-    return root.id != WORLD_ID and bool(not root.present or root.interests or root.mount)
+    can_hide = root.interests or root.mount or root.zone
+    return root.id != WORLD_ID and bool(not root.present or can_hide)
 
 
 def _needs_of(root: ServerEntity) -> Iterator[tuple[Need | Peer, int]]:

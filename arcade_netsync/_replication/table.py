@@ -96,12 +96,12 @@ class Table:
         return self.rows[entity.slot] if entity.slot >= 0 else None
 
     def died_in(self, slot: int) -> bool:
-        """Whether an empty slot's last sprite died, and was not merely retired."""
+        """Whether an empty slot's last sprite died, and was not merely retired or dormant."""
         return bool(self._died[slot])
 
     def note(self, entity: ServerEntity, announce: bool = False) -> None:
-        """The entity is new or gone, or has changed hands."""
-        if entity.present or entity.slot >= 0:
+        """The entity is new or gone, or has changed hands or zones."""
+        if (entity.present and not entity.is_dormant) or entity.slot >= 0:
             self._pending[entity] = announce or self._pending.get(entity, False)
         else:
             self._pending.pop(entity, None)
@@ -124,7 +124,11 @@ class Table:
             return []
         far = (np.abs(self.positions).max(axis=1) >= reach / 2).nonzero()[0].tolist()
         entities = (row.entity for slot in far if (row := self.rows[slot]) and row.entity.present)
-        return [e for e in entities if reach < max(map(abs, e.sprite.position)) < math.inf]
+        return list(filter(self.is_out_of_reach, entities))
+
+    def is_out_of_reach(self, entity: ServerEntity) -> bool:
+        reach = _LARGEST_STEP * self.terms.position_precision
+        return bool(reach < max(map(abs, entity.sprite.position)) < math.inf)
 
     def capture(self, index: int) -> Captured:
         previous, self.index = self.index, index
@@ -197,7 +201,7 @@ class Table:
         for dead in list(takewhile(lambda each: each.died <= long_ago, self.dead_rows.values())):
             self._forget_dead(dead.slot)
         for entity, announce in self._pending.items():
-            if not entity.present:
+            if not entity.present or entity.is_dormant:
                 self._vacate(entity)
                 continue
             row = self.row_of(entity)
@@ -260,13 +264,14 @@ class Table:
         for field in row.fields.values():
             self._poller.unwatch(field)
             self.large.pop(field, None)
-        if entity.layout.names and not entity.retired:
+        died = not (entity.retired or entity.present)
+        if entity.layout.names and died:
             row.keep_last_values(self.index, self.values)
             self.dead_rows[slot] = row
         else:
             self._file_private(row, False)
         self.rows[slot], self.ids[slot], entity.slot = None, 0, -1
-        self._died[slot] = not entity.retired
+        self._died[slot] = died
         self.with_needs.discard(slot)
         self.ruled_rows.pop(row, None)
         self._sprites[slot] = self._turning[slot] = _NOBODY

@@ -10,9 +10,11 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 
 from .._errors import UsageError
-from .._physics.engines import GPU_THRESHOLD, hash_in_order
-from .._simulation.entity import entity_or_none
+from .._physics.engines import GPU_THRESHOLD, ONE_BY_ONE, hash_in_order, touching
+from .._simulation.entity import entity_or_none, zone_of
 from .._simulation.poses import Pose
+from .._simulation.zone_hash import ZoneHash
+from .._simulation.zones import are_apart
 from .._types import GameSprite, Sprite, SpriteList
 from .seen_frame import Extent, SeenFrame, reach_of
 
@@ -21,8 +23,6 @@ if TYPE_CHECKING:
 
 S = TypeVar("S", bound="arcade.BasicSprite")
 
-# Arcade's `method` that tries every sprite in turn, and so needs no window.
-_ONE_BY_ONE = 3
 # Sprites in a list up to which each miss is noted too: it may hold a ball.
 _FEW = 4
 
@@ -36,6 +36,8 @@ def check_for_collision(sprite1: arcade.BasicSprite, sprite2: arcade.BasicSprite
     first, second = entity_or_none(sprite1), entity_or_none(sprite2)
     if first is not None and second is not None and first.host is not second.host:
         raise UsageError("check_for_collision() was given sprites of two different Worlds.")
+    if are_apart(zone_of(sprite1), zone_of(sprite2)):
+        return False
     seen = _seen_frame_of(first) or _seen_frame_of(second)
     if seen is None:
         return touch_now(sprite1, sprite2)
@@ -59,14 +61,16 @@ def check_for_collision_with_list(
     ):
         return arcade.check_for_collision_with_list(sprite, sprite_list)  # type: ignore[no-any-return]
     hash_in_order(sprite_list, GPU_THRESHOLD)
-    seen = _seen_frame_of(entity_or_none(sprite))
+    seen, zone = _seen_frame_of(entity_or_none(sprite)), zone_of(sprite)
     if seen is not None:
         found = _seen_by_one(seen, sprite, sprite_list, method)
         for other in sprite_list if len(sprite_list) <= _FEW else found:
-            if (entity := entity_or_none(other)) is not None:
+            if (entity := entity_or_none(other)) and not are_apart(zone, entity.zone):
                 seen.note_check(entity_or_none(sprite), entity, other in found)
     else:
         found = _seen_by_each(sprite, sprite_list, method)
+    if zone is not None:
+        found = [other for other in found if not are_apart(zone, zone_of(other))]
     return found if len(found) < 2 else sorted(found, key=list(sprite_list).index)
 
 
@@ -88,9 +92,10 @@ def _seen_frame_of(entity: Any) -> SeenFrame | None:
 
 
 def _nearby(sprite: Sprite, sprites: SpriteList, method: int) -> Iterable[Sprite]:
-    if sprites.spatial_hash is None or method == _ONE_BY_ONE:
+    grid = sprites.spatial_hash
+    if grid is None or (method == ONE_BY_ONE and not isinstance(grid, ZoneHash)):
         return sprites
-    return sprites.spatial_hash.get_sprites_near_sprite(sprite)
+    return grid.get_sprites_near_sprite(sprite)
 
 
 def _seen_by_one(
@@ -107,7 +112,7 @@ def _seen_by_one(
             if other in moved and other in sprites and check(sprite, _as_seen(seen, other)):
                 found.append(other)
     resting = [other for other in _nearby(sprite, sprites, method) if other not in moved]
-    found += _touching(sprite, resting)
+    found += touching(sprite, resting)
     return [other for other in found if other is not sprite and _was_there(seen, other)]
 
 
@@ -115,34 +120,17 @@ def _seen_by_each(sprite: GameSprite, sprites: SpriteList, method: int) -> list[
     """`sprite` is nobody's, so each of the others that is a player's has that player's view."""
     entity = entity_or_none(sprite)
     steered = entity.host.rewinder.steered_sprites() if entity is not None else {}
-    found = _touching(sprite, [s for s in _nearby(sprite, sprites, method) if s not in steered])
+    found = touching(sprite, [s for s in _nearby(sprite, sprites, method) if s not in steered])
     reach = reach_of(sprite)
     places: dict[SeenFrame, Any] = {}
     for other, (seen, other_reach) in steered.items():
-        if other in sprites:
+        if other in sprites and not are_apart(entity.zone, zone_of(other)):
             if seen not in places:
                 places[seen] = seen.pose_of(entity)[:2]
             gaps = (math.dist(each, other.position) for each in (places[seen], sprite.position))
             if min(gaps) <= reach + other_reach and check_for_collision(other, sprite):
                 found.append(other)
     return found
-
-
-def _touching(sprite: Sprite, others: list[GameSprite]) -> list[GameSprite]:
-    """Arcade's own loop is the quickest, and wants something that looks like a SpriteList."""
-    if not others:
-        return []
-    arcade = sys.modules["arcade"]
-    found: list[GameSprite] = arcade.check_for_collision_with_lists(
-        sprite, [_Loose(others)], _ONE_BY_ONE
-    )
-    return found
-
-
-class _Loose(list[GameSprite]):
-    """Some sprites that are not a SpriteList."""
-
-    spatial_hash = None
 
 
 def _was_there(seen: SeenFrame, sprite: GameSprite) -> bool:

@@ -13,8 +13,9 @@ import pymunk
 from .._errors import UsageError
 from .._game.past import Hit, Past
 from .._replication.rings import Floats
-from .._simulation.entity import Entity
+from .._simulation.entity import Entity, zone_of
 from .._simulation.poses import Point, Pose, checked_point
+from .._simulation.zones import are_apart
 from .._types import GameSprite, Raw, Sprite
 from .outline import Outline, Outlines, piece_of, place
 from .scenery import Scenery, Solid, between
@@ -45,10 +46,18 @@ class Rewind(Past):
     """A `Past` made of one moment's targets, and the scenery as it is."""
 
     def __init__(
-        self, moment: Moment, scenery: Scenery, outlines: Outlines, report: Report | None
+        self,
+        moment: Moment,
+        zone: Entity | None,
+        scenery_in: Callable[[Any], Scenery],
+        outlines: Outlines,
+        report: Report | None,
     ) -> None:
         self._moment = moment
-        self._scenery = scenery
+        # The zone that it was made for, and that of the query at hand.
+        self._own_zone = self._zone = zone
+        self._scenery_in = scenery_in
+        self._known_scenery: dict[Entity | None, Scenery] = {}
         self._outlines = outlines
         self._report = report
         self._space: pymunk.Space | None = None
@@ -63,7 +72,7 @@ class Rewind(Past):
     def raycast(
         self, start: Point, end: Point, ignore: object = None, *, radius: float = 0
     ) -> Hit | None:
-        start, end, skipped = checked_point(start), checked_point(end), _identities(ignore)
+        start, end, skipped = checked_point(start), checked_point(end), self._begin(ignore)
         length = math.dist(start, end)
         targets = self._targets_near(start, end, _size(radius), skipped)
         hit = _first(targets, start, end, radius, skipped)
@@ -112,6 +121,22 @@ class Rewind(Past):
     def sprite_of(self, shape: pymunk.Shape) -> GameSprite:
         return self._sprites.get(shape)
 
+    @property
+    def _scenery(self) -> Scenery:
+        if self._zone not in self._known_scenery:
+            self._known_scenery[self._zone] = self._scenery_in(self._zone)
+        return self._known_scenery[self._zone]
+
+    def _begin(self, ignore: Any) -> set[int]:
+        """The ids of the sprites that a query skips. It may have to take its zone from them."""
+        given = ignore if hasattr(ignore, "__iter__") else [ignore]
+        sprites = [sprite for sprite in given if sprite is not None]
+        self._zone = self._own_zone or (zone_of(sprites[0]) if sprites else None)
+        return set(map(id, sprites))
+
+    def _can_reach(self, entity: Entity) -> bool:
+        return not are_apart(self._zone, entity.zone)
+
     def _copy(self, outline: Outline, pose: Pose, sprite: Sprite) -> None:
         assert self._space is not None
         body, copies = outline.copy()
@@ -125,10 +150,10 @@ class Rewind(Past):
     def _targets(self) -> Iterator[tuple[Entity, Pose, Outline]]:
         moment = self._moment
         for entity, pose in zip(moment.rewound, moment.poses.tolist(), strict=True):
-            if (outline := moment.outline(entity)) is not None:
+            if self._can_reach(entity) and (outline := moment.outline(entity)) is not None:
                 yield entity, tuple(pose), outline
         for entity in moment.present:
-            if entity.present:
+            if entity.present and self._can_reach(entity):
                 yield entity, entity.pose, self._outlines.of(entity)
 
     def _targets_near(
@@ -143,12 +168,13 @@ class Rewind(Past):
                 near = _gap(pose, start, end) <= reaches.item(at)
                 if (
                     near
+                    and self._can_reach(entity)
                     and id(entity.sprite) not in skipped
                     and (outline := moment.outline(entity))
                 ):
                     yield from _solids(entity, pose, outline)
         for entity in moment.present:
-            if entity.present and id(entity.sprite) not in skipped:
+            if entity.present and id(entity.sprite) not in skipped and self._can_reach(entity):
                 pose, outline = entity.pose, self._outlines.of(entity)
                 if _gap(pose, start, end) <= outline.radius + radius:
                     yield from _solids(entity, pose, outline)
@@ -156,7 +182,7 @@ class Rewind(Past):
     def _overlaps(
         self, center: Point, reach: float, ignore: object, touches: Callable[[Any], bool]
     ) -> list[Hit]:
-        (x, y), skipped, hits = center, _identities(ignore), dict[int, Hit]()
+        (x, y), skipped, hits = center, self._begin(ignore), dict[int, Hit]()
         box = x - reach, y - reach, x + reach, y + reach
         for solids in (
             self._targets_near(center, center, reach, skipped),
@@ -229,13 +255,6 @@ def _pair(vector: Any) -> Point:
 
 def _sprite(entity: Entity) -> GameSprite:
     return entity.sprite if entity.has_sprite else None
-
-
-def _identities(ignore: object) -> set[int]:
-    if ignore is None:
-        return set()
-    sprites = ignore if hasattr(ignore, "__iter__") else [ignore]
-    return {id(sprite) for sprite in sprites if sprite is not None}
 
 
 def _size(value: float) -> float:

@@ -1,7 +1,7 @@
 """What keeps no past and so stands where it is now: solids in the space, or `World.walls`."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 import pymunk
@@ -12,6 +12,9 @@ from .._physics.space import Physics
 from .._simulation.arcade_hooks import is_sprite, is_sprite_list
 from .._simulation.entity import Entity, entity_or_none
 from .._simulation.poses import Point
+from .._simulation.spaces import Spaces
+from .._simulation.zone_hash import ZoneHash
+from .._simulation.zones import are_apart
 from .outline import Outlines
 
 # A shape to test, the live shape that it stands for, and its sprite.
@@ -31,12 +34,14 @@ class Scenery:
     def __init__(
         self,
         physics: Physics | None,
-        bodies: Mapping[pymunk.Body, Entity],
+        spaces: Spaces[Any],
         walls: Any,
         outlines: Outlines,
+        zone: Entity | None,
     ) -> None:
         self._physics = physics
-        self._bodies = bodies
+        self._spaces = spaces
+        self._zone = zone
         self._walls = walls
         self._outlines = outlines
 
@@ -47,7 +52,7 @@ class Scenery:
             yield from self._solids(physics.space.bb_query(pymunk.BB(*box), _EVERYTHING))
             return
         left, bottom, right, top = box
-        for wall in _walls_near(self._walls, box):
+        for wall in _walls_near(self._walls, box, self._zone):
             (x, y), outline = wall.position, self._outlines.of_hit_box(wall)
             entity, reach = entity_or_none(wall), outline.radius
             near = left - reach <= x <= right + reach and bottom - reach <= y <= top + reach
@@ -85,9 +90,9 @@ class Scenery:
         physics = self._physics
         assert physics is not None
         for shape in shapes:
-            if shape.sensor:
+            if shape.sensor or (self._zone and are_apart(self._zone, self._spaces.zone_of(shape))):
                 continue
-            entity = self._bodies.get(shape.body)
+            entity = self._spaces.bodies.get(shape.body)
             if entity is None:
                 yield shape, shape, physics.engine_sprite(shape.body)
             elif not entity.traits.lag_compensated:
@@ -98,7 +103,9 @@ def between(start: Point, end: Point, share: float) -> Point:
     return start[0] + (end[0] - start[0]) * share, start[1] + (end[1] - start[1]) * share
 
 
-def _walls_near(walls: Any, box: tuple[float, float, float, float]) -> Iterator[Any]:
+def _walls_near(
+    walls: Any, box: tuple[float, float, float, float], zone: Entity | None
+) -> Iterator[Any]:
     for sprites in [walls] if is_sprite_list(walls) else walls or ():
         if is_sprite(sprites):
             yield sprites
@@ -106,13 +113,24 @@ def _walls_near(walls: Any, box: tuple[float, float, float, float]) -> Iterator[
         if not is_sprite_list(sprites):
             raise UsageError("World.walls must be a SpriteList, or a list of them.")
         hash_in_order(sprites, _HASH_FROM)
-        grid = sprites.spatial_hash
-        if grid is not None:
-            left, bottom, right, top = (edge / grid.cell_size for edge in box)
-            if (right - left + 2) * (top - bottom + 2) < len(sprites):
-                columns = range(math.floor(left) - 1, math.ceil(right) + 1)
-                rows = range(math.floor(bottom) - 1, math.ceil(top) + 1)
-                near = {s for i in columns for j in rows for s in grid.contents.get((i, j), ())}
-                yield from sorted(near, key=lambda sprite: sprite.position)
-                continue
-        yield from sprites
+        grid: Any = sprites.spatial_hash
+        if not isinstance(grid, ZoneHash):
+            yield from _in_cells(sprites, grid, box)
+            continue
+        for group, its_grid in grid.groups_for(zone, _HASH_FROM):
+            yield from _in_cells(group, its_grid, box)
+
+
+def _in_cells(
+    sprites: Collection[Any], grid: Any, box: tuple[float, float, float, float]
+) -> Iterable[Any]:
+    """Those in the hash's cells around the box, unless that is more work than trying all."""
+    if grid is None:
+        return sprites
+    left, bottom, right, top = (edge / grid.cell_size for edge in box)
+    if not (right - left + 2) * (top - bottom + 2) < len(sprites):
+        return sprites
+    columns = range(math.floor(left) - 1, math.ceil(right) + 1)
+    rows = range(math.floor(bottom) - 1, math.ceil(top) + 1)
+    near = {s for i in columns for j in rows for s in grid.contents.get((i, j), ())}
+    return sorted(near, key=lambda sprite: sprite.position)

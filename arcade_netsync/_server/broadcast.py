@@ -103,7 +103,7 @@ class Broadcast:
             self._granted_saved[session] = saved
 
     def _sort_predicted(self) -> None:
-        predicted = self._simulation.index.predicted.oldest_first()
+        predicted = [e for e in self._simulation.index.predicted.oldest_first() if not e.is_dormant]
         self._shared = [entity for entity in predicted if entity.traits.everyone]
         self._own = {}
         for entity in predicted:
@@ -130,6 +130,8 @@ class Broadcast:
         """All that the client predicts."""
         shared, granted = self._shared_saved, self._granted_saved.get(session, _NO_STATES)
         entities, seen = self._own.get(session, ()), self._for_all
+        if self._simulation.zones.in_use:  # What it has left behind in another zone is hidden.
+            entities = [e for e in entities if e.zone is None or session.feed.sees(e.slot, e.id)]
         if seen.shared and self._simulation.visibility.restricted:
             sees = session.feed.sees
             keys = [e.key for e in self._shared if sees(e.slot, e.id) or e in entities]

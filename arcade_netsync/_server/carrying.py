@@ -10,6 +10,7 @@ from .._simulation.channels import ChannelId
 from .._simulation.entity import Mount, entity_or_none
 from .._simulation.simulation import Simulation
 from .tracker import Tracker
+from .zones import ServerZones
 
 log = logging.getLogger("arcade_netsync")
 
@@ -17,7 +18,9 @@ log = logging.getLogger("arcade_netsync")
 class ServerCarrying(Carrying[ServerEntity], Tracker):
     """A parent that leaves the match lets go of what it carries."""
 
-    def __init__(self, simulation: Simulation[ServerEntity], table: Table) -> None:
+    def __init__(
+        self, simulation: Simulation[ServerEntity], table: Table, zones: ServerZones
+    ) -> None:
         super().__init__(simulation.index, simulation.references)
         # The first snapshot that has each one's present mount.
         self.mounted_at: WeakKeyDictionary[ServerEntity, int] = WeakKeyDictionary()
@@ -25,9 +28,13 @@ class ServerCarrying(Carrying[ServerEntity], Tracker):
         self.dropped: WeakKeyDictionary[ServerEntity, tuple[Mount, float]] = WeakKeyDictionary()
         self._table = table
         self._warned: set[str] = set()
+        self._zones = zones
 
     def change_mount(self, entity: ServerEntity, mount: Mount | None) -> None:
         if entity.present:
+            parent = mount and self._index.by_key.get(mount.parent)
+            if parent and parent.zone is not None:
+                self._zones.relocate(entity, parent.zone, None)
             self.pick_up_or_drop(entity, mount)
             self.mounted_at[entity] = self._table.index + 1
             self._table.set_channel(entity, ChannelId.MOUNT, mount and tuple(mount))

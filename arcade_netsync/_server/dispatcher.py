@@ -25,6 +25,8 @@ class _HeldEvent(NamedTuple):
     data: bytes
     entity: ServerEntity
     sessions: set[Session]
+    # Those that were in its zone, if it has one.
+    among: set[Session] | None
 
 
 class Dispatcher:
@@ -71,11 +73,12 @@ class Dispatcher:
         if to is None and self._tap is not None:
             self._tap(MESSAGES, data)
 
-    def event(self, data: bytes, entity: ServerEntity | None) -> None:
+    def event(self, data: bytes, entity: ServerEntity | None, among: set[Session] | None) -> None:
+        """`among` are the clients in its zone, if it happens in one."""
         if entity is not None and self._visibility.can_hide(entity):
-            self._held.append(_HeldEvent(data, entity, self._watchers(entity)))
+            self._held.append(_HeldEvent(data, entity, self._watchers(entity), among))
         else:
-            for session in self.sessions:
+            for session in self.sessions if among is None else among:
                 session.post(EVENTS, data)
         if self._tap is not None:
             self._tap(EVENTS, data)
@@ -85,7 +88,9 @@ class Dispatcher:
 
     def send_events(self, session: Session) -> None:
         """Comes once its feed has looked at the snapshot, which the events must follow anyway."""
-        for data, entity, watchers in self._due:
+        for data, entity, watchers, among in self._due:
+            if among is not None and session not in among:
+                continue
             # The feed of a client that is cut off has not looked.
             sees = session.connected and session.feed.sees(entity.slot, entity.id)
             if sees or session in watchers:

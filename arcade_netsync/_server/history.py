@@ -66,11 +66,12 @@ class History(Tracker):
                 self._note_extent(field.row.entity)
         group = self.index.compensated
         if self._version != group.version:
-            self._version, self.targets = group.version, Targets(group)
-            self._shapes = {entity: self._shapes.get(entity, []) for entity in group}
+            sent = [entity for entity in group if not entity.is_dormant]
+            self._version, self.targets = group.version, Targets(sent)
+            self._shapes = {entity: self._shapes.get(entity, []) for entity in sent}
             self.trails = {
                 e: self.trails.get(e) or deque([(e.pose, e.teleports)], int(self._longest) + 2)
-                for e in group
+                for e in sent
                 if e.traits.predicted
                 and (e.traits.everyone or e.predictor is not e.owner or shared_clients)
             }
@@ -97,7 +98,7 @@ class History(Tracker):
                 table.rows[slot]
                 for slot in (table.moved[: len(table.rows)] > oldest).nonzero()[0].tolist()
             )
-            self._resized = {e: index for e, index in self._resized.items() if index > oldest}
+            self._resized = {e: n for e, n in self._resized.items() if n > oldest and e.slot >= 0}
             entities = dict.fromkeys([*(row.entity for row in rows if row), *self._resized])
             self._movers = table.index, Movers(entities)
             self._movers[1].past_reaches = {

@@ -18,8 +18,8 @@ _PATIENCE = 15
 
 _OTHER_SPACE = (
     "%s is in a physics engine or space that is not World.space, so the library neither steps it "
-    "nor rolls it back. A World has one space: set `self.space = engine` in setup(), and add every "
-    "sprite to that one."
+    "nor rolls it back. Set `self.space = engine` in setup(), or give a zone its own with "
+    "net.Zone(space=engine), and add every sprite to `self.space`."
 )
 _LATE_BODY = (
     "%s was added to the physics engine after its prefab had ended, so it does not follow its "

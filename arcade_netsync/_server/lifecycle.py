@@ -9,6 +9,7 @@ import pymunk
 
 from .._errors import TooManySprites
 from .._game.peer import Peer
+from .._game.zone import Default
 from .._limits import LARGE_VALUE_BYTES
 from .._replication import stand_ins
 from .._replication.server_entity import Need, ServerEntity
@@ -20,6 +21,7 @@ from .._simulation.membership import Membership
 from .._simulation.poses import Point, checked_point
 from .._simulation.prefabs import Prefabs
 from .._simulation.references import Mentions
+from .._simulation.scope import Scope, current_scope
 from .._simulation.simulation import Simulation
 from .._types import GameSprite, Raw, Value
 from .._wire.packing import pack
@@ -29,6 +31,7 @@ from .list_tracker import Change, ListTracker
 from .stowage import Stowage
 from .sweeper import Sweeper
 from .tracker import Tracker
+from .zones import ServerZones
 
 log = logging.getLogger("arcade_netsync")
 
@@ -42,6 +45,7 @@ class ServerLifecycle:
         table: Table,
         dispatcher: Dispatcher,
         carrying: ServerCarrying,
+        zones: ServerZones,
         trackers: Sequence[Tracker],
         most_sprites: int,
     ) -> None:
@@ -49,6 +53,7 @@ class ServerLifecycle:
         self._index = simulation.index
         self._table = table
         self._dispatcher = dispatcher
+        self._zones = zones
         self._trackers = trackers
         self._most_sprites = most_sprites
         self._lists = ListTracker(simulation, table, self._on_moved)
@@ -67,7 +72,7 @@ class ServerLifecycle:
         return root
 
     def before_snapshot(self) -> None:
-        for entity in self._table.strays():
+        for entity in (*self._table.strays(), *self._zones.strays()):
             log.warning(
                 "%s has fallen or drifted off the map, to %s, and was removed. Kill sprites that "
                 "leave the world, or put them back.",
@@ -82,16 +87,24 @@ class ServerLifecycle:
     def clear_away(self, peer: Peer) -> None:
         """Remove what a departing peer owns."""
         for entity in list(self._index.by_key.values()):
+            if entity.is_of_a_zone and entity.owner is peer:
+                continue
             if entity.owner is peer:
                 self.destroy(entity)
             elif entity.predictor is peer:
                 self.hand_over(entity, None)
+        for entity in self._index.owned_by(peer):  # Its zones. One with guests stays, for them.
+            has_guests = entity.traits.is_zone and any(self._zones.players_in(entity))
+            if entity.owner is peer:
+                self.hand_over(entity, None) if has_guests else self.destroy(entity)
         self._sweeper.on_leave(peer)
 
     def stow(self, peer: Peer, others: Sequence[ServerEntity] = ()) -> None:
         """Take what an absent peer owns out of play, and these others too."""
         leaving = dict.fromkeys(others)
         for entity in list(self._index.by_key.values()):
+            if entity.is_of_a_zone:  # Others may be in it.
+                continue
             if entity.owner is peer:
                 leaving.update((each, None) for each in entity.family() if each.present)
             elif entity.predictor is peer:
@@ -107,16 +120,27 @@ class ServerLifecycle:
             self._enter(entity)
         self.stowage.put_back(returning)
 
-    def spawn(self, recipe: object, owner: Peer | None, position: object) -> GameSprite:
+    def spawn(
+        self, recipe: object, owner: Peer | None, position: object, zone: object
+    ) -> GameSprite:
         source, arguments, mentioned = self._prefabs.encode_recipe(recipe)
         place = None if position is None else checked_point(position)
         owner = self._simulation.references.checked_owner(owner)
-        self._make_room()
-        return self.create(source, arguments, mentioned, owner, place).sprite
+        home = self._zones.living(zone, "spawn")
+        # Lists are found by their paths from the World, so no zone's walls may stand there.
+        with self._zones.entered(None):
+            self._make_room()
+            root = self.create(
+                source, arguments, mentioned, owner, place, home, zone is Default.HERE
+            )
+        return root.sprite
 
     def killed(self, entity: ServerEntity) -> None:
         """A game's own `kill` has led here, and does not run again."""
         if entity.present:
+            if entity.traits.is_zone:
+                self._zones.check_empty(entity)
+                self._empty(entity)
             self._remove(entity)
             self._dismantle(entity)
         elif entity.retired:
@@ -151,10 +175,13 @@ class ServerLifecycle:
         mentioned: Mentions,
         owner: Peer | None,
         place: Point | None,
+        zone: ServerEntity | None = None,
+        joins_builder: bool = False,
     ) -> ServerEntity:
+        """With `joins_builder`, it ends up in the zone that the prefab now running may make."""
         number, spawner = self._next_id(), self._simulation.stepping
         guess = derived_key(spawner.key, spawner.spawned & 0xFFFF) if spawner else number
-        scope = self._prefabs.new_scope(owner, guess)
+        scope = self._prefabs.new_scope(owner, guess, zone)
         needs = [self._need_for(each) for each in mentioned.values()]
 
         def choose_key(root: ServerEntity) -> int:
@@ -163,7 +190,13 @@ class ServerLifecycle:
             spawner.spawned += 1
             return number if guess in self._index.by_key else guess
 
-        root = self._prefabs.run(source, arguments, mentioned, scope, choose_key)
+        try:
+            root = self._prefabs.run(source, arguments, mentioned, scope, choose_key)
+        except Exception:
+            for entity in scope.attached:
+                if entity.traits.is_zone:
+                    self._empty(entity.zone)
+            raise
         if place is not None:
             placement.move(root, place)
         # What stands still is collided with, so clients need its place to the last bit.
@@ -182,7 +215,26 @@ class ServerLifecycle:
                 maker.needed_by[root] = None
         inherited = spawner.predictor if spawner and root.key != number else None
         self._register(root, number, owner or inherited)
+        if scope.spawned or joins_builder:
+            self._gather(root, scope, joins_builder)
         return root
+
+    def _gather(self, root: ServerEntity, scope: Scope, joins_builder: bool) -> None:
+        """A prefab may spawn sprites before it has attached its `Zone`."""
+        if root.traits.is_zone:
+            for each in scope.spawned:
+                if each.present:
+                    self._zones.change_zone(each, root)
+                    self._simulation.spaces.transfer(each)
+        elif joins_builder and (builder := current_scope.get()) is not None:
+            builder.spawned += root, *scope.spawned
+
+    def _empty(self, zone: ServerEntity) -> None:
+        """A game's own `kill` may spawn more there, for which it does not run."""
+        for remove in (self.destroy, self.killed):
+            for entity in list(self._zones.members.get(zone, ())):
+                if entity.present and zone not in (entity, entity.root):
+                    remove(entity)
 
     def _need_for(self, argument: Value) -> Need | Peer:
         if isinstance(argument, Peer):
@@ -282,6 +334,13 @@ class ServerLifecycle:
         root, contents = entity.root, entity.contents
         if root is not None and root.retired:
             self._bring_back(root)
+        if entity.zone is not None and not entity.zone.present:
+            log.warning(
+                "%s was put in a list after its zone was killed, so no client has it. Spawn a new "
+                "one, or first move it with self.net.set_zone().",
+                entity.label,
+            )
+            return
         made_more = entity.parts or (contents and contents.scenery)
         if (root and not root.present) or (made_more and not entity.retired):
             log.warning(

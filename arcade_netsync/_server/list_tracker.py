@@ -15,7 +15,7 @@ from .._replication.table import Table
 from .._simulation.arcade_hooks import layers_of
 from .._simulation.channels import ChannelId
 from .._simulation.list_ids import Binding, ListIds
-from .._simulation.membership import RANK_STEP, Membership, membership_of, rank_of
+from .._simulation.membership import RANK_STEP, Membership, membership_of, rank_of, rekeyed
 from .._simulation.simulation import Simulation
 from .._types import Scene, SpriteList, Value
 
@@ -84,6 +84,20 @@ class ListTracker:
 
     def on_reorder(self, sprites: SpriteList) -> None:
         self._disordered[sprites] = None
+
+    def move_between(
+        self, moves: dict[SpriteList, SpriteList], entities: list[ServerEntity]
+    ) -> None:
+        bindings = {self.ids.of(old): self.ids.of(new) for old, new in moves.items()}
+        for entity in entities:
+            if entity.contents is not None:
+                entity.contents.by_list = rekeyed(entity.contents.by_list, moves)
+        for each in dict.fromkeys(m for entity in entities for m in entity.memberships()):
+            each.given, each.origins = rekeyed(each.given, moves), rekeyed(each.origins, bindings)
+            for sprites in [sprites for sprites in each if sprites in moves]:
+                sprites.remove(each.sprite)
+                if each.sprite not in moves[sprites]:
+                    moves[sprites].append(each.sprite)
 
     def is_listed(self, membership: Membership) -> bool:
         """Whether it is in any list that clients have too."""

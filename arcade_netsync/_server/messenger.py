@@ -11,17 +11,23 @@ from .._simulation.simulation import Simulation
 from .._wire import notices
 from .._wire.handshake import Terms
 from .dispatcher import Dispatcher
+from .zones import ServerZones
 
 
 class ServerMessenger(Messenger[ServerEntity]):
     """Marks each with the snapshot that it must follow."""
 
     def __init__(
-        self, simulation: Simulation[ServerEntity], terms: Terms, dispatcher: Dispatcher
+        self,
+        simulation: Simulation[ServerEntity],
+        terms: Terms,
+        dispatcher: Dispatcher,
+        zones: ServerZones,
     ) -> None:
         super().__init__(simulation)
         self._world = simulation.world
         self._terms = terms
+        self._zones = zones
         self._dispatcher = dispatcher
 
     def send(self, message: object, to: Peer | Iterable[Peer] | None) -> None:
@@ -35,9 +41,10 @@ class ServerMessenger(Messenger[ServerEntity]):
 
     def announce(self, call: Call, entity: ServerEntity | None) -> None:
         head = notices.EVENT, self._simulation.tick, entity.key if entity else 0
-        self._dispatcher.event(
-            self._calls.encode(call, *head, after=(self._next_snapshot,)), entity
-        )
+        zone = self._zones.current if entity is None else entity.zone
+        tail = (self._next_snapshot, zone.key) if zone else (self._next_snapshot,)
+        data = self._calls.encode(call, *head, after=tail)
+        self._dispatcher.event(data, entity, self._zones.sessions_in(zone) if zone else None)
 
     def once(self, site: object, effect: Callable[[], object]) -> None:
         """Nobody looks at the server's World."""

@@ -5,6 +5,7 @@ from .._game.peer import Peer
 from .._replication.server_entity import ServerEntity
 from .._rewind.queries import Moment, Rewind
 from .._rewind.rewinder import Rewinder
+from .._rewind.seen_frame import SeenFrame
 from .._simulation.simulation import Simulation
 from .._types import Raw
 from .._wire import notices
@@ -59,10 +60,15 @@ class ServerRewinder(Rewinder[ServerEntity]):
             )
         return self._seen_frames[peer]
 
-    def rewind(self, peer: Peer | None) -> Rewind:
+    def has_seen(self, peer: Peer, seen: SeenFrame, zone: ServerEntity) -> bool:
+        feed = self._dispatcher.by_peer[peer].feed
+        return feed.sees(zone.slot, zone.id) and seen.view.before >= feed.crossed_at
+
+    def rewind(self, peer: Peer | None, chosen_zone: object) -> Rewind:
         if peer is not None and not isinstance(peer, Peer):
             raise UsageError("rewind() takes a peer: self.rewind(net.owner(sprite)).")
-        seen = self.seen_frame_for(peer) if peer else None
+        zone = self.zone_for(peer, chosen_zone)
+        seen = self.seen_frame_in(zone, peer)
         if seen is None:
             moment = Moment.now(list(self._index.compensated))
         else:
@@ -70,11 +76,11 @@ class ServerRewinder(Rewinder[ServerEntity]):
                 [e for e in self._index.owned_by(peer) if e.traits.lag_compensated]
             )
         if peer not in self._players or not self._players[peer].inputs.flags & WANTS_SHOTS:
-            return self.past_of(moment, None)
+            return self.past_of(moment, None, zone)
         session = self._dispatcher.by_peer[peer]
 
         def report(shot: list[Raw], target: ServerEntity | None) -> None:
             visible = target is not None and session.feed.sees(target.slot, target.id)
             session.post(EVENTS, pack([notices.SHOT, shot if visible else shot[:1]]))
 
-        return self.past_of(moment, report)
+        return self.past_of(moment, report, zone)

@@ -53,7 +53,8 @@ class ServerRoster(Roster[ServerEntity]):
         while self._kicked:
             self.remove_peer(self._kicked.popitem()[0])
         for peer in self._simulation.absent.values():
-            if self._index.owned_by(peer):  # The game has given it something.
+            # The game may have given it something.
+            if not all(each.is_of_a_zone for each in self._index.owned_by(peer)):
                 self._lifecycle.stow(peer)
 
     def controls_for(self, entity: ServerEntity) -> Input | None:

@@ -170,7 +170,7 @@ class Session:
     def send_snapshot(self, index: int, draft: Draft, now: float) -> None:
         personal, verdict = self._personal, self._verdict
         self.feed.sent(draft)
-        if len(draft.sections) == 1 and not verdict.pieces:
+        if len(draft.sections) == 1 and not (verdict.pieces or self.feed.crossing):
             data, covers = draft.sections[0]
             if len(personal) + len(data) < MAX_PIECE:  # The usual snapshot, in one packet.
                 [payload] = cut_piece(index, 0, join_piece(personal, data))
@@ -185,11 +185,14 @@ class Session:
         pieces: list[tuple[bytes, slice | Integers | None, bool]]
         final: tuple[bytes, slice | Integers | None, bool]
         *sections, last = draft.sections
+        join = partial(
+            join_piece, crossed=index - self.feed.crossing if self.feed.crossing else None
+        )
         if len(personal) + len(last.data) < MAX_PIECE:
-            final = join_piece(personal, last.data), last.covers, True
+            final = join(personal, last.data), last.covers, True
         else:
-            sections, final = draft.sections, (join_piece(personal, None), None, True)
-        pieces = [(join_piece(None, each.data), each.covers, False) for each in sections]
+            sections, final = draft.sections, (join(personal, None), None, True)
+        pieces = [(join(None, each.data), each.covers, False) for each in sections]
         pieces += [*((piece, None, True) for piece in verdict.pieces), final]
         verdict_missing = [len(verdict.pieces) + 1] if verdict.complete else None
         for number, (piece, covers, in_verdict) in enumerate(pieces):

@@ -39,6 +39,7 @@ from .secrets_tracker import SecretsTracker
 from .shape_tracker import ShapeTracker
 from .tracker import Tracker
 from .watched_names import WatchedNames
+from .zones import ServerZones
 
 
 class ServerSimulation(Simulation[ServerEntity]):
@@ -48,6 +49,7 @@ class ServerSimulation(Simulation[ServerEntity]):
     carrying: ServerCarrying
     roster: ServerRoster
     rewinder: ServerRewinder
+    zones: ServerZones
 
     def __init__(
         self,
@@ -64,12 +66,13 @@ class ServerSimulation(Simulation[ServerEntity]):
         self.table = table = Table(terms, self.values, config.teleport_distance)
         self.visibility = Visibility(table, self.index)
         self.dispatcher = dispatcher = Dispatcher(table, self.visibility, tap)
-        self.carrying = ServerCarrying(self, table)
+        self.zones = zones = ServerZones(self, table, self.visibility, dispatcher, tap is not None)
+        self.carrying = ServerCarrying(self, table, zones)
         self.claims = ClaimChecker(table, config, rules.controls.size)
         self.history = History(table, self.index, self.carrying, self.claims.longest, config)
-        self.trackers: list[Tracker] = [PhysicsTracker(table), self.carrying, self.history]
+        self.trackers: list[Tracker] = [zones, PhysicsTracker(table), self.carrying, self.history]
         self.lifecycle = ServerLifecycle(
-            self, table, dispatcher, self.carrying, self.trackers, MAX_ENTITIES
+            self, table, dispatcher, self.carrying, zones, self.trackers, MAX_ENTITIES
         )
         self.trackers += [
             ShapeTracker(table),
@@ -81,7 +84,7 @@ class ServerSimulation(Simulation[ServerEntity]):
             LookInspector(),
         ]
         self.roster = ServerRoster(self, table, self.lifecycle)
-        self.messenger = ServerMessenger(self, terms, dispatcher)
+        self.messenger = ServerMessenger(self, terms, dispatcher, zones)
         self.rewinder = ServerRewinder(self, self.roster, dispatcher, self.history, self.claims)
         self.root = self.lifecycle.run_setup()
 
@@ -122,8 +125,10 @@ class ServerSimulation(Simulation[ServerEntity]):
                 return unpack(row.fields[number].packed)
         return self.values.to_wire(value)
 
-    def spawn(self, recipe: object, owner: Peer | None, position: object) -> GameSprite:
-        return self.lifecycle.spawn(recipe, owner, position)
+    def spawn(
+        self, recipe: object, owner: Peer | None, position: object, zone: object
+    ) -> GameSprite:
+        return self.lifecycle.spawn(recipe, owner, position, zone)
 
     def make_player(self, root: ServerEntity) -> None:
         super().make_player(root)
@@ -142,5 +147,5 @@ class ServerSimulation(Simulation[ServerEntity]):
         if paused != self.pause.paused:
             self.pause = Pause(paused, self.tick, self.game_tick)
 
-    def rewind(self, peer: Peer | None) -> Rewind:
-        return self.rewinder.rewind(peer)
+    def rewind(self, peer: Peer | None, zone: object) -> Rewind:
+        return self.rewinder.rewind(peer, zone)

@@ -79,7 +79,9 @@ class Sweeper:
 
     def _is_idle(self, entity: ServerEntity, since: Change, crowded: bool) -> bool:
         contents, is_listed = entity.contents, self._lists.is_listed
-        if entity.id == WORLD_ID or entity.mount or is_listed(entity.membership):
+        if entity.id == WORLD_ID or entity.traits.is_zone:
+            return False
+        if entity.mount or is_listed(entity.membership):
             return False
         parts = entity.physics_parts()
         if any(map(is_in_space, parts)) or (contents and any(map(is_listed, contents.scenery))):

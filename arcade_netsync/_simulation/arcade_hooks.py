@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import Any
 
 from .._types import Engine, Scene, Sprite, SpriteList
-from .entity import entity_or_none
+from .entity import entity_or_none, zone_of
 from .membership import membership_of
 from .scope import current_scope
 
@@ -77,6 +77,8 @@ def _register(original: Method, sprite: Sprite, new_list: SpriteList) -> None:
     if (scope := current_scope.get()) is not None:
         scope.note_listing(sprite, new_list)
     original(sprite, new_list)
+    if (zone := zone_of(sprite)) is not None:
+        zone.host.zones.divide(new_list)
 
 
 def _kill(original: Method, sprite: Sprite) -> None:

@@ -1,4 +1,4 @@
-"""The functions that take a game's sprite: `attach`, `owner` and `teleport`."""
+"""The functions that take a game's sprite: `attach`, `owner`, `zone` and `teleport`."""
 
 from __future__ import annotations
 
@@ -10,9 +10,11 @@ from .._game.custom import Component, CustomComponents
 from .._game.peer import Peer
 from .._types import GameSprite
 from .arcade_hooks import is_engine, is_sprite
-from .entity import Entity, entity_of, entity_or_none
+from .entity import Entity, entity_of, entity_or_none, zone_of
+from .membership import membership_of
 from .poses import checked_point
 from .scope import Scope, current_scope
+from .zone_building import open_zone
 
 if TYPE_CHECKING:
     import arcade
@@ -50,6 +52,8 @@ def attach(
     else:
         raise UsageError("This sprite is attached already. Pass all components in one call.")
     entity.body = body or entity.body
+    if entity.traits.is_zone:
+        open_zone(scope, entity)
     if engine is not None:
         if not is_engine(engine):
             raise UsageError(
@@ -66,6 +70,8 @@ def attach(
 
 def add_entity(scope: Scope, sprite: GameSprite, components: tuple[object, ...]) -> Entity:
     entity = scope.new_entity(sprite, scope.owner)
+    if scope.zone is not None:
+        entity.zone, entity.own_physics = scope.zone, scope.zone.own_physics
     _add_components(entity, components)
     scope.adopt(sprite).entity = entity
     scope.attached.append(entity)
@@ -109,6 +115,17 @@ def owner(sprite: arcade.BasicSprite | None) -> Peer | None:
     """The peer that owns a sprite, or None."""
     entity = entity_or_none(sprite)
     return entity.owner if entity else None
+
+
+def zone(sprite: arcade.BasicSprite | None) -> GameSprite:
+    """The sprite of the zone that a sprite is in, or None. A zone is in itself.
+
+    In a prefab, it also answers for a sprite that is not attached yet.
+    """
+    found, scope, membership = zone_of(sprite), current_scope.get(), membership_of(sprite)
+    if found is None and scope is not None and sprite is not None:
+        found = scope.zone if membership is None or membership.maker is None else None
+    return None if found is None else found.sprite
 
 
 def teleport(sprite: arcade.BasicSprite, position: tuple[float, float]) -> None:

@@ -21,6 +21,7 @@ from .entity import Contents, Entity, Follower, Marker, derived_key, entity_or_n
 from .membership import ListWatcher, Membership, membership_of
 from .scope import Scope, current_scope
 from .simulation import Simulation
+from .zone_building import finish_zones, settle_in
 
 
 def build(
@@ -32,6 +33,21 @@ def build(
 ) -> Any:
     """The root entity of what `run` builds. It has its keys, but is not yet in the simulation."""
     arcade_hooks.install()
+    zones = site.zones
+    if scope.name in zones.prefabs:
+        scope.zone = None
+    with zones.entered(scope.zone):
+        scope.attributes = zones.attributes()
+        return _build(site, watcher, scope, run, choose_key)
+
+
+def _build(
+    site: Simulation[Any],
+    watcher: ListWatcher,
+    scope: Scope,
+    run: Callable[[], GameSprite],
+    choose_key: Callable[[Any], int],
+) -> Entity:
     physics = site.spaces.find()
     added: list[Part] | None = None
     token = current_scope.set(scope)
@@ -39,7 +55,11 @@ def build(
         with physics.noting_additions() if physics else contextlib.nullcontext() as added:
             root = _find_root(scope, run())
             _attach_custom(scope)
+            if site.zones.in_use:
+                finish_zones(scope, root)
+                added = _added_to_zone(root, physics, added)
     except Exception:
+        site.spaces.abandon(scope.attached)
         _undo(scope, physics, added)
         raise
     finally:
@@ -56,6 +76,8 @@ def build(
         part.root, part.source, part.key = root, -place, derived_key(root.key, -place)
         part.label = f"{type(part.sprite).__name__} {place} of {scope.name}"
     _claim_sprites(scope, root, watcher)
+    if site.zones.in_use:
+        settle_in(root)
     for entity in scope.attached:
         _check_fields(entity, site)
         for kind, component in entity.components.items():
@@ -82,6 +104,20 @@ def unsendable(entity: Entity, name: str, error: Exception) -> UsageError:
         f"Cannot send {name!r} of {entity.label}: it holds {error}. A field can hold {SENDABLE}. "
         "For a texture or the like, attach Appearance(), or send a name and look it up."
     )
+
+
+def _added_to_zone(
+    root: Entity, physics: Physics | None, added: list[Part] | None
+) -> list[Part] | None:
+    """`added` went to the space that the prefab began with. None stands for all in another."""
+    if physics is None or not root.traits.is_zone or root.physics is physics:
+        return added
+    if added:
+        raise UsageError(
+            "A zone's prefab has added to self.space before it attached its Zone, when that was "
+            "still another space. Attach the Zone first, or add to the zone's space by its name."
+        )
+    return None
 
 
 def _undo(scope: Scope, physics: Physics | None, added: list[Part] | None) -> None:

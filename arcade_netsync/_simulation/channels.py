@@ -32,6 +32,7 @@ class ChannelId(enum.IntEnum):
     DEPTH = -19
     HIT_BOX = -20
     LIST_LOOKS = -21
+    ZONE = -24
 
 
 # The attributes that `Appearance` sends. A predicted sprite has its speeds in its exact state.
@@ -58,6 +59,7 @@ UNSET: dict[int, object] = {
     ChannelId.HIT_BOX: None,
     ChannelId.ASLEEP: None,
     ChannelId.MOUNT: None,
+    ChannelId.ZONE: None,
     ChannelId.PLAYER: 0,
     ChannelId.PAUSE: [TUPLE, False, 0, 0],
 }

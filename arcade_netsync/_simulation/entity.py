@@ -36,13 +36,16 @@ class EntityHost(Protocol):
     """The simulation that an entity is in, for calls that start from a sprite."""
 
     @property
-    def world(self) -> object: ...
+    def world(self) -> Any: ...
 
     @property
     def spaces(self) -> Any: ...
 
     @property
     def carrying(self) -> Any: ...
+
+    @property
+    def zones(self) -> Any: ...
 
     def killed(self, entity: Any) -> None: ...
 
@@ -103,6 +106,12 @@ class Follower:
 
 class Entity:
     """What the server and a client both know of a sprite."""
+
+    # The zone that it is in, and that zone's space if it is not the World's. See `zones.py`.
+    zone: Any = None
+    own_physics: Physics | None = None
+    # On the server: whether no client has its zone, so that snapshots leave it out.
+    is_dormant = False
 
     def __init__(self, host: EntityHost, sprite: GameSprite, owner: Peer | None) -> None:
         self.host = host
@@ -173,6 +182,11 @@ class Entity:
         return self.traits.predicted and self.predictor is not None
 
     @property
+    def is_of_a_zone(self) -> bool:
+        """Whether it is a zone, or a zone's prefab attached it."""
+        return (self.root or self).traits.is_zone
+
+    @property
     def has_sprite(self) -> bool:
         return type(self.sprite) is not Marker
 
@@ -218,6 +232,11 @@ class Entity:
     def family(self) -> list[Self]:
         return [self, *self.parts]
 
+    def memberships(self) -> list[Membership]:
+        """Its own, its parts' and its scenery's."""
+        scenery = self.contents.scenery if self.contents else []
+        return [*(each.membership for each in self.family()), *scenery]
+
     def on_kill(self) -> None:
         """Stands in for the sprite's `remove_from_sprite_lists`."""
         self.host.killed(self)
@@ -226,6 +245,13 @@ class Entity:
 def entity_or_none(sprite: object) -> Any:
     membership = membership_of(sprite)
     return None if membership is None else membership.entity
+
+
+def zone_of(sprite: object) -> Any:
+    """The entity of its zone, or None. Scenery is in the zone of the prefab that made it."""
+    membership = membership_of(sprite)
+    holder = None if membership is None else membership.entity or membership.maker
+    return None if holder is None else holder.zone
 
 
 def entity_of(sprite: object, caller: str) -> Any:

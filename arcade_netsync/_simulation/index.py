@@ -120,5 +120,6 @@ class EntityIndex(Generic[E]):
         return group.oldest_first() if group else []
 
     def players_of(self, peer: Peer) -> list[E]:
-        """What it owns, oldest first, but for its shots."""
-        return [each for each in self.owned_by(peer) if not (each.root or each).is_shot]
+        """What it owns, oldest first, but for its shots and its zones."""
+        roots = ((each, each.root or each) for each in self.owned_by(peer))
+        return [each for each, root in roots if not (root.is_shot or root.traits.is_zone)]

@@ -29,6 +29,7 @@ class Traits:
     has_appearance: bool = False
     # The game's own components whose values travel: each one's field name, and its `sync`.
     saved: tuple[tuple[str, str], ...] = ()
+    is_zone: bool = False
 
     def words(self) -> list[str]:
         """Recordings hold a checksum of these, so new ones go last."""
@@ -39,6 +40,7 @@ class Traits:
             *(f"state {name}" for name in self.state),
             *["Appearance"] * self.has_appearance,
             *(f"{sync} {name}" for name, sync in self.saved),
+            *["Zone"] * self.is_zone,
         ]
 
 

@@ -22,6 +22,9 @@ class ListWatcher(Protocol):
 
     def on_reorder(self, sprites: SpriteList) -> None: ...
 
+    def move_between(self, moves: dict[SpriteList, SpriteList], entities: list[Any]) -> None:
+        """For these entities, make it as if their prefabs had been given the other lists."""
+
 
 class Membership(list[SpriteList]):
     """The lists of an attached sprite, or of *scenery*: an unattached one that a prefab listed."""
@@ -67,3 +70,7 @@ def rank_of(sprite: object, sprites: SpriteList) -> float | None:
     """None for a sprite that no prefab made, such as a View's own."""
     membership = membership_of(sprite)
     return None if membership is None else membership.ranks.get(sprites)
+
+
+def rekeyed(table: dict[Any, Any], moves: dict[Any, Any]) -> dict[Any, Any]:
+    return {moves.get(key, key): value for key, value in table.items()}

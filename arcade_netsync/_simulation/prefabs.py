@@ -2,6 +2,7 @@
 
 import gc
 from collections.abc import Callable
+from functools import partial
 from typing import Generic
 
 from .._errors import UsageError
@@ -37,10 +38,8 @@ class Prefabs(Generic[E]):
         self._entity_class = entity_class
         self._watcher = watcher
 
-    def new_scope(self, owner: Peer | None, seed: int) -> Scope:
-        return Scope(
-            lambda sprite, peer: self._entity_class(self._simulation, sprite, peer), owner, seed
-        )
+    def new_scope(self, owner: Peer | None, seed: int, zone: E | None = None) -> Scope:
+        return Scope(partial(self._entity_class, self._simulation), owner, seed, zone)
 
     def run_setup(self) -> E:
         fields, scope = self._rules.fields, self.new_scope(None, WORLD_ID)

@@ -4,6 +4,7 @@ import random
 from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from typing import Any
 
 from .._game.peer import Peer
 from .._game.timer import Timer
@@ -20,6 +21,11 @@ class Scope:
     owner: Peer | None
     # Seeds `net.random`, so that a prefab rolls the same numbers on every peer.
     seed: int
+    # The zone that it builds in, and the World's `space` and `walls` as it found them.
+    zone: Entity | None = None
+    attributes: dict[str, Any] = field(default_factory=dict)
+    # On the server: what it has spawned with no `zone=`.
+    spawned: list[Any] = field(default_factory=list)
     name: str = ""
     dice: random.Random | None = None
     # Whether the prefab has called its base class's, whose sprites it may then attach to again.

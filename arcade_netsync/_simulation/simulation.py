@@ -23,6 +23,7 @@ from .references import References
 from .scope import current_scope
 from .spaces import Spaces
 from .timers import Timers
+from .zones import Zones
 
 
 class Simulation(Services, Generic[E]):
@@ -32,6 +33,7 @@ class Simulation(Services, Generic[E]):
     # The World's own entity, whose parts are what `setup` attached.
     root: E
     carrying: Carrying[E]
+    zones: Zones[E]
     timers: Timers
     # A `Rewinder`, which collision checks reach through their sprites.
     rewinder: Any
@@ -91,6 +93,9 @@ class Simulation(Services, Generic[E]):
     def set_parent(self, sprite: object, parent: object, offset: object) -> None:
         self.carrying.set_parent(sprite, parent, offset)
 
+    def set_zone(self, sprite: object, zone: object, position: object) -> None:
+        self.zones.set_zone(sprite, zone, position)
+
     def extends_prefab(self, build: Callable[..., object]) -> bool:
         scope, source = current_scope.get(), self.rules.sources.get(build)
         prefab = self.rules.prefabs[source - 1] if source else None
@@ -114,12 +119,14 @@ class Simulation(Services, Generic[E]):
         self.tick, self._dice = tick, None
         if self.pause.holds(tick):
             return
-        self.ticking = True
+        self.ticking, zones = True, self.zones
         try:
             self.spaces.move_platforms()
             carrying, loads = self.carrying, self.index.loads
             carrying.begin_tick()
             for entity in self.index.stepped.oldest_first():
+                if zones.in_use and not zones.begin_step(entity):
+                    continue
                 self.stepping = entity
                 if loads:
                     carrying.before_step(entity)
@@ -134,6 +141,8 @@ class Simulation(Services, Generic[E]):
                 if self.fresh_shots:
                     self._find_successor(entity)
             self.stepping = None
+            if zones.current is not None:
+                zones.enter(None)
             carrying.catch_up()
             if self.is_server:
                 for call in self.timers.due():
@@ -141,11 +150,13 @@ class Simulation(Services, Generic[E]):
                 self.world.on_tick(self.dt)
                 carrying.catch_up()
             self._dice, self.in_physics = None, True
-            self.spaces.step(self.dt)
+            zones.step_spaces(self.dt) if zones.in_use else self.spaces.step(self.dt)
             carrying.end_tick()
         finally:
             self.stepping, self.ticking, self.in_physics = None, False, False
             self.fresh_shots.clear()
+            if zones.current is not None:
+                zones.enter(None, keeps_changes=False)
 
     def make_player(self, root: E) -> None:
         """What was taken for a shot is none."""

@@ -132,11 +132,13 @@ class Timers:
         return timer in self.running and not any(map(self._has_left, self.running[timer]))
 
     def _has_left(self, argument: object) -> bool:
-        """Whether it is a peer that has left, or a sprite that went with its owner."""
+        """Whether it is a peer that has left, or a sprite that went with its owner or its zone."""
         if isinstance(argument, Peer):
             return not self._references.is_seated(argument)
         entity = entity_or_none(argument)
-        return entity is not None and not entity.present and self._has_left(entity.owner)
+        if entity is None or entity.present:
+            return False
+        return self._has_left(entity.owner) or (entity.zone is not None and not entity.zone.present)
 
     def _is_absent(self, argument: object) -> bool:
         """Whether it is an absent peer, or one's sprite."""

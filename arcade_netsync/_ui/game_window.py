@@ -10,6 +10,7 @@ from .._app.manager import NetworkManager
 from .._app.matches import Matches
 from .._app.stopping import window_signals
 from .._errors import NetworkError
+from .._recording.playback import Playback
 from .backstage import Backstage
 from .menu.options import Menu
 from .menu.view import MenuView
@@ -57,6 +58,8 @@ class GameWindow:
             window.show_view(self._view_for(matches.manager))
             if matches.manager.playback is not None:
                 window.push_handlers(on_key_press=self._steer_playback)
+                if matches.manager.world.net.me is None:  # A server's has every zone at once.
+                    _watch_next_zone(matches.manager.playback)
         elif self._menu is not None:
             self._menu.open()
 
@@ -138,3 +141,13 @@ class GameWindow:
             playback.seek(playback.time + (SKIP if symbol == keys.RIGHT else -SKIP))
         elif symbol in (keys.DOWN, keys.UP):
             playback.speed = min(max(playback.speed * (2 if symbol == keys.UP else 0.5), 1 / 8), 8)
+        elif symbol == keys.Z:
+            _watch_next_zone(playback)
+
+
+def _watch_next_zone(playback: Playback) -> None:
+    zones = playback.zones
+    if playback.zone in zones:
+        playback.zone = zones[(zones.index(playback.zone) + 1) % len(zones)]
+    elif len(zones) > 1 or playback.zone is not None:
+        playback.zone = zones[0] if zones else None

@@ -132,7 +132,8 @@ class _Overlay:
 
     def _draw_ghosts(self) -> None:
         session = self._client.session
-        if session is None or not session.started:
+        # While a door is under way, the newest poses are in a zone that does not show yet.
+        if session is None or not session.started or session.receiver.crossing.first:
             return
         replica, lines = session.receiver.replica, list[tuple[float, float]]()
         ring = replica.ring

@@ -2,7 +2,8 @@
 
 A piece is `[personal, section]`, or `[states]` for a share of a large exact state. It takes one
 datagram, unless one sprite's record or a player's own exact state is larger than that: then it goes
-in fragments that count only all together.
+in fragments that count only all together. After a player has changed zone, the first kind has a
+third item: how many snapshots ago that was.
 """
 
 import struct
@@ -236,8 +237,10 @@ def checksum_of(checksums: Raw) -> int:
     return int(sum(checksums) & 0xFFFFFFFF)
 
 
-def join_piece(personal: bytes | None, section: bytes | None) -> bytes:
+def join_piece(personal: bytes | None, section: bytes | None, crossed: int | None = None) -> bytes:
     """From halves that are packed already."""
+    if crossed is not None:
+        return pack_list([personal or _NOTHING, section or _NOTHING, pack(crossed)])
     return _PAIR + (personal or _NOTHING) + (section or _NOTHING)
 
 
@@ -257,6 +260,8 @@ class Piece(NamedTuple):
     personal: Personal | None = None
     section: Section | None = None
     states: States | None = None
+    # The snapshot at which the client's zones last changed, if it may not know that yet.
+    crossing: int = 0
 
 
 class Assembler:
@@ -292,8 +297,12 @@ class Assembler:
         halves = unpack(data)
         if type(halves) is list and len(halves) == 1:
             return Piece(states=decode_states(halves[0])[0])
+        crossing = 0
+        if type(halves) is list and len(halves) == 3:
+            crossing = index - within(halves.pop(), 0, index - 1)
         personal, section = shaped(halves, object, object)
         return Piece(
             None if personal is None else Personal.parse(personal),
             None if section is None else Section.parse(section),
+            crossing=crossing,
         )

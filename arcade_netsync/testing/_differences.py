@@ -15,6 +15,7 @@ from .._game.peer import Peer
 from .._game.values import is_record
 from .._physics.joints import SPACE_MEASURES, measure, measure_names
 from .._physics.shapes import settings_of
+from .._physics.space import Physics
 from .._replication.feed import Feed
 from .._replication.server_entity import ServerEntity
 from .._server.simulation import ServerSimulation
@@ -48,18 +49,31 @@ class Comparison:
         bound = server.lifecycle.list_ids.bound_lists()
         self._first_looks = {each.value: each.first_look for each in bound}
         self._leeways: dict[ServerEntity, tuple[float, float]] = {}
+        self._zones = {None, *map(server.zones.zone_of_peer, feed.peers)}
         self._visible = {key: e for key, e in server.index.by_key.items() if self._sees(e)}
 
     def differences(self) -> Iterator[str]:
         yield from self._peers()
         yield from self._sprites()
-        yield from self._lists()
-        if self._server.root.physics is not None or self._client.root.physics is not None:
-            yield from self._physics()
+        self._client.zones.hide_walls()
+        lists = list(self._lists())
+        self._client.zones.show_walls()
+        yield from lists
+        for key, theirs in self._visible.items():
+            ours = self._client.index.by_key.get(key)
+            if ours is None or not (theirs.id == WORLD_ID or theirs.traits.is_zone):
+                continue
+            if theirs.id == WORLD_ID and (ours.physics or theirs.physics):
+                yield from self._physics(ours.physics, theirs.physics, "the space")
+            elif ours.own_physics or theirs.own_physics:
+                name = f"the space of {_name(theirs)}"
+                yield from self._physics(ours.own_physics, theirs.own_physics, name)
         if self._server.paused != self._client.paused:
             yield _sentence("net.paused", self._client.paused, self._server.paused)
 
     def _sees(self, entity: ServerEntity) -> bool:
+        if entity.zone not in self._zones:
+            return False
         can_hide = self._server.visibility.can_hide(entity)
         return not can_hide or self._feed.sees(entity.slot, entity.id)
 
@@ -92,6 +106,9 @@ class Comparison:
             yield _sentence(f"the position and angle of {name}", ours.pose, theirs.pose)
         if getattr(ours.owner, "id", 0) != getattr(theirs.owner, "id", 0):
             yield _sentence(f"the owner of {name}", ours.owner, theirs.owner)
+        zones = [each.zone and _name(each.zone) for each in (ours, theirs)]
+        if zones[0] != zones[1]:
+            yield _sentence(f"the zone of {name}", *zones)
         if ours.mount != theirs.mount:
             yield _sentence(f"the parent of {name}", ours.mount, theirs.mount)
         yield from self._fields(ours, theirs)
@@ -189,7 +206,8 @@ class Comparison:
         shared = {id(side) for pair in pairs if _are_alike(*pair[1:]) for side in pair[1:]}
         for name, our, their in pairs:
             if not _are_alike(our, their):
-                yield from _one_sided(name, our, their, shared)
+                if not self._is_another_zones(their):
+                    yield from _one_sided(name, our, their, shared)
             elif is_sprite_list(their):
                 yield from self._list(name, our, their)
                 yield from self._list_look(name, our, their)
@@ -221,19 +239,28 @@ class Comparison:
                 words = "the colour and alpha" if isinstance(our, tuple) else aspect
                 yield _sentence(f"{words} of the list {name}", our, their)
 
+    def _is_another_zones(self, theirs: Any) -> bool:
+        """A level's prefab may leave its lists in the World, and only its own clients run it."""
+        if not (self._server.zones.in_use and is_sprite_list(theirs)):
+            return False
+        return not any(map(self._should_have, theirs))
+
     def _should_have(self, sprite: Sprite) -> bool:
         maker = entity_or_none(sprite) or getattr(sprite.sprite_lists, "maker", None)
         return maker is None or not maker.present or maker.key in self._visible
 
-    def _physics(self) -> Iterator[str]:
-        ours, theirs = self._client.root.physics, self._server.root.physics
+    def _physics(self, ours: Physics | None, theirs: Physics | None, what: str) -> Iterator[str]:
         if ours is None or theirs is None:
-            yield "only one side has a World.space."
+            yield (
+                "only one side has a World.space."
+                if what == "the space"
+                else f"only one side has {what}."
+            )
             return
         for name in SPACE_MEASURES:
             our, their = (measure(side.space, (name,))[0] for side in (ours, theirs))
             if our != their:
-                yield _sentence(f"the space's {name}", our, their)
+                yield _sentence(f"{what}'s {name}", our, their)
         for body in (ours.space.static_body, *ours.space.bodies):
             if not all(map(math.isfinite, (*body.position, *body.velocity))):
                 yield f"{_body_name(body, self._client)} has a position or velocity that is NaN."
@@ -258,7 +285,7 @@ class Comparison:
             [_part_name(part, side) for part in parts if part not in unlisted]
             for parts, side in ((here, self._client), (there, self._server))
         )
-        yield from _lacks_and_extras("the space", *names)
+        yield from _lacks_and_extras(what, *names)
 
 
 def _bob_of(entity: Entity) -> float:

@@ -5,6 +5,7 @@ from collections import deque
 from ..._types import Raw
 from ..._wire.handshake import Terms
 from ..._wire.inputs import View
+from ..news.crossing import Crossing
 from ..news.mailbox import Mailbox
 from ..news.spawner import Spawner
 from ..news.updater import Updater
@@ -30,6 +31,7 @@ class Receiver:
         self.updater = Updater(simulation, self.screen.before_handover, self._after_role)
         interpolator = self.screen.interpolator
         self.spawner = Spawner(simulation, self.updater, self.mailbox, interpolator.release)
+        self.crossing = Crossing(simulation, self.spawner)
         self._seen_frames = SeenFrames(
             simulation, self.replica, interpolator.by_slot, simulation.appearance
         )

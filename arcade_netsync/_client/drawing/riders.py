@@ -11,6 +11,7 @@ from collections.abc import Callable
 import pymunk
 
 from ..._simulation.poses import Point, Pose
+from ..._simulation.zones import are_apart
 from ..world.entity import ClientEntity
 from ..world.simulation import ClientSimulation
 from .interpolator import Interpolator
@@ -75,8 +76,8 @@ class Riders:
         return x - past[0], y - past[1]
 
     def _find(self) -> dict[ClientEntity, ClientEntity]:
-        physics, by_slot = self._simulation.root.physics, self._interpolator.by_slot
-        falls = physics is not None and physics.space.gravity.y < 0
+        by_slot = self._interpolator.by_slot
+        falls = {each for each in self._simulation.spaces.all() if each.space.gravity.y < 0}
         if (
             not (falls or self._simulation.spaces.platforms.in_use)
             or not self._simulation.index.predicted
@@ -97,7 +98,9 @@ class Riders:
         candidates = dict.fromkeys([*lately, *self._simulation.index.avatars, *self._standing])
         standing = {}
         for rider in candidates if carriers else ():
-            has_weight = hasattr(rider.engine, "gravity_constant") or (falls and rider.follower)
+            has_weight = hasattr(rider.engine, "gravity_constant") or (
+                rider.follower and rider.physics in falls
+            )
             is_carried = rider in self._simulation.carrying.drawn
             if rider.slot >= 0 and rider.is_interpolated and has_weight and not is_carried:
                 carrier = self._carrier_of(rider, carriers, self._interpolator.past_pose)
@@ -129,6 +132,7 @@ class Riders:
                 abs(x - (left + right) / 2)
                 > abs(carrier.sprite.width) + abs(carrier.sprite.height) + right - left
                 or y > feet + _SINKING
+                or are_apart(rider.zone, carrier.zone)
             ):
                 continue
             box = _box_at(carrier, pose)

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from ..._replication.replica import Replica
 from ..._simulation.index import EntityIndex
 from ..._simulation.poses import Point, Pose, gap
+from ..._simulation.zones import are_apart
 from ..._wire.inputs import View
 from ..world.entity import ClientEntity, Poses
 from .interpolator import Interpolator
@@ -223,8 +224,15 @@ class SharedTimes:
             return
         shared = (e for e in self._index.predicted if self._is_shared(e) and e.has_sprite)
         motions = {entity: self._motion_of(entity) for entity in shared}
-        if not motions:
-            return
+        for zone in dict.fromkeys(entity.zone for entity in motions):
+            here = {entity: motion for entity, motion in motions.items() if entity.zone is zone}
+            near = [each for each in players if not are_apart(zone, each.zone)]
+            if not all(each.simulated for each in near):
+                self._choose_among(here, near, view)
+
+    def _choose_among(
+        self, motions: dict[ClientEntity, Motion], players: list[ClientEntity], view: View
+    ) -> None:
         paths, rate = self.paths, self._replica.terms.tick_rate
         choices = self._chooser.choose(motions, players, paths.future / rate, self._span / rate)
         # The lag of another player, by how that player is drawn.

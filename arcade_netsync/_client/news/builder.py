@@ -9,6 +9,7 @@ from ..._game.values import PEER, Reference, references_in
 from ..._limits import MAX_NAME_LENGTH, MAX_STAND_IN_DEPTH
 from ..._physics.approximate import require_sane
 from ..._simulation import placement
+from ..._simulation.channels import ChannelId
 from ..._simulation.entity import PEER_SOURCE
 from ..._types import Raw
 from ..._wire.packing import shaped, within
@@ -16,6 +17,7 @@ from ..._wire.snapshots import Spawn, parse_values
 from ..world.entity import ClientEntity, Life
 from ..world.physics import as_on_server
 from ..world.simulation import ClientSimulation
+from ..world.zones import parse_zone
 
 log = logging.getLogger("arcade_netsync")
 
@@ -70,8 +72,10 @@ class Builder:
             raise ArgumentMissing
         hidden = [r.number for r in origin.references() if len(described.get(r, ())) == 1]
         hidden = [key for key in hidden if key not in self._built]
+        zone = self._zone(spawn.values.get(ChannelId.ZONE), spawn.key, None)
+        names = spawn.source, spawn.id, spawn.key, spawn.owner
         try:
-            root = self._run(spawn.source, spawn.id, spawn.key, spawn.owner, origin, described, 0)
+            root = self._run(*names, origin, described, 0, zone)
         except (Malformed, NetsyncError):
             raise
         except Exception as error:
@@ -87,6 +91,14 @@ class Builder:
             raise ArgumentHidden(hidden) from None
         return root, hidden
 
+    def _zone(self, raw: Raw, root_key: int, otherwise: ClientEntity | None) -> ClientEntity | None:
+        """The zone for a prefab to run in. A zone's own runs in none."""
+        key = parse_zone(raw)
+        if key is None or key == root_key:
+            return None
+        zone = self._built.get(key)
+        return zone if zone is not None and zone.traits.is_zone else otherwise
+
     def _have(self, reference: Reference) -> bool:
         return reference.number in (
             self._simulation.peers if reference.kind == PEER else self._built
@@ -101,6 +113,7 @@ class Builder:
         origin: Origin,
         described: dict[Reference, list[Raw]],
         depth: int,
+        zone: ClientEntity | None,
     ) -> ClientEntity:
         simulation = self._simulation
         mentioned: dict[Reference, Raw] = {}
@@ -109,12 +122,14 @@ class Builder:
             entry = described.get(reference)
             if reference.kind == PEER:
                 mentioned[reference] = simulation.peers.get(reference.number) or self._peer(entry)
-            elif (entity := self._sprite(reference.number, entry, described, depth)) is not None:
+            elif (
+                entity := self._sprite(reference.number, entry, described, depth, zone)
+            ) is not None:
                 mentioned[reference] = entity.sprite if entity.has_sprite else None
                 entities.append(entity)
         makers = list(dict.fromkeys(entity.root or entity for entity in entities))
         peer = simulation.roster.peer_numbered(owner) if owner else None
-        scope = simulation.prefabs.new_scope(peer, within(origin.seed or key, 1, 1 << 42))
+        scope = simulation.prefabs.new_scope(peer, within(origin.seed or key, 1, 1 << 42), zone)
         with (
             simulation.lifecycle.shown(makers + [each for each in entities if each.root]),
             as_on_server([each for one in entities for each in one.family()]),
@@ -138,25 +153,34 @@ class Builder:
         return peer
 
     def _sprite(
-        self, key: int, entry: list[Raw] | None, described: dict[Reference, list[Raw]], depth: int
+        self,
+        key: int,
+        entry: list[Raw] | None,
+        described: dict[Reference, list[Raw]],
+        depth: int,
+        near: ClientEntity | None,
     ) -> ClientEntity | None:
+        """A stand-in for one in a zone that this client lacks is built in the zone `near`."""
         if key in self._built or entry is None or len(entry) == 1 or depth >= MAX_STAND_IN_DEPTH:
             return self._built.get(key)
         source, _, number, root_key, raw, owner, pose, values = shaped(
-            entry, int, int, int, int, list, int, list, list
+            entry[:8], int, int, int, int, list, int, list, list
         )
         require_sane(shaped(pose, float, float, float))
         if root_key in self._built or source <= PEER_SOURCE:
             return None
         simulation, origin = self._simulation, Origin.parse(raw)
+        zone_key = entry[8] if entry[8:] else None
+        zone = self._zone(zone_key, root_key, near)
         try:
-            root = self._run(source, number, root_key, owner, origin, described, depth + 1)
+            root = self._run(source, number, root_key, owner, origin, described, depth + 1, zone)
         except (Malformed, NetsyncError):
             raise
         except Exception:
-            if all(map(self._have, origin.references())):
+            is_at_home = zone_key in (None, root_key, zone and zone.key)
+            if is_at_home and all(map(self._have, origin.references())):
                 raise
-            return None  # Its own arguments are too long gone, or hidden.
+            return None  # Its own arguments or its zone are too long gone, or hidden.
         for member in root.family():
             simulation.roles.assign(member)
         if (entity := self._built.get(key)) is not None:

@@ -21,6 +21,8 @@ class _Letter(NamedTuple):
     # For an event: its tick, and its sprite's key or 0.
     tick: int = 0
     key: int = 0
+    # The key of the zone that it happened in, or 0.
+    zone: int = 0
 
 
 class Mailbox:
@@ -44,13 +46,14 @@ class Mailbox:
         self._messages.append(_Letter(call, after, frozenset(references_in(raw))))
 
     def add_event(self, parts: Raw) -> None:
-        tick, key, which, raw, after = shaped(parts, int, int, object, object, int)
+        parts = [*parts, 0] if len(parts) == 5 else parts
+        tick, key, which, raw, after, zone = shaped(parts, int, int, object, object, int, int)
         call, simulation = Call.parse(which, raw), self._simulation
         if not simulation.messenger.effects.was_predicted((which, key), tick, simulation.dt):
             if simulation.roles.predicts:
                 simulation.messenger.effects.note_heard((which, key), tick)
             references = frozenset([Reference.to_sprite(key), *references_in([0, *raw])])
-            self._events.append(_Letter(call, after, references, tick, key))
+            self._events.append(_Letter(call, after, references, tick, key, zone))
 
     def clear(self) -> None:
         self._messages.clear()
@@ -78,11 +81,18 @@ class Mailbox:
         while place < len(self._events):
             event = self._events[place]
             if event.after <= complete_until and self._is_time_for(event, drawn_tick):
-                self._open(self._events.pop(place))
+                del self._events[place]
+                if self._is_here(event):
+                    self._open(event)
             else:
                 place += 1
         while self._messages and self._messages[0].after <= complete_until:
             self._open(self._messages.popleft())
+
+    def _is_here(self, event: _Letter) -> bool:
+        """One may come after this client has left its zone, and its sprite has stayed behind."""
+        by_key = self._simulation.index.by_key
+        return not event.zone or event.zone in by_key or event.key in by_key
 
     def _is_time_for(self, event: _Letter, drawn_tick: float) -> bool:
         entity = self._simulation.index.by_key.get(event.key)

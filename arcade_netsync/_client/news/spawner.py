@@ -13,7 +13,7 @@ from ..._game.peer import Peer
 from ..._game.rules import difference
 from ..._game.values import PEER, Reference
 from ..._replication.replica import News
-from ..._simulation.channels import UNSET
+from ..._simulation.channels import UNSET, ChannelId
 from ..._simulation.entity import WORLD_ID
 from ..._wire.snapshots import Spawn
 from ..world.entity import ClientEntity, Life
@@ -134,6 +134,8 @@ class Spawner:
             waiting = self._build_all(batch, at_once)
             if arguments:
                 self._begin_departures(ready, at_once, keep=set())
+        if simulation.zones.make_moves():
+            simulation.channels.unreplayed.add(ChannelId.ZONE)
         for change in simulation.list_news.changes(built_any=bool(batch)):
             self._guarded(change)
         simulation.lists.place_again()
@@ -168,7 +170,10 @@ class Spawner:
             self._depart(spawn.slot, Departure(arrived, died=False))
         entity = self._by_id.get(spawn.id) or self._foreseen(spawn)
         if entity is not None and self.has(entity):
-            raise Malformed("one sprite in two slots")
+            if entity.zone is None and ChannelId.ZONE not in spawn.values:
+                raise Malformed("one sprite in two slots")
+            # It has been dormant meanwhile, and the news of that has yet to come.
+            self._depart(entity.slot, Departure(arrived, died=False))
         if spawn.id == WORLD_ID:
             entity = self._simulation.root
         if entity is None:
@@ -249,7 +254,8 @@ class Spawner:
         # What is older than one that is due was spawned in time too, and has merely come late.
         newest = max(due, default=0)
         batch = [records[slot] for slot in self._arrivals if _root_id(records[slot]) <= newest]
-        return sorted(batch, key=lambda spawn: (_root_id(spawn), spawn.id))
+        batch.sort(key=lambda spawn: (_root_id(spawn), spawn.id))
+        return _after_their_zones(batch)
 
     def _begin_departures(self, ready: int, at_once: bool, keep: set[Reference]) -> None:
         needs = self._mailbox.needs() if self._departures else {}
@@ -378,6 +384,21 @@ class Spawner:
 
 def _root_id(spawn: Spawn) -> int:
     return int(spawn.origin) if spawn.source < 0 else spawn.id
+
+
+def _after_their_zones(batch: list[Spawn]) -> list[Spawn]:
+    """A sprite may be older than its zone, and its prefab needs that zone's space and walls."""
+    zones = {each.key: each.id for each in batch if each.values.get(ChannelId.ZONE) == each.key}
+    if not zones:
+        return batch
+    keys = ((each.id, each.values.get(ChannelId.ZONE)) for each in batch)
+    waits_for = {number: zones.get(key, 0) for number, key in keys if type(key) is int}
+
+    def turn(spawn: Spawn) -> tuple[int, bool]:
+        root, zone = _root_id(spawn), waits_for.get(_root_id(spawn), 0)
+        return max(root, zone), zone > root
+
+    return sorted(batch, key=turn)
 
 
 def _references_of(spawn: Spawn) -> list[Reference]:

@@ -126,9 +126,8 @@ class Predictor:
         self._settle(official, tick)
         urgency = Urgency.REPLAY
         if ours is not None:
-            urgency = self.reconciler.compare(
-                tick, ours, official.states, excused=ChannelId.PAUSE in unreplayed
-            )
+            excused = ChannelId.PAUSE in unreplayed or ChannelId.ZONE in unreplayed
+            urgency = self.reconciler.compare(tick, ours, official.states, excused)
         waited = (self.tick - self._replayed_at) / self._terms.tick_rate
         if tick > self.tick:
             self.jump_to(tick)

@@ -38,6 +38,11 @@ class VerdictReader:
     def has_news(self) -> bool:
         return self._newest is not None
 
+    @property
+    def newest(self) -> int:
+        """The snapshot of the state that has not been taken yet, or 0."""
+        return self._newest.snapshot if self._newest else 0
+
     def begin(self, index: int) -> None:
         """Nothing more will come of earlier snapshots, so what has come must do."""
         if index != self._index:

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 
 from ..._game.peer import Peer
 from ..._game.values import PEER, Reference
+from ..._physics.chipmunk import handlers_muted
 from ..._simulation.entity import PEER_SOURCE
 from ..._simulation.prefabs import Prefabs
 from ..._simulation.simulation import Simulation
@@ -300,7 +301,7 @@ class Lifecycle:
         self._lists.set_present(entity, present)
         physics = entity.physics
         if physics is not None and (parts := parts_in_space(entity)):
-            with self._quietly():
+            with self._quietly(entity):
                 physics.restore(parts) if present else physics.withdraw(parts)
 
     def _run_kill(self, entity: ClientEntity) -> None:
@@ -320,10 +321,11 @@ class Lifecycle:
             del self.built[entity.key]
         self._lists.forget(entity)
         self._fields.forget(entity)
-        with self._quietly():
+        with self._quietly(entity):
             self._prefabs.dismantle(entity)
 
-    def _quietly(self) -> contextlib.AbstractContextManager[None]:
+    def _quietly(self, entity: ClientEntity) -> contextlib.AbstractContextManager[None]:
         """In a tick, handlers hear of a removal as they do on the server. Otherwise they do not."""
-        simulation = self._simulation
-        return contextlib.nullcontext() if simulation.ticking else simulation.spaces.muted()
+        if self._simulation.ticking or (physics := entity.physics) is None:
+            return contextlib.nullcontext()
+        return handlers_muted(physics.space)

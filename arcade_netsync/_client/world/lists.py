@@ -5,13 +5,14 @@ import logging
 import math
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 from ..._errors import Malformed, printable
 from ..._simulation import graph
 from ..._simulation.arcade_hooks import layers_of
 from ..._simulation.list_ids import ListIds
-from ..._simulation.membership import RANK_STEP, Membership, rank_of
+from ..._simulation.membership import RANK_STEP, Membership, rank_of, rekeyed
 from ..._simulation.scope import current_scope
 from ..._simulation.simulation import Simulation
 from ..._types import Scene, Sprite, SpriteList, Value
@@ -91,7 +92,8 @@ class ClientLists:
         if lost:
             self.ids.check()
             moves = {old: self.ids.find(str(list_id)) for old, list_id in lost.items()}
-            self._move_contents({old: new for old, new in moves.items() if new is not None})
+            found = {old: new for old, new in moves.items() if new is not None}
+            self.move_between(found, list(self._simulation.index.by_key.values()))
 
     def roll_back(self, tick: int) -> None:
         self._keep_changes(lambda change: change.tick <= tick)
@@ -241,12 +243,11 @@ class ClientLists:
                 scene.add_sprite_list(name, sprite_list=shared.get(name))
         _put_in_order(scene, names)
 
-    def _move_contents(self, moves: dict[SpriteList, SpriteList]) -> None:
-        def moved(by_list: dict[SpriteList, Value]) -> dict[SpriteList, Value]:
-            return {moves.get(sprites, sprites): value for sprites, value in by_list.items()}
-
-        members = []
-        for entity in self._simulation.index.by_key.values():
+    def move_between(
+        self, moves: dict[SpriteList, SpriteList], entities: list[ClientEntity]
+    ) -> None:
+        moved, members = partial(rekeyed, moves=moves), []
+        for entity in entities:
             members += _members_of(entity)
             if entity.contents is not None:
                 entity.contents.by_list = moved(entity.contents.by_list)

@@ -26,6 +26,7 @@ class ClientPhysics(Feature):
 
     def __init__(self, simulation: Simulation[ClientEntity]) -> None:
         self._simulation = simulation
+        self._with_space: dict[ClientEntity, None] = {}
         self._with_joints: dict[ClientEntity, None] = {}
 
     def take(self, entity: ClientEntity, channel: int, value: Value, snapshot: int | None) -> None:
@@ -33,8 +34,11 @@ class ClientPhysics(Feature):
             require_sane(() if value is None else unpacked(value, float, float, float))
         elif channel == ChannelId.JOINTS and entity.contents is not None:
             self._take_joints(entity, value)
-        elif channel == ChannelId.SPACE and entity is self._simulation.root:
-            self._set_space(value)
+        elif channel == ChannelId.SPACE and (
+            entity is self._simulation.root or entity.traits.is_zone
+        ):
+            self._set_space(entity, value)
+            self._with_space[entity] = None
         else:
             raise Malformed("physics for a sprite that has none")
         entity.channels[channel] = value
@@ -45,11 +49,12 @@ class ClientPhysics(Feature):
         _fit_body(entity)
 
     def forget(self, entity: ClientEntity) -> None:
+        self._with_space.pop(entity, None)
         self._with_joints.pop(entity, None)
 
     def roll_back(self, tick: int) -> None:
-        if (space := self._simulation.root.channels.get(ChannelId.SPACE)) is not None:
-            self._set_space(space)
+        for holder in self._with_space:
+            self._set_space(holder, holder.channels[ChannelId.SPACE])
         for root in self._with_joints:
             self._set_joints(root, root.channels[ChannelId.JOINTS])
 
@@ -77,8 +82,8 @@ class ClientPhysics(Feature):
                 with handlers_muted(physics.space):
                     physics.withdraw([joint]) if wanted is None else physics.restore([joint])
 
-    def _set_space(self, measures: Value) -> None:
-        if (physics := self._simulation.spaces.find()) is not None:
+    def _set_space(self, holder: ClientEntity, measures: Value) -> None:
+        if (physics := holder.own_physics or self._simulation.spaces.find()) is not None:
             set_measures(physics.space, SPACE_MEASURES, measures)
 
 

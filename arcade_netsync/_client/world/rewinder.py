@@ -6,11 +6,13 @@ from ..._game.peer import Peer
 from ..._rewind.outline import Outlines
 from ..._rewind.queries import Moment, Rewind
 from ..._rewind.rewinder import Rewinder
+from ..._rewind.seen_frame import SeenFrame
 from ..._simulation.simulation import Simulation
 from ..._types import Raw
 from .entity import ClientEntity
 from .roster import ClientRoster
 from .seen_frame import ClientSeenFrame, Frame, SeenFrames
+from .zones import ClientZones
 
 # Rays kept for the overlay.
 SHOTS_KEPT = 8
@@ -19,7 +21,9 @@ SHOTS_KEPT = 8
 class ClientRewinder(Rewinder[ClientEntity]):
     """It knows only its own players' screens. For anyone else it is the present."""
 
-    def __init__(self, simulation: Simulation[ClientEntity], roster: ClientRoster) -> None:
+    def __init__(
+        self, simulation: Simulation[ClientEntity], roster: ClientRoster, zones: ClientZones
+    ) -> None:
         super().__init__(simulation, Outlines())
         # The last frame that was drawn, once there is one.
         self.frame: Frame | None = None
@@ -27,6 +31,7 @@ class ClientRewinder(Rewinder[ClientEntity]):
         self.used_a_view = False
         self.shots: deque[list[Raw]] | None = None
         self._inputs = roster.inputs
+        self._zones = zones
         self._seen_frames: SeenFrames | None = None
 
     def note_frame(self, frame: Frame, seen_frames: SeenFrames) -> None:
@@ -44,10 +49,14 @@ class ClientRewinder(Rewinder[ClientEntity]):
     def record_of(self, peer: Peer) -> bytes:
         return self._inputs[peer].record
 
-    def rewind(self, peer: Peer | None) -> Rewind:
-        seen = self.seen_frame_for(peer) if peer else None
+    def has_seen(self, peer: Peer, seen: SeenFrame, zone: ClientEntity) -> bool:
+        return seen.view.before >= self._zones.crossed_at
+
+    def rewind(self, peer: Peer | None, chosen_zone: object) -> Rewind:
+        zone = self.zone_for(peer, chosen_zone)
+        seen = self.seen_frame_in(zone, peer)
         if seen is None:
-            return self.past_of(Moment.now(list(self._index.compensated)), None)
+            return self.past_of(Moment.now(list(self._index.compensated)), None, zone)
         shots = None if self._simulation.replaying else self.shots
         report = None if shots is None else lambda shot, _: shots.append(shot)
-        return self.past_of(seen.moment(peer, self._outlines), report)
+        return self.past_of(seen.moment(peer, self._outlines), report, zone)

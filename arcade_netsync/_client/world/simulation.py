@@ -35,6 +35,7 @@ from .roster import ClientRoster
 from .shapes import ClientShapes
 from .spawning import PredictedSpawns
 from .timeline import Timeline
+from .zones import ClientZones
 
 
 class ClientSimulation(Simulation[ClientEntity]):
@@ -44,6 +45,7 @@ class ClientSimulation(Simulation[ClientEntity]):
     roster: ClientRoster
     messenger: ClientMessenger
     rewinder: ClientRewinder
+    zones: ClientZones
     # What the server has sent. A World is set up before there is any.
     replica: Replica
 
@@ -57,6 +59,7 @@ class ClientSimulation(Simulation[ClientEntity]):
         self.list_news = ListNews(lists, self._list_looks, timeline)
         self.appearance = ClientAppearance(self.index.dressed, timeline)
         self.carrying = ClientCarrying(self, timeline, self._newest_pose)
+        self.zones = ClientZones(self, timeline)
         self.roster = ClientRoster(self)
         self._shapes = ClientShapes(self.index.predicted_bodies)
         self.changes = ChangeHandlers(self.world, rules.change_handlers)
@@ -66,6 +69,7 @@ class ClientSimulation(Simulation[ClientEntity]):
                 self._list_looks,
                 self.appearance,
                 self.carrying,
+                self.zones,
                 self.roster,
                 ClientPhysics(self),
                 self._shapes,
@@ -80,7 +84,7 @@ class ClientSimulation(Simulation[ClientEntity]):
         self.prefabs = Prefabs(self, ClientEntity, lists)
         self.lifecycle = Lifecycle(self, self.prefabs, self.roster, lists, self.fields)
         self.roles = Roles(self, self.roster, self.fields, self.channels, predicts)
-        self.rewinder = ClientRewinder(self, self.roster)
+        self.rewinder = ClientRewinder(self, self.roster, self.zones)
         self.messenger = ClientMessenger(self, self.roster, self.rewinder, lists, post)
         self._spawns = PredictedSpawns(self, self.prefabs, self.lifecycle, self.roles)
         self.root = self.prefabs.run_setup()
@@ -114,8 +118,12 @@ class ClientSimulation(Simulation[ClientEntity]):
     def raw_field(self, entity: ClientEntity, number: int, value: Value) -> Raw:
         return self.fields.raw_of(entity, number, value)
 
-    def spawn(self, recipe: object, owner: Peer | None, position: object) -> GameSprite:
-        return self._spawns.spawn(recipe, owner, position)
+    def spawn(
+        self, recipe: object, owner: Peer | None, position: object, zone: object
+    ) -> GameSprite:
+        home = self.zones.chosen(zone, "spawn")
+        with self.zones.entered(None):
+            return self._spawns.spawn(recipe, owner, position, home)
 
     def killed(self, entity: ClientEntity) -> None:
         if self.ticking and entity.present and self.index.loads:
@@ -128,8 +136,8 @@ class ClientSimulation(Simulation[ClientEntity]):
             raise server_only("Outside a step function, teleport()")
         self.carrying.teleport(entity, position)
 
-    def rewind(self, peer: Peer | None) -> Rewind:
-        return self.rewinder.rewind(peer)
+    def rewind(self, peer: Peer | None, zone: object) -> Rewind:
+        return self.rewinder.rewind(peer, zone)
 
     def _newest_pose(self, entity: ClientEntity) -> Pose:
         return self.replica.newest_pose(entity.slot)

@@ -33,7 +33,9 @@ class PredictedSpawns:
         self._roles = roles
         self._strays: list[ClientEntity] = []
 
-    def spawn(self, recipe: object, owner: Peer | None, position: object) -> GameSprite:
+    def spawn(
+        self, recipe: object, owner: Peer | None, position: object, zone: ClientEntity | None
+    ) -> GameSprite:
         spawner = self._simulation.stepping
         if spawner is None or current_scope.get() is not None:
             raise server_only("Outside a step function, spawn()")
@@ -43,10 +45,9 @@ class PredictedSpawns:
         if root is not None and root.life is not Life.UNDONE:
             spawner.spawned += 1
             return root.sprite  # The server's copy got here first.
-        is_same = root is not None and (root.source, root.arguments, root.owner) == (
-            source,
-            arguments,
-            owner,
+        wanted = source, arguments, owner, zone
+        is_same = (
+            root is not None and (root.source, root.arguments, root.owner, root.zone) == wanted
         )
         if root is not None and (is_same or root.id):
             self._lifecycle.foresee(root, self._simulation.tick)
@@ -59,7 +60,7 @@ class PredictedSpawns:
                 source,
                 arguments,
                 mentioned,
-                self._prefabs.new_scope(owner, key),
+                self._prefabs.new_scope(owner, key, zone),
                 lambda built: (
                     key if built.traits.predicted else derived_key(key, _STRAY - len(self._strays))
                 ),
@@ -78,7 +79,10 @@ class PredictedSpawns:
         for entity in root.family():
             entity.predictor = predictor
             self._roles.assign(entity)
-        if not root.simulated:  # Not ours to predict: it is shown when the server sends it.
+        is_elsewhere = root.zone is not None and (root.zone is root or not root.zone.present)
+        if (
+            is_elsewhere or not root.simulated
+        ):  # Not ours to predict: it is shown when the server sends it.
             self._strays.append(root)
             return
         self._lifecycle.foresee(root, self._simulation.tick)
@@ -98,7 +102,8 @@ class PredictedSpawns:
             self._lifecycle.kill_ran.add(entity)
             self._lifecycle.remove(entity, died=True)
         elif self._simulation.ticking:
-            self._lifecycle.predict_death(entity, self._simulation.tick, by_kill=True)
+            if not entity.traits.is_zone:  # A zone goes only by the server's word.
+                self._lifecycle.predict_death(entity, self._simulation.tick, by_kill=True)
         elif entity.life is not Life.ABSENT:
             raise server_only("Outside a step function or a collision handler, kill()")
 

@@ -1,0 +1,99 @@
+"""What it means for a prefab, or for `setup`, to attach a `Zone`."""
+
+from typing import Any
+
+import pymunk
+
+from .._errors import UsageError
+from .._game.components import Interest
+from .._game.zone import Zone
+from .entity import WORLD_ID, Entity
+from .scope import Scope
+from .zone_lists import lists_among
+
+
+def open_zone(scope: Scope, zone: Entity) -> None:
+    """From here on the prefab builds in this zone. What it has assigned so far is the zone's."""
+    zones, component = zone.host.zones, zone.component(Zone)
+    assert component is not None
+    if zone.component(Interest) is not None:
+        raise UsageError(
+            "A zone cannot have an Interest: it is seen by the players who are in it. Give the "
+            "Interest to the sprites in the zone."
+        )
+    if not hasattr(zone.sprite, "__dict__"):
+        raise UsageError("A zone's sprite must be able to hold its lists. Use an arcade.Sprite().")
+    zones.in_use, zone.zone, own = True, zone, {}
+    if scope.seed != WORLD_ID:
+        if scope.zone is not zone:
+            zone.own_physics = None
+            assigned = zones.attributes().items()
+            own = {name: new for name, new in assigned if new is not scope.attributes.get(name)}
+            zones.set_attributes(scope.attributes)
+            _check_untouched(scope)
+        zones.enter(None)
+        zones.prefabs.add(scope.name)
+        scope.zone = zone
+    if component._space is not None and component._space is not zone.host.world.space:
+        own["space"] = component._space
+    for name, value in own.items():
+        zones.give(zone, name, value)
+    zones.enter(scope.zone)
+
+
+def finish_zones(scope: Scope, root: Entity) -> None:
+    """The prefab has ended. All that it attached is in its zone."""
+    zones = root.host.zones
+    if scope.seed == WORLD_ID:
+        return
+    for entity in scope.attached:
+        if entity.traits.is_zone and entity is not root:
+            raise UsageError(
+                f"The prefab {scope.name!r} attaches a Zone to a sprite that it does not return. "
+                "A prefab makes one zone: end it with `return level`."
+            )
+    if root.traits.is_zone:  # It may have assigned its space or walls since.
+        zones.enter(None)
+        zones.enter(root)
+    for entity in scope.attached:
+        entity.zone = scope.zone
+        entity.own_physics = scope.zone.own_physics if scope.zone else None
+
+
+def settle_in(root: Entity) -> None:
+    """Its sprites have their keys and lists."""
+    zones, spaces = root.host.zones, root.host.spaces
+    for entity in root.family():
+        if entity.traits.is_zone:
+            zones.lists.survey(entity)
+            spaces.is_shared |= entity.own_physics is None
+            if entity is not root:
+                _claim_space(entity)
+    if root.zone is not None:
+        zones.refile(root)
+        spaces.note_shapes(root)
+
+
+def _check_untouched(scope: Scope) -> None:
+    """Only the server knows which zone it was spawned from, so it must have left that alone."""
+    if scope.zone is None:
+        return
+    walls: list[Any] = lists_among(getattr(scope.zone.sprite, "walls", None))
+    if any(sprites in walls for membership in scope.made.values() for sprites in membership):
+        raise UsageError(
+            f"The prefab {scope.name!r} has added to the walls of {scope.zone.label}, from which "
+            "it was spawned. Attach its Zone first, or spawn it with zone=None."
+        )
+
+
+def _claim_space(zone: Entity) -> None:
+    """For a zone that `setup` attached, whose space every peer has all the time."""
+    if (physics := zone.own_physics) is None:
+        return
+    parts = physics.unclaimed(None)
+    if any(isinstance(p, pymunk.Body) and p.body_type != pymunk.Body.STATIC for p in parts):
+        raise UsageError(
+            "setup() has put a body that can move in a zone's space. Make the level a @net.prefab, "
+            "or make that sprite in one, with self.spawn(..., zone=level)."
+        )
+    physics.claim(parts, zone.key)
