@@ -51,3 +51,22 @@ def test_a_body_that_was_picked_up_in_an_overlap_is_let_go_alike_in_a_replay():
     game.do("press", player="A", trick="get_off")
     game.do("wait", frames=(1,))
     assert game.finish() == []
+
+
+def test_a_predicted_look_is_taken_back_with_the_sprite():
+    game = Game(526, "looks owners")
+    game.do("spawn_player", name="s0", traits="dressed", owner="A")
+    game.do("press", player="A", trick="blush", aim=(88, 116))
+    game.do("wait", frames=(3,))
+    game.do("hand_over", sprite="s0", peer=None)
+    assert game.finish() == []
+
+
+def test_a_look_that_waits_to_be_drawn_survives_a_handover():
+    game = Game(0, "looks owners", interpolation_delay=0.2)
+    game.do("spawn_player", name="s0", traits="dressed", owner="A")
+    game.run(0.5)
+    game.do("dress", sprite="s0", what="alpha")
+    game.do("wait", frames=(3,))
+    game.do("hand_over", sprite="s0", peer="B")
+    assert game.finish() == []

@@ -7,6 +7,7 @@ ticks change shows at once, and gives way to the server's look once the server h
 import math
 from functools import partial
 from operator import attrgetter
+from weakref import WeakSet
 
 from ..._errors import Malformed
 from ..._game.appearance import Appearance, set_hit_box
@@ -38,6 +39,7 @@ class ClientAppearance(Feature):
         # The looks of predicted sprites that may differ from the server's, by the tick that last
         # changed them here.
         self._unsettled: dict[tuple[ClientEntity, int], int] = {}
+        self._simulated = WeakSet[ClientEntity]()
 
     def before_tick(self) -> None:
         self._before = [(entity, _read(entity.sprite)) for entity in self._dressed]
@@ -61,6 +63,15 @@ class ClientAppearance(Feature):
         else:
             self._timeline.add_look(snapshot, partial(self._show_later, entity, channel, value))
 
+    def role_changed(self, entity: ClientEntity) -> None:
+        """What ticks here have done to its look ends with them."""
+        if entity.simulated and entity.traits.has_appearance:
+            self._simulated.add(entity)
+        elif entity in self._simulated:
+            self._simulated.remove(entity)
+            for channel in sorted(LOOKS, reverse=True):
+                self._show_servers_look(entity, channel)
+
     def roll_back(self, tick: int) -> None:
         self._show_servers([name for name, changed in self._unsettled.items() if changed > tick])
 
@@ -79,14 +90,20 @@ class ClientAppearance(Feature):
     def _show_servers(self, names: list[tuple[ClientEntity, int]]) -> None:
         # By channel, since a scale must be set before the hit box that goes with it.
         for entity, channel in sorted(names, key=lambda name: -name[1]):
-            if entity.simulated and channel in entity.channels:
-                _assign(entity, channel, entity.channels[channel])
-            elif entity.simulated and channel in RARE_LOOKS:
-                _assign(entity, channel, _as_built(entity, channel))
+            if entity.simulated:
+                self._show_servers_look(entity, channel)
+
+    def _show_servers_look(self, entity: ClientEntity, channel: int) -> None:
+        if channel in entity.channels:
+            _assign(entity, channel, entity.channels[channel])
+        elif channel in RARE_LOOKS:
+            _assign(entity, channel, _as_built(entity, channel))
 
     def _show_later(self, entity: ClientEntity, channel: int, value: Value) -> None:
         if not entity.simulated:
             self._show(entity, channel, value)
+        elif channel in _PREDICTED:  # It has come into this client's hands meanwhile.
+            self._unsettled.setdefault((entity, channel), 0)
 
     def _show(self, entity: ClientEntity, channel: int, value: Value) -> None:
         _assign(entity, channel, value)
