@@ -163,8 +163,8 @@ class NetworkManager(Generic[W]):
     def update(self, delta_time: float) -> None:
         """Do one frame's networking and ticks, and leave sprites where they should be drawn.
 
-        An exception in the game's own code comes out of here. A connection that ends does not
-        raise: it sets `error`.
+        An exception in the game's own code comes out of here, once the frame's work is done. A
+        connection that ends does not raise: it sets `error`.
         """
         if not isinstance(delta_time, int | float) or not 0 <= delta_time < math.inf:
             raise UsageError(
@@ -180,18 +180,23 @@ class NetworkManager(Generic[W]):
         self._updating = True
         self._updates += 1
         try:
-            if self.server is not None:
-                self.server.update(delta_time)
-                delta_time = min(delta_time, MAX_FRAME)  # The player slows down with the server.
-            if self._server is not None:
-                with self._schedule_watch.watching():
-                    self._server.update(delta_time)
+            if self.server is not None and self._client is not None:
+                with self._client.simulation.errors.holding():
+                    with self._client.simulation.errors:
+                        self.server.update(delta_time)
+                    # The player slows down with the server.
+                    self._update_client(self._client, min(delta_time, MAX_FRAME))
+            elif self._server is not None:
+                with self._server.simulation.errors.holding():
+                    with self._schedule_watch.watching():
+                        self._server.update(delta_time)
+                    if self._publicity is not None:
+                        self._publicity.update(delta_time)
             elif self.playback is not None:
                 self.playback._update(delta_time)
             elif self._client is not None:
-                self._update_client(self._client, delta_time)
-            if self._publicity is not None:
-                self._publicity.update(delta_time)
+                with self._client.simulation.errors.holding():
+                    self._update_client(self._client, delta_time)
         finally:
             self._updating = False
             if self._closed:

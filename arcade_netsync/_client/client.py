@@ -119,7 +119,8 @@ class Client:
         except Malformed as error:
             raise self._unreadable(error) from None
         try:
-            session.advance(now, delta_time, self.features)
+            with self.simulation.errors:
+                session.advance(now, delta_time, self.features)
         except Malformed as error:
             raise NetworkError(
                 f"The server sent a state that does not fit this game: {error}.",

@@ -8,6 +8,7 @@ they would the sprite.
 from typing import Any, Literal, get_args
 
 from .._errors import UsageError, suggestion
+from .._held_errors import HeldErrors
 from .._types import GameSprite, Value
 from .changes import is_unchanged, memo_of
 from .components import BuiltIn
@@ -110,14 +111,12 @@ class ComponentHost:
     def attach_components(self) -> None:
         if not self.__attached:
             self.__attached = True
-            for each in self.__components.values():
-                self.__call(each, "on_attach")
+            self.__call_all("on_attach")
 
     def remove_components(self) -> None:
         if self.__attached:
             self.__attached = False
-            for each in self.__components.values():
-                self.__call(each, "on_remove")
+            self.__call_all("on_remove")
 
     def step_components(self, controls: Any, dt: float, is_server: bool) -> None:
         for each in self.__stepped:
@@ -129,6 +128,13 @@ class ComponentHost:
             self.__call(each, "on_step", controls, dt)
             if not is_unchanged(memo_of(before), self.__call(each, "save")):
                 self.__call(each, "load", before)
+
+    def __call_all(self, method: str) -> None:
+        """One that raises costs no other its call."""
+        with (errors := HeldErrors()).holding():
+            for each in self.__components.values():
+                with errors:
+                    self.__call(each, method)
 
     def __call(self, component: Component, method: str, *args: Any) -> Any:
         try:

@@ -11,6 +11,7 @@ from .._client.news.spawner import NEVER
 from .._client.world.simulation import ClientSimulation
 from .._errors import Malformed, NetworkError, RecordingError, UsageError, printable
 from .._game.rules import Rules, difference
+from .._held_errors import HeldErrors
 from .._replication.replica import News
 from .._simulation.channels import ChannelId
 from .._types import Raw
@@ -43,6 +44,7 @@ class Playback:
         self._name = os.fspath(file)
         header, self._entries, self.complete = format.read(file)
         self._version = header.version
+        self._errors = HeldErrors()
         rules = Rules(rules.world_class, recorded_as=header.version)
         for topic, theirs in header.rules.items():
             if theirs != rules.detail(topic):
@@ -74,7 +76,7 @@ class Playback:
         if header.peer_id:
             simulation.me = simulation.roster.peer_numbered(header.peer_id)
             simulation.roster.inputs[simulation.me] = simulation.roster.neutral
-        self._simulation = simulation
+        self._simulation, self._errors = simulation, simulation.errors
         self._receiver = Receiver(simulation, terms, teleport_distance=0)
         self._replica = self._receiver.replica
         self._next = 0
@@ -241,7 +243,8 @@ class Playback:
     @contextlib.contextmanager
     def _reading(self) -> Iterator[None]:
         try:
-            yield
+            with self._errors.holding():
+                yield
         except Malformed as error:
             raise RecordingError(f"{self._name} is damaged: {error}.") from None
         except NetworkError as error:

@@ -59,7 +59,7 @@ class Recorder:
 
     def close(self) -> None:
         self._flush()
-        self._file.close()
+        self._close_file()
         if not self._begun:  # No match was joined, and an empty file would block the next try.
             self._path.unlink(missing_ok=True)
 
@@ -72,10 +72,17 @@ class Recorder:
         if self._file.closed:
             return
         try:
-            self._file.write(data)
+            while data:  # A disk that is nearly full takes a part, and raises nothing.
+                data = data[self._file.write(data) :]
         except OSError as error:  # A full disk ends the recording, not the match.
             log.error("Recording to %s has stopped: %s.", self._path, error.strerror)
+            self._close_file()
+
+    def _close_file(self) -> None:
+        try:
             self._file.close()
+        except OSError as error:  # A disk on the network may tell of a failed write only now.
+            log.error("The end of %s may be missing: %s.", self._path, error.strerror)
 
 
 class Observer:

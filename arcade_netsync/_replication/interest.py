@@ -10,6 +10,7 @@ import numpy as np
 from .._game.components import Interest, Rule
 from .._game.peer import Peer
 from .._simulation.ancestry import Tops
+from .._simulation.entity import entity_or_none
 from .._simulation.index import EntityIndex
 from .._simulation.poses import Point
 from .._types import Sprite
@@ -195,7 +196,7 @@ class Visibility:
         if self._rules:
             for slot in (seen & self._ruled).nonzero()[0].tolist():
                 rule, sprite = self._rules[slot]
-                seen[slot] = bool(rule(sprite, peer))
+                seen[slot] = self._allows(rule, sprite, peer)
         own = self._predictors == peer.id
         seen |= own if here is None else own & here
         if len(self._parts):
@@ -207,6 +208,15 @@ class Visibility:
         if self._riders:
             self._hide_riders(seen, peer)
         return seen
+
+    def _allows(self, rule: Rule, sprite: Sprite, peer: Peer) -> bool:
+        """A rule that raises hides its sprite, and the snapshot goes on."""
+        try:
+            return bool(rule(sprite, peer))
+        except Exception as error:
+            if not entity_or_none(sprite).host.errors.hold(error):
+                raise
+            return False
 
     def _eyes_of(self, peer: Peer) -> list[Point]:
         """A peer with no sprite, between two lives, keeps looking from where it last was."""

@@ -95,8 +95,9 @@ class SentField:
         if not can_be_large or len(packed) <= LARGE_VALUE_BYTES:
             self.large = None
             return packed
-        self.large = self.large or LargeValue()
-        self._measure(self.large, packed)
+        large = self.large or LargeValue()
+        self._measure(large, packed)
+        self.large = large
         return self._marker(self.large, None, index)
 
     def _patched(
@@ -232,7 +233,6 @@ class Poller:
         current = list(map(getattr, self._holders, self._names))
         replaced = compress(self._fields, map(is_not, current, self._seen))
         found = {field: current[field.place] for field in replaced}
-        self._seen = current
         for field, value in list(found.items()):
             if not is_constant(value):
                 self._compared[field] = None
@@ -245,7 +245,14 @@ class Poller:
             value = attrgetter(field.name)(field.row.entity.holder)
             if field not in found and not is_unchanged(field.memo, value):
                 found[field] = value
+        self._seen = current
         return found
+
+    def forget_value(self, field: SentField) -> None:
+        """It counts as changed at the next snapshot, whatever it then holds."""
+        field.memo = _NOTHING
+        if field.place >= 0:
+            self._seen[field.place] = _NOTHING
 
 
 def _in_steps(value: Value, precision: float) -> int:

@@ -86,6 +86,8 @@ class Table:
         self._poller = Poller()
         self._pending: dict[ServerEntity, bool] = {}
         self._channels: dict[tuple[ServerEntity, int], None] = {}
+        # The rows that have changed since their size was checked.
+        self._unmeasured: dict[Row, None] = {}
         self._resting: deque[tuple[int, int]] = deque()
 
     @property
@@ -131,6 +133,7 @@ class Table:
         return bool(reach < max(map(abs, entity.sprite.position)) < math.inf)
 
     def capture(self, index: int) -> Captured:
+        """If it raises, the next capture makes up for it."""
         previous, self.index = self.index, index
         self._settle()
         self._capture_poses(previous)
@@ -141,19 +144,21 @@ class Table:
 
     def _capture_poses(self, previous: int) -> None:
         count, ring, index = len(self._sprites), self.ring, self.index
+        poses = ring.poses[index % ring.length]
+        before = ring.poses[previous % ring.length].copy()
+        poses[:] = before
         try:
             flat = np.fromiter(chain.from_iterable(map(_position, self._sprites)), float, 2 * count)
             angles = np.fromiter(map(_angle, self._turning), float, count)
         except (TypeError, ValueError):
             raise self._misfit() from None
-        self.positions = flat.reshape(count, 2)
-        steps = np.rint(self.positions / self.terms.position_precision)
-        self._farthest = np.abs(steps).max()
-        if not (self._farthest <= _LARGEST_STEP and np.isfinite(angles).all()):
+        positions = flat.reshape(count, 2)
+        steps = np.rint(positions / self.terms.position_precision)
+        farthest = np.abs(steps).max()
+        if not (farthest <= _LARGEST_STEP and np.isfinite(angles).all()):
             raise self._misfit()
-        self.jumps.update(self.positions)
-        poses = ring.poses[index % ring.length]
-        before = ring.poses[previous % ring.length].copy()
+        self.positions, self._farthest = positions, farthest
+        self.jumps.update(positions)
         poses[:count, :2] = steps
         poses[:count, 2] = np.rint(angles % 360 / ring.scale[2]) % self.terms.angle_steps
         poses[:, 3] = (self._teleports + self.jumps.counts) % TELEPORT_STEPS
@@ -176,25 +181,38 @@ class Table:
                 if not is_unchanged(field.memo, value):
                     changes[field] = value
         self._channels.clear()
-        rows: dict[Row, None] = {}
-        edited = []
+        failure = None
         for field, value in changes.items():
-            if field.update(value, self.index, self.values):
-                rows[field.row] = None
-                if field.large is not None:
-                    self.large[field] = None
-                elif self.large:
-                    self.large.pop(field, None)
-                if not field.is_secret:
-                    edited.append(field.row.entity.slot)
-                elif field.number in field.row.entity.layout.private:
-                    field.row.private_changed = self.index
-                self._changes.fields.append(field)
-        for row in rows:
-            row.described = {}
-            row.check_size()
-        for slot in edited:
-            self.edited[slot] = self.index
+            try:
+                if field.update(value, self.index, self.values):
+                    self._note_change(field)
+            except Exception as error:
+                failure = failure or error
+                self._try_again(field)
+        if failure is not None:
+            raise failure
+        for row in self._unmeasured:
+            if self.rows[row.slot] is row:
+                row.check_size()
+        self._unmeasured.clear()
+
+    def _note_change(self, field: SentField) -> None:
+        row = field.row
+        self._unmeasured[row], row.described = None, {}
+        if field.large is not None:
+            self.large[field] = None
+        elif self.large:
+            self.large.pop(field, None)
+        if not field.is_secret:
+            self.edited[row.slot] = self.index
+        elif field.number in row.entity.layout.private:
+            row.private_changed = self.index
+        self._changes.fields.append(field)
+
+    def _try_again(self, field: SentField) -> None:
+        if field.number in field.row.entity.channels:
+            self._channels[field.row.entity, field.number] = None
+        self._poller.forget_value(field)
 
     def _settle(self) -> None:
         long_ago = self.index - self.ring.length // 2

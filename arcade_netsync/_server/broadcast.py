@@ -9,6 +9,7 @@ from .._replication.records import Records
 from .._replication.server_entity import ServerEntity
 from .._simulation import state
 from .._simulation.state import Saved
+from .._wire.handshake import Bye
 from .session import Session
 from .simulation import ServerSimulation
 from .verdicts import ExactState, PieceCache
@@ -19,6 +20,10 @@ _ALONE_PER_TICK = 24
 # Snapshots for which that goes on, since each change of it reaches the clients as jitter.
 _SPREAD_FOR = 200
 _NO_STATES = Saved({}, {})
+# Seconds for which a client stays while exceptions keep every snapshot from it.
+_LONGEST_FAILURE = 5
+
+_FAILED = Bye("The game keeps failing on the server, whose log has the error.", "dropped")
 
 
 class Broadcast:
@@ -42,15 +47,26 @@ class Broadcast:
         self._for_all = ExactState({}, {}, 0, 0)
         self._pieces, self._records = PieceCache(), Records(simulation.table)
 
+    def drop_the_unserved(self) -> None:
+        """Comes before each snapshot. A client that gets none would play on in a dead world."""
+        longest = _LONGEST_FAILURE * self._simulation.table.terms.snapshot_rate
+        for session in self._dispatcher.sessions:
+            session.unserved += session.connected
+            if session.unserved > longest:
+                session.ending = session.ending or _FAILED
+
     def capture(self, index: int) -> None:
-        simulation = self._simulation
-        simulation.capture(index)
+        """If it raises, nothing of this snapshot is sent, and the next has its changes too."""
+        self._simulation.capture(index)
+        if self._dispatcher.sessions:
+            self._save_predicted()
         self._dispatcher.after_capture()
         self.waiting = deque(self._dispatcher.sessions)
-        if not self.waiting:
-            return
         if len(self.waiting) > _ALONE_PER_TICK and self._count_alone() > _ALONE_PER_TICK:
             self._spread_until = index + _SPREAD_FOR
+
+    def _save_predicted(self) -> None:
+        simulation = self._simulation
         if self._version != simulation.index.predicted.version:
             self._version = simulation.index.predicted.version
             self._sort_predicted()
@@ -60,21 +76,32 @@ class Broadcast:
         own = [e for entities in self._own.values() for e in entities if not _is_alike_for_all(e)]
         self._own_saved = state.save(simulation, own, _hidden_from_owner)
         self._granted_saved = {}
-        for session in self.waiting:
+        for session in self._dispatcher.sessions:
             session.feed.clearance.review()
             self._save_granted(session)
 
     def send(self, now: float) -> list[Session]:
         """Serve the clients whose turn it is, and return them."""
-        table, allowances = self._simulation.table, {}
+        table, errors, allowances = self._simulation.table, self._simulation.errors, {}
         served = [self.waiting.popleft() for _ in range(self._turns())]
         for session in served:
             if session.ending is None and session.connected:
-                session.feed.look()
-                allowances[session] = session.begin_snapshot(
-                    table.index, self._state_for(session), self._pieces, now, self._longest_delay
-                )
+                with errors:
+                    session.feed.look()
+                    exact = self._state_for(session)
+                    allowances[session] = session.begin_snapshot(
+                        table.index, exact, self._pieces, now, self._longest_delay
+                    )
             self._dispatcher.send_events(session)
+        with errors:
+            self._send_drafts(allowances, now)
+        if table.terms.is_snapshot(self._simulation.tick):
+            with errors:
+                self._dispatcher.send_large_values()
+        return served
+
+    def _send_drafts(self, allowances: dict[Session, float], now: float) -> None:
+        table = self._simulation.table
         shared: dict[object, Draft] = {}
         drafts = {each: each.feed.draft(room, shared) for each, room in allowances.items()}
         compose(table, list(dict.fromkeys(drafts.values())), self._records)
@@ -86,9 +113,7 @@ class Broadcast:
         compose(table, list(own.values()), self._records)
         for session, draft in (drafts | own).items():
             session.send_snapshot(table.index, draft, now)
-        if table.terms.is_snapshot(self._simulation.tick):
-            self._dispatcher.send_large_values()
-        return served
+            session.unserved = 0
 
     def _save_granted(self, session: Session) -> None:
         clearance, predicted = session.feed.clearance, self._simulation.index.predicted

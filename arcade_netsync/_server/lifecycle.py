@@ -153,7 +153,8 @@ class ServerLifecycle:
 
     def destroy(self, entity: ServerEntity) -> None:
         if entity.present or entity.retired:
-            entity.sprite.kill()
+            with self._simulation.errors:
+                entity.sprite.kill()
         if entity.present or entity.retired:  # It has no `__dict__`, or a `kill` that stops short.
             self.killed(entity)
 
@@ -305,7 +306,8 @@ class ServerLifecycle:
         while self._removed:
             entity = self._removed.popleft()
             if entity.custom is not None and not entity.present:
-                entity.custom.remove_components()
+                with self._simulation.errors:
+                    entity.custom.remove_components()
 
     def _dismantle(self, entity: ServerEntity) -> None:
         for part in entity.parts:
@@ -363,4 +365,5 @@ class ServerLifecycle:
         entity.predictor, entity.membership.killed = entity.owner, False
         self._enter(entity)
         if entity.custom is not None:
-            entity.custom.attach_components()
+            with self._simulation.errors:
+                entity.custom.attach_components()

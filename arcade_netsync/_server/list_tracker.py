@@ -127,8 +127,9 @@ class ListTracker:
             changed, self._changed = self._changed, {}
             for membership, change in changed.items():
                 if membership.sprite.sprite_lists is membership:
-                    self._on_moved(membership, change)
-                    self._send(membership)
+                    with self._simulation.errors:
+                        self._on_moved(membership, change)
+                        self._send(membership)
         if self.ids.scenes:
             scenes = {each.id: self._layers_of(each.value) for each in self.ids.scenes}
             self._table.set_channel(world_entity, ChannelId.SCENES, scenes)

@@ -46,12 +46,14 @@ class ServerRoster(Roster[ServerEntity]):
                 inputs.advance(tick)
             peer.controls = inputs.controls
         for peer, (known, controls) in self._bots.items():
-            record = codec.take(peer.controls)
-            self._bots[peer] = record, controls if record == known else codec.decode(record)
+            with self._simulation.errors:
+                record = codec.take(peer.controls)
+                self._bots[peer] = record, controls if record == known else codec.decode(record)
 
     def after_tick(self) -> None:
         while self._kicked:
-            self.remove_peer(self._kicked.popitem()[0])
+            with self._simulation.errors:
+                self.remove_peer(self._kicked.popitem()[0])
         for peer in self._simulation.absent.values():
             # The game may have given it something.
             if not all(each.is_of_a_zone for each in self._index.owned_by(peer)):
@@ -108,8 +110,10 @@ class ServerRoster(Roster[ServerEntity]):
         peer.controls = codec.controls()
         self._bots[peer] = self._neutral
         stepping, self._simulation.stepping = self._simulation.stepping, None
-        self._world.on_join(peer)
-        self._simulation.stepping = stepping
+        try:
+            self._world.on_join(peer)
+        finally:
+            self._simulation.stepping = stepping
         return peer
 
     def kick(self, peer: Peer, reason: str) -> None:

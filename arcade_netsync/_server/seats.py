@@ -85,10 +85,8 @@ class Seats:
             self._roster.remove_peer(peer)
             return
         self._roster.lose_client(peer)
-        try:
-            self._tell("on_absent", peer)
-        finally:
-            self._roster.set_absent(peer)
+        self._tell("on_absent", peer)
+        self._roster.set_absent(peer)
         if len(self._simulation.absent) > MAX_ABSENT:
             self._end_a_seat()
 
@@ -107,7 +105,8 @@ class Seats:
             self._release(seat)
             if self._stands(seat):
                 log.info("%r did not come back", seat.peer.name)
-                self.give_up(seat.peer)
+                with self._simulation.errors:
+                    self.give_up(seat.peer)
 
     def _stands(self, seat: Seat) -> bool:
         """A seat ends with its peer."""
@@ -129,7 +128,8 @@ class Seats:
     def _tell(self, hook: Hook, peer: Peer) -> None:
         world = self._simulation.world
         for name in marked_methods(type(world), hook):
-            getattr(world, name)(peer)
+            with self._simulation.errors:
+                getattr(world, name)(peer)
 
 
 def twins_of(identity: str) -> Iterator[str]:

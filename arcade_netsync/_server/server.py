@@ -124,6 +124,10 @@ class Server:
         return (1 - self._backlog) / self.terms.tick_rate
 
     def update(self, delta_time: float) -> None:
+        with self.simulation.errors.holding():
+            self._run_frame(delta_time)
+
+    def _run_frame(self, delta_time: float) -> None:
         simulation, terms = self.simulation, self.terms
         self.now += delta_time
         longest = max(MAX_FRAME, 2 * simulation.dt)
@@ -155,8 +159,9 @@ class Server:
 
     def close(self) -> None:
         try:
-            for session in list(self._open):
-                self._sessions.end(session, session.ending or _SHUT_DOWN, self.now)
+            with self.simulation.errors.holding():
+                for session in list(self._open):
+                    self._sessions.end(session, session.ending or _SHUT_DOWN, self.now)
         finally:
             self.endpoint.close()
 
@@ -188,9 +193,11 @@ class Server:
         simulation.advance()
         self._forwarder.after_tick()
         if self.terms.is_snapshot(simulation.tick):
-            self._broadcast.capture(self.terms.index_at(simulation.tick))
-            if self._tap is not None:
-                self._tap.after_snapshot(simulation.table)
+            self._broadcast.drop_the_unserved()
+            with simulation.errors:
+                self._broadcast.capture(self.terms.index_at(simulation.tick))
+                if self._tap is not None:
+                    self._tap.after_snapshot(simulation.table)
         if self._broadcast.waiting:
             self._served += self._broadcast.send(self.now)
         for session in list(self._with_messages):
@@ -227,15 +234,16 @@ class Server:
         simulation = self.simulation
         due = session.inbox.due(self.now, simulation.tick, session.first.inputs.horizon)
         while session.ending is None and session.first.ending is None:
-            try:
-                if (incoming := next(due, None)) is None:
+            with simulation.errors:
+                try:
+                    if (incoming := next(due, None)) is None:
+                        return
+                    handler = simulation.calls.handler(incoming.call)
+                except Malformed as error:
+                    self._refuse(session, error)
                     return
-                handler = simulation.calls.handler(incoming.call)
-            except Malformed as error:
-                self._refuse(session, error)
-                return
-            if (player := session.players.get(incoming.player)) is not None:
-                handler(player.peer)
+                if (player := session.players.get(incoming.player)) is not None:
+                    handler(player.peer)
 
     def _refuse(self, session: Session, error: Malformed) -> None:
         """Skipping the message would leave a silent gap in the order."""

@@ -75,6 +75,8 @@ class Session:
         self.connected = True
         # Set when the session must end, which happens between ticks.
         self.ending: Bye | None = None
+        # The snapshots in a row that the game's exceptions have kept from it.
+        self.unserved = 0
         # Seconds: the client's interpolation delay, as far as the server believes it.
         self.delay: float | None = None
         # The version of each large value that it has been sent, by sprite's id and field's number.

@@ -1,5 +1,6 @@
 """Clients coming and going: joining, reconnecting, adding local players and leaving."""
 
+import contextlib
 import itertools
 import logging
 import secrets
@@ -226,10 +227,8 @@ class Sessions:
         assert player.ending is not None
         _log_leaving(player.peer, player.ending)
         session.post(EVENTS, _removal(player.number, player.ending))
-        try:
-            self._remove_peer(player.peer)
-        finally:
-            session.remove(player)
+        self._remove_peer(player.peer)
+        session.remove(player)
 
     def _new_player(
         self, number: int, name: str, identity: str, token: str, aim: bytes = b""
@@ -251,28 +250,28 @@ class Sessions:
         seat, address = self.seats.of(player.peer.identity), format_address(session.route.address)
         log.info("%r %s from %s", player.peer.name, "is back" if seat else "joined", address)
         if seat is not None:
-            self.seats.take(seat, is_same_client)
+            with self._simulation.errors:
+                self.seats.take(seat, is_same_client)
             return
-        try:
-            self._simulation.world.on_join(player.peer)
-            self.seats.add(player.peer, lasting)
-        except TooManySprites as error:
-            log.warning("%r was turned away. %s", player.peer.name, error)
-            player.ending = _NO_ROOM
+        with self._simulation.errors:
+            try:
+                self._simulation.world.on_join(player.peer)
+            except TooManySprites as error:
+                log.warning("%r was turned away. %s", player.peer.name, error)
+                player.ending = _NO_ROOM
+                return
+        self.seats.add(player.peer, lasting)
 
     def _remove_peer(self, peer: Peer) -> None:
         ending = self._simulation.roster.players[peer].ending
-        half_joined = ending == _NO_ROOM
-        try:
+        # If its `on_join` was cut short, `on_leave` may miss something.
+        excused = (LookupError, AttributeError, ValueError) if ending == _NO_ROOM else ()
+        with self._simulation.errors, contextlib.suppress(*excused):
             if ending is not None and ending.kind == "kicked":
                 self._simulation.roster.remove_peer(peer)
             else:
                 self.seats.give_up(peer)
-        except (LookupError, AttributeError, ValueError):
-            if not half_joined:  # Its `on_join` was cut short, so `on_leave` may miss something.
-                raise
-        finally:
-            self._dispatcher.by_peer.pop(peer, None)
+        self._dispatcher.by_peer.pop(peer, None)
 
 
 def _other_protocol(packet: bytes) -> Bye:

@@ -50,6 +50,7 @@ def _build(
 ) -> Entity:
     physics = site.spaces.find()
     added: list[Part] | None = None
+    outer = current_scope.get()
     token = current_scope.set(scope)
     try:
         with physics.noting_additions() if physics else contextlib.nullcontext() as added:
@@ -58,12 +59,28 @@ def _build(
             if site.zones.in_use:
                 finish_zones(scope, root)
                 added = _added_to_zone(root, physics, added)
+        current_scope.set(outer)
+        _take_stock(site, watcher, scope, root, choose_key, added)
     except Exception:
+        for entity in scope.attached:
+            if entity.body is not None and site.spaces.bodies.get(entity.body) is entity:
+                site.spaces.unlink(entity)
         site.spaces.abandon(scope.attached)
         _undo(scope, physics, added)
         raise
     finally:
         current_scope.reset(token)
+    return root
+
+
+def _take_stock(
+    site: Simulation[Any],
+    watcher: ListWatcher,
+    scope: Scope,
+    root: Entity,
+    choose_key: Callable[[Any], int],
+    added: list[Part] | None,
+) -> None:
     root.key, root.label, root.contents = (
         choose_key(root),
         scope.name,
@@ -91,7 +108,6 @@ def _build(
     for engine in scope.engines:
         site.spaces.use_engine(engine)
     site.timers.start_built(scope.timers)
-    return root
 
 
 def unsendable(entity: Entity, name: str, error: Exception) -> UsageError:
@@ -123,6 +139,7 @@ def _added_to_zone(
 def _undo(scope: Scope, physics: Physics | None, added: list[Part] | None) -> None:
     """A prefab that fails leaves nothing behind."""
     for membership in scope.made.values():
+        membership.watcher = None
         if physics is not None:
             physics.release(membership.sprite)
         for sprites in list(membership):

@@ -12,6 +12,7 @@ from .._errors import UsageError
 from .._game.components import BuiltIn, Predicted
 from .._game.custom import ComponentHost
 from .._game.peer import Peer
+from .._held_errors import HeldErrors
 from .._physics.approximate import Tracked
 from .._physics.shapes import ShapeSettings
 from .._physics.space import Part, Physics
@@ -46,6 +47,9 @@ class EntityHost(Protocol):
 
     @property
     def zones(self) -> Any: ...
+
+    @property
+    def errors(self) -> HeldErrors: ...
 
     def killed(self, entity: Any) -> None: ...
 
@@ -239,7 +243,8 @@ class Entity:
 
     def on_kill(self) -> None:
         """Stands in for the sprite's `remove_from_sprite_lists`."""
-        self.host.killed(self)
+        with self.host.errors.holding():
+            self.host.killed(self)
 
 
 def entity_or_none(sprite: object) -> Any:

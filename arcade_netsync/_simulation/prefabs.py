@@ -123,4 +123,5 @@ class Prefabs(Generic[E]):
                 sprite.sprite_lists = list(membership)
                 if physics is not None:
                     physics.release(sprite)
-                sprite.kill()
+                with self._simulation.errors:
+                    sprite.kill()

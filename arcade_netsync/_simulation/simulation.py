@@ -12,6 +12,7 @@ from .._game.rules import Rules
 from .._game.services import Services
 from .._game.values import Values
 from .._game.world_net import WorldNet
+from .._held_errors import HeldErrors
 from .._types import Raw, Value
 from .calls import Calls
 from .carrying import Carrying
@@ -40,6 +41,7 @@ class Simulation(Services, Generic[E]):
 
     def __init__(self, rules: Rules, tick_rate: int) -> None:
         self.rules = rules
+        self.errors = HeldErrors()
         self.tick = self.seed = 0
         self.dt = 1 / tick_rate
         self.pause = NEVER_PAUSED
@@ -119,9 +121,10 @@ class Simulation(Services, Generic[E]):
         self.tick, self._dice = tick, None
         if self.pause.holds(tick):
             return
-        self.ticking, zones = True, self.zones
+        self.ticking, zones, errors = True, self.zones, self.errors
         try:
-            self.spaces.move_platforms()
+            with errors:
+                self.spaces.move_platforms()
             carrying, loads = self.carrying, self.index.loads
             carrying.begin_tick()
             for entity in self.index.stepped.oldest_first():
@@ -130,12 +133,16 @@ class Simulation(Services, Generic[E]):
                 self.stepping = entity
                 if loads:
                     carrying.before_step(entity)
-                if entity.step is not None and entity.active:
-                    entity.step(entity.sprite, self.controls_for(entity), self.dt)
-                if entity.custom is not None and entity.active:
-                    entity.custom.step_components(
-                        self.controls_for(entity), self.dt, self.is_server
-                    )
+                try:  # It costs less for each sprite than `with errors` does.
+                    if entity.step is not None and entity.active:
+                        entity.step(entity.sprite, self.controls_for(entity), self.dt)
+                    if entity.custom is not None and entity.active:
+                        entity.custom.step_components(
+                            self.controls_for(entity), self.dt, self.is_server
+                        )
+                except Exception as error:
+                    if not errors.hold(error):
+                        raise
                 if loads:
                     carrying.after_step(entity)
                 if self.fresh_shots:
@@ -146,11 +153,14 @@ class Simulation(Services, Generic[E]):
             carrying.catch_up()
             if self.is_server:
                 for call in self.timers.due():
-                    call()
-                self.world.on_tick(self.dt)
+                    with errors:
+                        call()
+                with errors:
+                    self.world.on_tick(self.dt)
                 carrying.catch_up()
             self._dice, self.in_physics = None, True
-            zones.step_spaces(self.dt) if zones.in_use else self.spaces.step(self.dt)
+            with errors:
+                zones.step_spaces(self.dt) if zones.in_use else self.spaces.step(self.dt)
             carrying.end_tick()
         finally:
             self.stepping, self.ticking, self.in_physics = None, False, False

@@ -11,6 +11,7 @@ from .._errors import NetworkError, UsageError
 from .._game.rules import Rules
 from .._game.settings import Config, Settings
 from .._game.world import World
+from .._held_errors import HeldErrors
 from .._transport.address import parse_address
 from .._transport.link import Link
 from .._transport.virtual import VirtualNetwork, VirtualSocket
@@ -69,6 +70,7 @@ class Match(Generic[_W]):
         # For each frozen manager: when it thaws, and when it last ran.
         self._frozen: dict[NetworkManager[_W], tuple[float, float]] = {}
         self._joins = 0
+        self._errors = HeldErrors()
         # One after the other as far as the server's welcome, so that peers are in client order.
         for _ in range(clients):
             client = self.join(wait=False)
@@ -86,13 +88,15 @@ class Match(Generic[_W]):
         if not 0 <= dt < math.inf:
             raise UsageError(f"step() takes a frame's length in seconds, not {dt!r}.")
         self._network.now += dt
-        for manager in (self.server, *self.clients):
-            elapsed = dt
-            if manager in self._frozen:
-                if self.time < self._frozen[manager][0]:
-                    continue
-                elapsed = self.time - self._frozen.pop(manager)[1]
-            manager.update(elapsed * self._clock_rates.get(manager, 1.0))
+        with self._errors.holding():  # One machine's exception does not stop the others.
+            for manager in (self.server, *self.clients):
+                elapsed = dt
+                if manager in self._frozen:
+                    if self.time < self._frozen[manager][0]:
+                        continue
+                    elapsed = self.time - self._frozen.pop(manager)[1]
+                with self._errors:
+                    manager.update(elapsed * self._clock_rates.get(manager, 1.0))
 
     def run(self, seconds: float, dt: float = 1 / 60) -> None:
         """As many frames of `dt` as make up `seconds`."""

@@ -52,6 +52,7 @@ class Receiver:
 
     def draw(self, view: View, predicted_time: float, share: float, delta_time: float) -> None:
         time = self.replica.terms.tick_of(view.before) + view.offset
+        self._simulation.fields.try_again()
         self._simulation.timeline.catch_up(view.before)
         self.updater.interpolator.advance(time)
         frame = self.screen.draw(view, predicted_time, share, delta_time)

@@ -22,7 +22,7 @@ from .builder import ArgumentHidden, ArgumentMissing, Builder, Origin
 from .mailbox import Mailbox
 from .updater import Updater
 
-# Seconds for which a prefab waits for an argument that should be on its way.
+# Seconds for which a prefab waits for an argument that should be on its way, or may go on raising.
 _PATIENCE = 3.0
 # A snapshot later than any.
 NEVER = 1 << 62
@@ -71,6 +71,8 @@ class Spawner:
         self._without_root: dict[int, set[int]] = {}
         self._without_argument: dict[int, set[int]] = {}
         self._found_root: list[int] = []
+        # The snapshot since which a record's prefab has raised, by its id.
+        self._failing: dict[int, int] = {}
         self._lifecycle.on_unbound = self._unbind
 
     def take(self, news: News, at_once: bool = False) -> None:
@@ -284,7 +286,7 @@ class Spawner:
                 sources.add(spawn.source)
                 self._simulation.fields.flush()
             try:
-                self._guarded(partial(self._build, spawn, roots))
+                self._timeline.checked(partial(self._build, spawn, roots))
             except ArgumentMissing:
                 waiting = batch[place:]
                 break
@@ -299,12 +301,21 @@ class Spawner:
             self._guarded(self._simulation.list_news.arrange_scenes)
             for spawn in failed:
                 self._guarded(partial(self._build, spawn, roots))
+            waiting = [*waiting, *(each for each in failed if each.slot in self._arrivals)]
+        self._give_up_on_failures([each for each in failed if each.slot in self._arrivals])
         # Parts whose root has only just been built.
         for part in self._due_parts():
             self._guarded(partial(self._build, part, roots))
         for root in roots:
             self._show_together(root, at_once)
         return waiting
+
+    def _give_up_on_failures(self, failed: list[Spawn]) -> None:
+        """A prefab that raises is run again, but all that follows it cannot wait for ever."""
+        index, rate = self._replica.index, self._replica.terms.snapshot_rate
+        self._failing = {each.id: self._failing.get(each.id, index) for each in failed}
+        if any(index - since > _PATIENCE * rate for since in self._failing.values()):
+            raise NetworkError("A prefab keeps failing on this client.", kind="different_game")
 
     def _due_parts(self) -> list[Spawn]:
         slots, self._found_root = self._found_root, []

@@ -9,15 +9,18 @@ from ..._errors import UsageError
 from ..._game.changes import is_same, is_unchanged, memo_of
 from ..._game.components import write_attribute
 from ..._game.values import LARGE, SCALARS, WITHHELD, Reference, Values, copy_of, references_in
+from ..._held_errors import HeldErrors
 from ..._types import Memo, Raw, Value
 from ..._wire.packing import shaped, within
 from .change_handlers import ChangeHandlers
 from .channels import Channels
-from .entity import ClientEntity
+from .entity import ClientEntity, Life
 from .large_values import LargeValues, Name
 
 # An entity, and the number of one of its fields.
 Place = tuple[ClientEntity, int]
+# In place of the memo of a field that could not be read or written.
+_UNKNOWN = object()
 
 # A field with more references than this is written once for a batch of arrivals or departures.
 _FEW = 16
@@ -37,7 +40,12 @@ class FieldWriter:
     """A field that names a sprite or a peer is written again whenever that comes or goes."""
 
     def __init__(
-        self, values: Values, large_values: LargeValues, channels: Channels, changes: ChangeHandlers
+        self,
+        values: Values,
+        large_values: LargeValues,
+        channels: Channels,
+        changes: ChangeHandlers,
+        errors: HeldErrors,
     ) -> None:
         self.large_values = large_values
         # The snapshot up to which every field's news had arrived, before the news at hand.
@@ -45,6 +53,9 @@ class FieldWriter:
         self._values = values
         self._channels = channels
         self._changes = changes
+        self._errors = errors
+        # Values at which the game's property or component has raised.
+        self._refused: dict[Place, Value] = {}
         self._referrers: dict[Reference, dict[Place, None]] = {}
         self._references: dict[Place, list[Reference]] = {}
         self._awaited: dict[Name, _Awaited] = {}
@@ -53,8 +64,17 @@ class FieldWriter:
 
     def begin(self, entity: ClientEntity) -> None:
         """Its fields are as its prefab, or its last tick here, has left them."""
-        entity.written = list(map(memo_of, entity.layout.read(entity.holder)))
-        self._changes.begin(entity)
+        entity.written = [_UNKNOWN] * len(entity.layout.names)
+        with self._errors:
+            entity.written = list(map(memo_of, entity.layout.read(entity.holder)))
+            self._changes.begin(entity)
+
+    def try_again(self) -> None:
+        """The server does not send a value twice, so one that was refused is kept for this."""
+        refused, self._refused = self._refused, {}
+        for (entity, number), value in refused.items():
+            if entity.life is not Life.GONE:
+                self._assign(entity, number, value)
 
     def write(self, entity: ClientEntity, number: int, raw: Raw) -> None:
         if type(raw) in SCALARS and number not in entity.raws:
@@ -139,12 +159,16 @@ class FieldWriter:
 
     def check_unwritten(self, entity: ClientEntity) -> None:
         """Fail if the game, on a client, has changed a field that it does not predict."""
+        with self._errors:
+            self._check_unwritten(entity)
+
+    def _check_unwritten(self, entity: ClientEntity) -> None:
         if entity.custom is not None and not entity.custom.components_attached:
             return
         layout, current = entity.layout, entity.layout.read(entity.holder)
         for number in layout.server_only if entity.simulated else range(len(current)):
             memo, value = entity.written[number], current[number]
-            if not is_same(memo, value):
+            if memo is not _UNKNOWN and not is_same(memo, value):
                 advice = ", or list it in Predicted's state too" if entity.simulated else ""
                 if entity.simulated and layout.names[number].endswith("()"):
                     advice = ', or give the component sync = "predicted"'
@@ -198,9 +222,17 @@ class FieldWriter:
         if number < 0:
             self._channels.take(entity, number, value)
             return
-        write_attribute(entity.holder, entity.layout.names[number], value)
-        # A property may store something else than it is given.
-        stored = attrgetter(entity.layout.names[number])(entity.holder)
+        if self._refused:
+            self._refused.pop((entity, number), None)
+        try:
+            write_attribute(entity.holder, entity.layout.names[number], value)
+            # A property may store something else than it is given.
+            stored = attrgetter(entity.layout.names[number])(entity.holder)
+        except Exception as error:
+            self._refused[entity, number], entity.written[number] = value, _UNKNOWN
+            if not self._errors.hold(error):
+                raise
+            return
         entity.written[number] = memo if stored is value and memo else memo_of(stored)
         if entity.withheld:
             entity.withheld -= {number}

@@ -248,7 +248,8 @@ class Lifecycle:
         while self._removed:
             del self._removed[entity := next(iter(self._removed))]
             assert entity.custom is not None
-            entity.custom.remove_components()
+            with self._simulation.errors:
+                entity.custom.remove_components()
 
     def _move(self, entity: ClientEntity, life: Life) -> None:
         was = entity.life
@@ -279,7 +280,8 @@ class Lifecycle:
         elif entity in self._removed:
             del self._removed[entity]
         elif not entity.custom.components_attached:
-            entity.custom.attach_components()
+            with self._simulation.errors:
+                entity.custom.attach_components()
             self._fields.begin(entity)
 
     def _reference_to(self, entity: ClientEntity, is_here: bool) -> Reference:
@@ -310,7 +312,8 @@ class Lifecycle:
             was_removing, self.removing = self.removing, True
             try:
                 if hasattr(entity.sprite, "__dict__"):
-                    entity.sprite.kill()
+                    with self._simulation.errors:
+                        entity.sprite.kill()
             finally:
                 self.removing = was_removing
 

@@ -79,7 +79,7 @@ class ClientMessenger(Messenger[ClientEntity]):
 
     def run_deferred(self) -> None:
         while self.deferred:
-            with self._lists.following():
+            with self._lists.following(), self._simulation.errors:
                 self.deferred.popleft()()
 
     def _is_new(self, key: object) -> bool:

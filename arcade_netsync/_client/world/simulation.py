@@ -53,7 +53,7 @@ class ClientSimulation(Simulation[ClientEntity]):
         self, rules: Rules, tick_rate: int, post: Callable[[bytes], None], predicts: bool = True
     ) -> None:
         super().__init__(rules, tick_rate)
-        self.timeline = timeline = Timeline()
+        self.timeline = timeline = Timeline(self.errors)
         self.lists = lists = ClientLists(self)
         self._list_looks = ClientListLooks(lists.ids)
         self.list_news = ListNews(lists, self._list_looks, timeline)
@@ -79,7 +79,7 @@ class ClientSimulation(Simulation[ClientEntity]):
             ]
         )
         self.fields = FieldWriter(
-            self.values, LargeValues(self.classes), self.channels, self.changes
+            self.values, LargeValues(self.classes), self.channels, self.changes, self.errors
         )
         self.prefabs = Prefabs(self, ClientEntity, lists)
         self.lifecycle = Lifecycle(self, self.prefabs, self.roster, lists, self.fields)

@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from ..._errors import Malformed, NetworkError
 from ..._game.values import UnknownClass
+from ..._held_errors import HeldErrors
 
 Change = Callable[[], None]
 
@@ -14,9 +15,10 @@ Change = Callable[[], None]
 class Timeline:
     """A message may need the spawns and fields before it sooner. Looks can always wait."""
 
-    def __init__(self) -> None:
+    def __init__(self, errors: HeldErrors) -> None:
         # Changes that were passed over, since the server's news did not fit.
         self.malformed = 0
+        self._errors = errors
         self._serials = itertools.count()
         self._facts: list[tuple[int, int, Change]] = []
         self._looks: list[tuple[int, int, Change]] = []
@@ -24,7 +26,12 @@ class Timeline:
         self._settlers: deque[tuple[int, int]] = deque()
 
     def guarded(self, change: Change) -> None:
-        """One bad record spoils only itself."""
+        """One bad record spoils only itself, and so does an exception in the game's code."""
+        with self._errors:
+            self.checked(change)
+
+    def checked(self, change: Change) -> None:
+        """The same, but the game's exceptions come out."""
         try:
             change()
         except UnknownClass as error:
