@@ -14,6 +14,7 @@ KEYS = {
     "pause": (arcade.key.P, lambda world: world.net.paused),
     "restart": (arcade.key.R, lambda world: world.round == 2),
     "couch": (arcade.key.D, lambda world: len(world.net.peers) == 2),
+    "cards": (arcade.key.SPACE, lambda world: len(world.cards) == 7),
 }
 
 

@@ -1,5 +1,7 @@
 """Each recipe does what its page says, at 150 ms with jitter and loss."""
 
+import collections
+import itertools
 import math
 import re
 import runpy
@@ -12,6 +14,7 @@ import arcade_netsync as net
 from arcade_netsync.testing import Match
 from tests.games import BAD_WIFI, run_until, trace
 from tests.programs.running import PATIENCE, ROOT, started
+from tests.secrets.wiretap import wiretap
 
 FOLDER = ROOT / "docs" / "recipes"
 NAMES = sorted(file.stem for file in FOLDER.glob("*.py"))
@@ -284,3 +287,53 @@ def test_pong_offline(display):
     with started("-c", code, env=display) as program:
         assert program.process.wait(PATIENCE) == 0, program.output
         assert "1 : 0" in program.output
+
+
+def take_a_turn(recipe, client):
+    """Play a card that fits, or else draw one, going only by what the client has."""
+    world = client.world
+    hand, wanted = world.net.owned_by(world.net.me), set(world.pile.face.split())
+    fitting = [card for card in hand if wanted & set(card.face.split())]
+    world.net.send(recipe.Play(fitting[0]) if fitting else recipe.Draw())
+
+
+def test_cards(monkeypatch):
+    """Every byte that a client decrypts is read, and holds no card that it has not been shown."""
+    read = wiretap(monkeypatch)
+    recipe, match = start("cards", "Cards")
+    server, shown = match.server.world, collections.defaultdict(set)
+    match.join()
+    for frame in itertools.count():
+        for client, peer in zip(match.clients, server.net.peers, strict=True):
+            shown[client] |= {card.face for card in (server.pile, *server.net.owned_by(peer))}
+            if frame % 20 == 19 and client.world.turn is client.world.net.me:
+                take_a_turn(recipe, client)
+        if server.winner:
+            break
+        assert frame < 3000
+        match.step()
+    assert settled(match) == []
+    for client in match.clients:
+        sent = {face for face in recipe.FACES if face.encode() in read[client]}
+        assert sent == shown[client]
+    kept_secret = {card.face for card in server.cards} - set.intersection(*shown.values())
+    assert len(kept_secret) >= 2
+    run_until(match, lambda: not server.winner)
+    assert len(server.cards) == 16
+
+
+def test_cards_turns():
+    recipe, match = start("cards", "Cards")
+    server, (first, second) = match.server.world, match.clients
+    match.run(0.5)
+    for card in second.world.cards:
+        second.world.net.send(recipe.Play(card))  # It is not its turn.
+    first.world.net.send(recipe.Play(first.world.pile))
+    run_until(match, lambda: second.world.turn is second.world.net.me, 11, dt=0.05)
+    assert match.time > recipe.TURN_SECONDS
+    assert [len(server.net.owned_by(peer)) for peer in server.net.peers] == [6, 5]
+    second.close()
+    run_until(match, lambda: first.world.turn is first.world.net.me, 2)
+    first.close()
+    match.run(11, dt=0.05)
+    assert match.join().world.turn is not None
