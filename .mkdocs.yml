@@ -32,6 +32,7 @@ nav:
       - own-components.md
       - gamepads.md
       - messages.md
+      - secrets.md
       - physics.md
       - shooting.md
       - head-to-head.md

@@ -56,7 +56,7 @@ class ServerLifecycle:
         self._zones = zones
         self._trackers = trackers
         self._most_sprites = most_sprites
-        self._lists = ListTracker(simulation, table, self._on_moved)
+        self._lists = ListTracker(simulation, table, self._on_moved, trackers)
         self.list_ids = self._lists.ids
         self._prefabs = Prefabs(simulation, ServerEntity, self._lists)
         self.stowage = Stowage(self._lists, carrying)

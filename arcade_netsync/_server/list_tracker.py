@@ -6,7 +6,7 @@ has left, and the id and rank of each that it has joined or been moved within.
 
 import logging
 from bisect import bisect_left
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from .._errors import UsageError
@@ -18,6 +18,7 @@ from .._simulation.list_ids import Binding, ListIds
 from .._simulation.membership import RANK_STEP, Membership, membership_of, rank_of, rekeyed
 from .._simulation.simulation import Simulation
 from .._types import Scene, SpriteList, Value
+from .tracker import Tracker
 
 log = logging.getLogger("arcade_netsync")
 
@@ -39,11 +40,13 @@ class ListTracker:
         simulation: Simulation[ServerEntity],
         table: Table,
         on_moved: Callable[[Membership, Change], None],
+        trackers: Sequence[Tracker],
     ) -> None:
         # The id that was given out last. What is added to a list later ranks above it.
         self.last_id = 0
         # Hears of each sprite whose lists have changed, before its placement is sent.
         self._on_moved = on_moved
+        self._trackers = trackers
         self._simulation = simulation
         self._table = table
         self.ids = ListIds(simulation.world, simulation.index, self._on_lost)
@@ -117,6 +120,8 @@ class ListTracker:
                 self._warn_of_strangers(binding)
         for sprites in self._disordered:
             self._rank_anew(sprites)
+            for tracker in self._trackers:
+                tracker.reordered(sprites)
         self._disordered.clear()
         if self._changed:
             self.ids.look_among_sprites(

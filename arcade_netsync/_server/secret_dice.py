@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import random
 import secrets
+from collections.abc import Callable, Iterable, MutableSequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -43,6 +44,8 @@ class SecretRandom(random.Random):
     """
 
     def __init__(self, bits: SecretBits | None = None) -> None:
+        # Hears of what is about to be shuffled.
+        self.on_shuffle: Callable[[Iterable[object]], None] | None = None
         self._bits = bits
         self.gauss_next = None
 
@@ -53,6 +56,11 @@ class SecretRandom(random.Random):
 
     def getrandbits(self, k: int, /) -> int:
         return super().getrandbits(k) if self._bits is None else self._bits.draw(k)
+
+    def shuffle(self, x: MutableSequence[Any]) -> None:  # type: ignore[override, unused-ignore]
+        if self.on_shuffle is not None:
+            self.on_shuffle(x)
+        super().shuffle(x)
 
     def seed(self, a: Any = None, version: int = 2) -> None:
         if a is not None or self._bits is None:
@@ -72,8 +80,9 @@ class SecretRandom(random.Random):
 class SecretDice:
     """The server's own. A saved match needs only `bits`, which may be replaced at any time."""
 
-    def __init__(self, bits: SecretBits) -> None:
+    def __init__(self, bits: SecretBits, on_shuffle: Callable[[Iterable[object]], None]) -> None:
         self.bits = bits
+        self._on_shuffle = on_shuffle
         self._dice: tuple[SecretBits, SecretRandom] | None = None
 
     def begin_tick(self) -> None:
@@ -83,4 +92,5 @@ class SecretDice:
     def of_this_tick(self) -> SecretRandom:
         if self._dice is None or self._dice[0] is not self.bits:
             self._dice = self.bits, SecretRandom(self.bits)
+            self._dice[1].on_shuffle = self._on_shuffle
         return self._dice[1]

@@ -27,6 +27,7 @@ from .dispatcher import Dispatcher
 from .engine_tracker import EngineTracker
 from .history import History
 from .inspector import Inspector
+from .level_tracker import LevelTracker
 from .lifecycle import ServerLifecycle
 from .list_look_tracker import ListLookTracker
 from .look_inspector import LookInspector
@@ -34,6 +35,7 @@ from .messenger import ServerMessenger
 from .physics_tracker import PhysicsTracker
 from .rewinder import ServerRewinder
 from .roster import ServerRoster
+from .secret_advice import SecretAdvice
 from .secret_dice import SecretBits, SecretDice
 from .secrets_tracker import SecretsTracker
 from .shape_tracker import ShapeTracker
@@ -62,7 +64,8 @@ class ServerSimulation(Simulation[ServerEntity]):
     ) -> None:
         super().__init__(rules, config.tick_rate)
         self.tick, self.seed = first_tick, terms.seed
-        self.secret_dice = SecretDice(secret_bits)
+        advice = SecretAdvice()
+        self.secret_dice = SecretDice(secret_bits, advice.on_shuffle)
         self.table = table = Table(terms, self.values, config.teleport_distance)
         self.visibility = Visibility(table, self.index)
         self.dispatcher = dispatcher = Dispatcher(table, self.visibility, tap)
@@ -74,6 +77,7 @@ class ServerSimulation(Simulation[ServerEntity]):
         self.lifecycle = ServerLifecycle(
             self, table, dispatcher, self.carrying, zones, self.trackers, MAX_ENTITIES
         )
+        level = LevelTracker(table, self.lifecycle.list_ids.id_of)
         self.trackers += [
             ShapeTracker(table),
             EngineTracker(table, self.spaces, self.lifecycle.list_ids.id_of),
@@ -81,12 +85,15 @@ class ServerSimulation(Simulation[ServerEntity]):
             Inspector(self),
             SecretsTracker(table, self.visibility, dispatcher.sessions),
             WatchedNames(self),
+            advice,
+            level,
             LookInspector(),
         ]
         self.roster = ServerRoster(self, table, self.lifecycle)
         self.messenger = ServerMessenger(self, terms, dispatcher, zones)
         self.rewinder = ServerRewinder(self, self.roster, dispatcher, self.history, self.claims)
         self.root = self.lifecycle.run_setup()
+        level.after_setup(self.root)
 
     def advance(self) -> None:
         tick = self.tick + 1

@@ -1,6 +1,7 @@
 """The way in which a feature follows the server's sprites, to tell clients through its channels."""
 
 from .._replication.server_entity import ServerEntity
+from .._types import SpriteList
 
 
 class Tracker:
@@ -11,6 +12,9 @@ class Tracker:
 
     def remove(self, entity: ServerEntity) -> None:
         """It is about to leave the match."""
+
+    def reordered(self, sprites: SpriteList) -> None:
+        """The list has been sorted, shuffled or the like since the last snapshot."""
 
     def capture(self, world_entity: ServerEntity) -> None:
         """A snapshot is about to be taken: the time for `Table.set_channel`."""

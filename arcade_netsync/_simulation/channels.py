@@ -32,6 +32,7 @@ class ChannelId(enum.IntEnum):
     DEPTH = -19
     HIT_BOX = -20
     LIST_LOOKS = -21
+    LEVEL = -22
     ZONE = -24
 
 

@@ -95,6 +95,9 @@ class Contents:
     shapes: dict[pymunk.Shape, ShapeSettings] = field(default_factory=dict)
     # Calls to `set_parent` that wait for the sprites to be in the match.
     mounts: list[tuple[object, object, object]] = field(default_factory=list)
+    # Which dice it rolled. They serve warnings, so are noted only for its first run.
+    used_dice: bool = False
+    used_random_module: bool = False
 
 
 @dataclass

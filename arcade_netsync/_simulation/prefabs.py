@@ -1,6 +1,7 @@
 """Running `setup` and prefabs, and taking apart what they made."""
 
 import gc
+import random
 from collections.abc import Callable
 from functools import partial
 from typing import Generic
@@ -37,6 +38,7 @@ class Prefabs(Generic[E]):
         self._world = simulation.world
         self._entity_class = entity_class
         self._watcher = watcher
+        self._sources_run: set[int] = set()
 
     def new_scope(self, owner: Peer | None, seed: int, zone: E | None = None) -> Scope:
         return Scope(partial(self._entity_class, self._simulation), owner, seed, zone)
@@ -54,7 +56,7 @@ class Prefabs(Generic[E]):
             entity.set_components({ServerAuthoritative: ServerAuthoritative._of(fields)})
             return entity.sprite
 
-        root: E = build(self._simulation, self._watcher, scope, setup, lambda root: WORLD_ID)
+        root = self._build_noting_dice(scope, setup, lambda root: WORLD_ID)
         if len(scope.attached) >= _LARGE_LEVEL:
             # So many new objects make a full collection due, which would stall the game later.
             gc.collect()
@@ -95,10 +97,25 @@ class Prefabs(Generic[E]):
             scope.name = prefab.name
             with self._simulation.references.resolving(mentioned):
                 run = prefab.bound(self._world, arguments, self._simulation.values)
-        root: E = build(
-            self._simulation, self._watcher, scope, lambda: self._unwrapped(run()), choose_key
-        )
+        builder = self._build if source in self._sources_run else self._build_noting_dice
+        self._sources_run.add(source)
+        root = builder(scope, lambda: self._unwrapped(run()), choose_key)
         root.source, root.arguments = source, arguments
+        return root
+
+    def _build(self, scope: Scope, run: Callable[[], GameSprite], key: Callable[[E], int]) -> E:
+        root: E = build(self._simulation, self._watcher, scope, run, key)
+        return root
+
+    def _build_noting_dice(
+        self, scope: Scope, run: Callable[[], GameSprite], key: Callable[[E], int]
+    ) -> E:
+        """Reading the state of the random module costs too much to do for every sprite."""
+        before = random.getstate()
+        root = self._build(scope, run, key)
+        assert root.contents is not None
+        root.contents.used_dice = scope.dice is not None
+        root.contents.used_random_module = random.getstate() != before
         return root
 
     def _unwrapped(self, result: GameSprite) -> GameSprite:

@@ -77,12 +77,28 @@ def message_share():
     return (server_seconds(match, 600) - quiet) * 60
 
 
+def waiting_timers(count):
+    """An idle tick with so many timers, against one with none, in turns."""
+
+    class Alarms(Walk):
+        def ring(self):
+            raise AssertionError("It was to wait for the whole benchmark.")
+
+    matches = Match(Alarms, clients=1), Match(Alarms, clients=1)
+    world = matches[1].server.world
+    for number in range(count):
+        world.net.after(3600 + number, world.ring)
+    rounds = [[server_seconds(match, 60) for match in matches] for _ in range(100)]
+    return statistics.median(busy / idle for idle, busy in rounds)
+
+
 def main():
     print_versions()
     heads = "Grid", "Tick while unchanged", "Of a tick period", "kB/s with four changes a second"
     print_table("A grid in a field", heads, map(grid_row, (2, 200)))
     few, many = spawn_and_kill(0), spawn_and_kill(20_000)
     print(f"\nA spawn and a kill among 20,000 idle sprites: {many / few:.2f} of that among none")
+    print(f"An idle tick with 10,000 waiting timers: {waiting_timers(10_000):.3f} of one with none")
     print(f"One client's messages: {message_share():.1%} of the server's time")
 
 

@@ -22,6 +22,7 @@ from .engines import ClientEngines
 from .entity import ClientEntity
 from .fields import FieldWriter
 from .large_values import LargeValues
+from .level_check import LevelCheck
 from .lifecycle import Lifecycle
 from .list_looks import ClientListLooks
 from .list_news import ListNews
@@ -63,6 +64,7 @@ class ClientSimulation(Simulation[ClientEntity]):
         self.roster = ClientRoster(self)
         self._shapes = ClientShapes(self.index.predicted_bodies)
         self.changes = ChangeHandlers(self.world, rules.change_handlers)
+        level_check = LevelCheck(lists.ids.id_of, self.values)
         self.channels = Channels(
             [
                 self.list_news,
@@ -75,6 +77,7 @@ class ClientSimulation(Simulation[ClientEntity]):
                 self._shapes,
                 ClientEngines(self, lists.ids.find),
                 ClientPause(self),
+                level_check,
                 self.changes,
             ]
         )
@@ -89,6 +92,7 @@ class ClientSimulation(Simulation[ClientEntity]):
         self._spawns = PredictedSpawns(self, self.prefabs, self.lifecycle, self.roles)
         self.root = self.prefabs.run_setup()
         self.lifecycle.adopt(self.root)
+        level_check.after_setup(self.root)
 
     def begin(self, terms: Terms) -> None:
         """The server has answered, or a recording has been opened."""
