@@ -193,7 +193,7 @@ def _packed(
     try:
         # Arcade's setters skip equal values, so the sign of a zero must not count.
         exact = _HEAD.pack(x + 0.0, y + 0.0, angle + 0.0, dx + 0.0, dy + 0.0, spin + 0.0, *counters)
-        checked = x, y, angle if entity.mount is None else 0, dx, dy, spin
+        checked = x, y, angle if entity.mount is None else _coarse_turn(angle), dx, dy, spin
         rounded = _HEAD.pack(*[_ROUNDER + float(number) for number in checked], *counters)
     except (struct.error, TypeError, OverflowError):
         raise UsageError(f"The pose and velocity of {entity.label} must be numbers.") from None
@@ -203,6 +203,11 @@ def _packed(
     else:
         rounded += pack((_rounded(values), last_input, body, entity.mount))
     return data, zlib.crc32(rounded, entity.key & 0xFFFFFFFF)
+
+
+def _coarse_turn(degrees: float) -> float:
+    """Whole degrees: an aim that is set outright depends on the parent's rounded angle."""
+    return (degrees + 0.4321) // 1  # No round angle lies on an edge.
 
 
 def _check_range(entity: Entity, head: tuple[Raw, ...], body: bytes | None) -> None:

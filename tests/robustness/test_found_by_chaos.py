@@ -70,3 +70,11 @@ def test_a_look_that_waits_to_be_drawn_survives_a_handover():
     game.do("wait", frames=(3,))
     game.do("hand_over", sprite="s0", peer="B")
     assert game.finish() == []
+
+
+def test_the_servers_turn_of_a_carried_sprite_reaches_its_owner():
+    game = Game(656, "carrying peers")
+    game.do("carry", sprite="of-A", parent="of-B")
+    game.run(0.5)
+    game.do("nudge", sprite="of-A", turn=45)
+    assert game.finish() == []
