@@ -31,6 +31,7 @@ from .level_tracker import LevelTracker
 from .lifecycle import ServerLifecycle
 from .list_look_tracker import ListLookTracker
 from .look_inspector import LookInspector
+from .mass_tracker import MassTracker
 from .messenger import ServerMessenger
 from .physics_tracker import PhysicsTracker
 from .rewinder import ServerRewinder
@@ -80,6 +81,7 @@ class ServerSimulation(Simulation[ServerEntity]):
         level = LevelTracker(table, self.lifecycle.list_ids.id_of)
         self.trackers += [
             ShapeTracker(table),
+            MassTracker(table, self.index.avatars),
             EngineTracker(table, self.spaces, self.lifecycle.list_ids.id_of),
             ListLookTracker(table, self.lifecycle.list_ids),
             Inspector(self),

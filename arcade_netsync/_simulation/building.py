@@ -250,7 +250,8 @@ def _link_body(entity: Entity, physics: Physics | None) -> None:
     sprite.position = tuple(body.position)
     if body.body_type == pymunk.Body.STATIC:
         return
-    entity.follower = Follower(Tracked(body, entity.key, entity.traits.everyone, entity))
+    tracked = Tracked(body, entity.key, entity.traits.everyone, entity)
+    entity.follower = Follower(tracked, (body.mass, body.moment))
     entity.follow_body(body.position.x, body.position.y, body.angle)
     hook = getattr(type(sprite), "pymunk_moved", None)
     if hook is not None and not hook.__module__.startswith("arcade."):

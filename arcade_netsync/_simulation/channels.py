@@ -34,6 +34,7 @@ class ChannelId(enum.IntEnum):
     LIST_LOOKS = -21
     LEVEL = -22
     ZONE = -24
+    MASS = -25
 
 
 # The attributes that `Appearance` sends. A predicted sprite has its speeds in its exact state.

@@ -105,6 +105,8 @@ class Follower:
     """How a sprite follows a body that can move."""
 
     tracked: Tracked
+    # The body's mass and moment, as its prefab left them.
+    built_mass: tuple[float, float]
     # The body's angle when the sprite last took it.
     radians: float = 0.0
     # Arcade's engine, if the sprite wants to hear from it through `pymunk_moved`.

@@ -111,6 +111,10 @@ class Comparison:
             yield _sentence(f"the zone of {name}", *zones)
         if ours.mount != theirs.mount:
             yield _sentence(f"the parent of {name}", ours.mount, theirs.mount)
+        if ours.simulated and ours.follower and theirs.body.body_type == pymunk.Body.DYNAMIC:
+            our, their = ((each.body.mass, each.body.moment) for each in (ours, theirs))
+            if not all(map(math.isclose, our, their)):
+                yield _sentence(f"the mass and moment of {name}", our, their)
         yield from self._fields(ours, theirs)
         if theirs.has_sprite:
             yield from _hit_boxes(name, ours.sprite, theirs.sprite)

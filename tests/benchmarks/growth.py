@@ -11,7 +11,7 @@ from arcade_netsync.testing import Match
 from tests.benchmarks.tables import cpu_time, ms, print_table, print_versions
 from tests.games import Walk, box
 
-FEW, TURNS = 150, 3
+FEW, TURNS = 150, 2
 # Seconds in which a change reaches the client's screen.
 SETTLING = 0.3
 

@@ -267,7 +267,7 @@ def test_a_teleport_ends_the_fade_of_a_sprite_that_was_just_let_go():
     carrier.controls.x = -1
     match.run(0.6)
     let_go(world)
-    match.run(0.2)
+    match.run(0.07)
     send_home(world)
     places = trace(match, lambda: carrier.world.things[0].position, 0.6)
     assert {place for place in places if place[1] > START[1]} == {HOME}

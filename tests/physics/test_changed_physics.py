@@ -103,6 +103,30 @@ def test_a_shape_that_a_refused_step_changed_is_put_back():
     assert match.differences() == []
 
 
+@pytest.mark.parametrize("by", ["the server", "a step", "a refused step"])
+def test_a_change_of_mass_ends_in_agreement(by):
+    class Game(Crypt):
+        locked = net.field(False)
+
+        def move(self, sprite, controls, dt):
+            super().move(sprite, controls, dt)
+            if controls.fire and not self.locked:
+                sprite.body.mass = 20
+
+    match = Match(Game, clients=1, link=LAG)
+    world, client = match.server.world, match.clients[0]
+    world.locked, client.controls.fire = by == "a refused step", by != "the server"
+    if by == "the server":
+        world.players[0].body.mass = 20
+        assert "the mass and moment of player" in match.differences()[0]
+    client.controls.x = 1
+    match.run(0.5)
+    before = client.stats.corrections
+    match.run(0.5)
+    assert client.stats.corrections == (0 if by == "a step" else before)
+    assert client.world.net.player.body.mass == (2 if world.locked else 20)
+
+
 def test_a_shape_that_is_replaced_by_a_new_one_is_warned_of(caplog):
     match = Match(Crypt, clients=1)
     world = match.server.world

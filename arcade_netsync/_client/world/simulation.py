@@ -27,6 +27,7 @@ from .lifecycle import Lifecycle
 from .list_looks import ClientListLooks
 from .list_news import ListNews
 from .lists import ClientLists
+from .masses import ClientMasses
 from .messenger import ClientMessenger
 from .pause import ClientPause
 from .physics import ClientPhysics
@@ -75,6 +76,7 @@ class ClientSimulation(Simulation[ClientEntity]):
                 self.roster,
                 ClientPhysics(self),
                 self._shapes,
+                ClientMasses(self.index.avatars),
                 ClientEngines(self, lists.ids.find),
                 ClientPause(self),
                 level_check,
