@@ -196,6 +196,7 @@ def flag_game(drawing, deeds=(), link=LAG):
             return DRAWINGS[drawing]()
 
         def move(self, sprite, controls, dt):
+            super().move(sprite, controls, dt)
             for deed in deeds if controls and controls.fire else ():
                 deed(self)
 

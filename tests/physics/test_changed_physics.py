@@ -270,10 +270,10 @@ def walk_into_the_cave(world):
 @pytest.mark.parametrize(
     ("mistake", "words"),
     [
-        (lambda world: world.spawn(world.hero("cave")), "A World has one space"),
-        (lambda world: world.spawn(world.hero("cave", False)), "A World has one space"),
-        (lambda world: world.spawn(world.bare()), "A World has one space"),
-        (walk_into_the_cave, "A World has one space"),
+        (lambda world: world.spawn(world.hero("cave")), "not World.space"),
+        (lambda world: world.spawn(world.hero("cave", False)), "not World.space"),
+        (lambda world: world.spawn(world.bare()), "not World.space"),
+        (walk_into_the_cave, "not World.space"),
         (lambda world: world.town.add_sprite(world.spawn(world.hero(None))), "after its prefab"),
     ],
 )
