@@ -20,6 +20,7 @@ ErrorKind = Literal[
     "host_gone",
     "connection_lost",
     "cannot_host",
+    "bad_save",
     "other",
 ]
 

@@ -46,6 +46,9 @@ MAX_SLOTS = 65_536
 # Snapshots kept for deltas and rewinds. It bounds what a server can make a client allocate.
 MAX_HISTORY = 256
 
+# Bytes in a save once unpacked, and the lists in it, each of which takes 60 bytes or more to read.
+MAX_SAVE_BYTES, MAX_SAVE_LISTS = 32 * 1024 * 1024, 2_000_000
+
 MAX_NAME_LENGTH = 32
 MAX_TITLE_LENGTH = 48
 MAX_SECRET_BYTES = 400

@@ -24,6 +24,7 @@ from .._limits import MAX_FRAME
 from .._recording.playback import Playback
 from .._recording.recorder import Observer, Recorder
 from .._relay.guest import GuestNetwork, Invitation
+from .._saving.autosave import BRIEFLY, Autosave
 from .._server.server import Server
 from .._transport.address import (
     DEFAULT_PORT,
@@ -41,6 +42,7 @@ from .._transport.network import LocalNetwork, Network
 from .._transport.relay_name import RelayName
 from .._transport.udp import UdpNetwork
 from .advice import warn_of_pad_names, warn_of_window_methods
+from .lasting import Lasting
 from .local_players import LocalPlayer, Readers
 from .scheduling import ScheduleWatch
 from .stopping import close_on_quit
@@ -80,6 +82,7 @@ class NetworkManager(Generic[W]):
 
     _server: Server | None = None
     _client: Client | None = None
+    _autosave: Autosave | None = None
     _publicity: Publicity | None = None
     _invitation: Invitation | None = None
     _readers: Readers | None = None
@@ -105,7 +108,7 @@ class NetworkManager(Generic[W]):
 
         Raises:
             NetworkError: The port is in use, the address is not this machine's, or `key_file`
-                cannot be used.
+                or `save` cannot be used.
         """
         return cls._serve(Rules(world), Config.of(settings), UdpNetwork(), parse_address(address))
 
@@ -192,6 +195,8 @@ class NetworkManager(Generic[W]):
                         self._server.update(delta_time)
                     if self._publicity is not None:
                         self._publicity.update(delta_time)
+                    if self._autosave is not None:
+                        self._autosave.update()
             elif self.playback is not None:
                 self.playback._update(delta_time)
             elif self._client is not None:
@@ -272,12 +277,13 @@ class NetworkManager(Generic[W]):
 
     @property
     def problems(self) -> list[str]:
-        """Why `relay`, `listed` or `open_port` is not working now, in words fit for a player.
+        """Why `relay`, `listed`, `open_port` or `save` is not working, in words fit for a player.
 
         The match goes on regardless. Each is also logged as a warning.
         """
-        publicity = (self.server or self)._publicity
-        return publicity.problems if publicity else []
+        publicity, autosave = (self.server or self)._publicity, (self.server or self)._autosave
+        saving = [autosave.problem] if autosave and autosave.problem else []
+        return [*(publicity.problems if publicity else ()), *saving]
 
     @property
     def read_input(self) -> bool:
@@ -357,9 +363,11 @@ class NetworkManager(Generic[W]):
         network: LocalNetwork,
         address: Address,
         seed: int | None = None,
+        patience: float = BRIEFLY,
     ) -> NetworkManager[W]:
         manager = cls._blank(rules, config.link, seed)
         with contextlib.ExitStack() as resources:
+            lasting = resources.enter_context(Lasting(rules, config))
             socket = network.listen(address)
             resources.callback(socket.close)
             recorder = _recorder(config, rules, resources)
@@ -369,8 +377,9 @@ class NetworkManager(Generic[W]):
             linked = LinkedSocket(publicity.socket, manager._conditioner)
             observer = Observer(recorder) if recorder else None
             manager._schedule_watch = ScheduleWatch()
-            with manager._schedule_watch.watching():
-                manager._server = server = Server(rules, config, linked, key, seed, observer)
+            with manager._schedule_watch.watching(), lasting.loading() as keeper:
+                server = Server(rules, config, linked, key, seed, observer, keeper)
+            manager._server, manager._autosave = server, lasting.start_saving(server, patience)
             resources.callback(server.close)
             publicity.count_players = lambda: server.seats.in_play
             if recorder is not None:

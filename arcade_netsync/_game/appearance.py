@@ -51,14 +51,14 @@ class Textures:
     """One sprite's textures. A number is a texture's place times 8, plus its orientation."""
 
     def __init__(self, found: list[Texture]) -> None:
-        self._known = list({_identity(texture): texture for texture in found}.values())
-        self._by_number = {_ORIENTATIONS * n: texture for n, texture in enumerate(self._known)}
+        self.known = list({_identity(texture): texture for texture in found}.values())
+        self._by_number = {_ORIENTATIONS * n: texture for n, texture in enumerate(self.known)}
         self._numbers = {_identity(texture): n for n, texture in self._by_number.items()}
 
     def number_of(self, texture: Texture, label: str) -> int:
         identity = _identity(texture)
         if identity not in self._numbers:
-            for place, known in enumerate(self._known):
+            for place, known in enumerate(self.known):
                 if known.image_data.hash == texture.image_data.hash:
                     for number in range(_ORIENTATIONS * place, _ORIENTATIONS * (place + 1)):
                         self._numbers.setdefault(_identity(self.numbered(number)), number)
@@ -71,11 +71,11 @@ class Textures:
         return self._numbers[identity]
 
     def numbered(self, number: Value) -> Texture:
-        if type(number) is not int or not 0 <= number < _ORIENTATIONS * len(self._known):
+        if type(number) is not int or not 0 <= number < _ORIENTATIONS * len(self.known):
             raise Malformed("a texture that this game does not have")
         if number not in self._by_number:
             place, orientation = divmod(number, _ORIENTATIONS)
-            texture = self._known[place].rotate_90(orientation >> 1)
+            texture = self.known[place].rotate_90(orientation >> 1)
             self._by_number[number] = texture.flip_left_right() if orientation & 1 else texture
         return self._by_number[number]
 

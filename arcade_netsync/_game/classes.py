@@ -33,7 +33,7 @@ class Classes:
         self._qualifies = qualifies
         # One of them may be `__main__` on only some peers.
         self._own_modules = {base.__module__ for base in world_class.__mro__[:-2]}
-        own = list(_named_by(world_class))
+        own = list(named_by(world_class))
         shown = list(filter(_is_class, (*in_messages, *own, *_ALWAYS, *_one_import_further(own))))
         for each in filter(_holds_values, _with_nested(shown) if qualifies else shown):
             self.add(each, at_start=True)
@@ -84,7 +84,7 @@ def _with_nested(classes: list[type]) -> list[type]:
     return found
 
 
-def _named_by(world_class: type) -> Iterator[object]:
+def named_by(world_class: type) -> Iterator[object]:
     """All that a World's classes, their modules and their methods' closures hold."""
     for base in world_class.__mro__[:-2]:
         yield from vars(base).values()

@@ -67,8 +67,13 @@ class CustomComponents(BuiltIn):
                 name += "'"
             self.by_name[f"{name}()"] = each
 
+    @property
+    def saving(self) -> list[str]:
+        """The names of those that have a `save`."""
+        return [name for name, each in self.by_name.items() if _has(each, "save")]
+
     def _traits(self) -> dict[str, Value]:
-        saving = ((name, each) for name, each in self.by_name.items() if _has(each, "save"))
+        saving = ((name, self.by_name[name]) for name in self.saving)
         return {"saved": tuple((name, each.sync) for name, each in saving if each.sync != "server")}
 
     def _extending(self, earlier: Any) -> BuiltIn:

@@ -7,10 +7,14 @@ from .world import World
 
 
 def game_id(rules: Rules) -> bytes:
-    """Stands for the game's name: that of its first World class, which its variants share."""
+    return short_hash(game_name(rules))
+
+
+def game_name(rules: Rules) -> str:
+    """That of its first World class, which its variants share."""
     worlds = [each for each in rules.world_class.__mro__ if issubclass(each, World)]
     first = worlds[-2] if len(worlds) > 1 else World
-    return short_hash(first.__name__)
+    return first.__name__
 
 
 def short_hash(text: str) -> bytes:

@@ -42,6 +42,7 @@ class Settings(TypedDict, total=False):
     open_port: bool
     identity_file: str | os.PathLike[str] | None
     keep_seats: bool | None
+    save: str | os.PathLike[str] | None
 
 
 _RANGES = {
@@ -72,6 +73,7 @@ _TYPES: dict[str, tuple[Any, str]] = {
     "listed": (str, 'a title such as "Ada\'s game"'),
     "open_port": (bool, "True or False"),
     "identity_file": (str | os.PathLike, "a path"),
+    "save": (str | os.PathLike, "a path"),
     "keep_seats": (bool, "True or False"),
 }
 
@@ -106,6 +108,7 @@ class Config:
     open_port: bool = False
     identity_file: str | os.PathLike[str] | None = None
     keep_seats: bool | None = None
+    save: str | os.PathLike[str] | None = None
     # The join code, for a client that joins by one. The address that it dials is then the relay's.
     code: str = ""
     # A client takes the server's tick rate, unless it was told which to expect.
@@ -113,7 +116,7 @@ class Config:
 
     @property
     def keeps_seats(self) -> bool:
-        return bool(self.keep_seats)
+        return self.save is not None if self.keep_seats is None else self.keep_seats
 
     @classmethod
     def of(cls, settings: Mapping[str, Any]) -> "Config":
@@ -145,6 +148,8 @@ def _checked(name: str, value: Any) -> Any:
         raise UsageError(f"{name} must be {wanted}, not a {type(value).__name__}.")
     if name in ("password", "token") and len(value.encode(errors="replace")) > MAX_SECRET_BYTES:
         raise UsageError(f"The {name} must be at most {MAX_SECRET_BYTES} bytes long.")
+    if name == "save" and not os.fspath(value).strip():
+        raise UsageError('save must name a file, such as "my_game.save".')
     if name == "relay" and value:
         parse_relay_address(value)
     if name == "listed":

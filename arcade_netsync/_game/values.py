@@ -35,7 +35,7 @@ SENDABLE = (
 _SEQUENCES: dict[type, int] = {list: LIST, tuple: TUPLE}
 _SETS: dict[type, int] = {set: SET, frozenset: FROZEN_SET}
 _FACTORIES = {each.__name__: each for each in (bool, int, float, str, list, tuple, set, dict)}
-_NUMPY_TYPES = {
+NUMPY_TYPES = {
     np.dtype(code).name: np.dtype(code).type
     for code in ["?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8", "U"]
 }
@@ -128,7 +128,7 @@ class Values:
             return [ENUM, self._name_of(kind, learn=True), self.to_wire(value.value, depth + 1)]
         if isinstance(value, np.generic):
             name = "str" if isinstance(value, str) else value.dtype.name
-            if name in _NUMPY_TYPES:
+            if name in NUMPY_TYPES:
                 return [NUMPY, name, self.to_wire(value.item())]
         elif isinstance(value, tuple):
             return [NAMED_TUPLE, self._name_of(kind), *self._all_to_wire(value, depth)]
@@ -164,7 +164,7 @@ class Values:
             return self._directory.look_up(Reference(kind, first))
         if kind == NUMPY and type(rest[0]) in SCALARS:
             with np.errstate(all="ignore"):
-                return _NUMPY_TYPES[first](rest[0])
+                return NUMPY_TYPES[first](rest[0])
         if kind == DEFAULT_DICT:
             return collections.defaultdict(_FACTORIES.get(first), rest[0])
         return self._instance(kind, first, rest)

@@ -141,6 +141,14 @@ class WorldNet:
         """As `after`, but again and again until it is cancelled, and at most once a tick."""
         return self._simulation.timers.start(seconds, method, args, repeats=True)
 
+    def save(self) -> None:
+        """Write the match to the file of the `save` setting, as it is at the end of this tick.
+
+        The server also does so every 30 seconds, and on closing. Call it on the server, or in a
+        step function.
+        """
+        self._simulation.save()
+
     def set_owner(self, sprite: arcade.BasicSprite, peer: Peer | None) -> None:
         """Hand a sprite over. None in `on_leave` keeps it in the match. Server only."""
         self._simulation.roster.set_owner(sprite, peer)

@@ -75,11 +75,19 @@ class Platforms:
     def holds(self, sprite: Sprite) -> bool:
         return any(each in self._lists.values() for each in sprite.sprite_lists)
 
+    @property
+    def lists(self) -> list[SpriteList]:
+        return list(self._lists.values())
+
+    def take_over(self, lists: list[SpriteList]) -> None:
+        self._lists.update((id(sprites), sprites) for sprites in lists)
+        if lists and self._mover is None:
+            self._mover = _mover_class()()
+
     def adopt(self, engine: Any) -> None:
         """Take over an engine's platforms. It is cheap to repeat, for lists that came later."""
         if platforms := getattr(engine, "platforms", None):
-            self._lists.update((id(sprites), sprites) for sprites in platforms)
-            self._mover = self._mover or _mover_class()()
+            self.take_over(platforms)
             engine.walls.extend(platforms)
             platforms.clear()
         for sprites in (*engine.walls, *getattr(engine, "ladders", ())):

@@ -58,6 +58,18 @@ def set_measures(thing: Value, names: tuple[str, ...], wanted: Value) -> None:
             setattr(thing, name, new)
 
 
+def blank_joint(cls: type, a: pymunk.Body, b: pymunk.Body) -> pymunk.Constraint:
+    """One whose measures are yet to be set. No constructor of the game's runs."""
+    base = next(each for each in cls.__mro__ if each in _MEASURES)
+    names = () if base is pymunk.PinJoint else _MEASURES[base]
+    blanks = [
+        (1.0, place) if name[-2:] in ("_a", "_b") else 1.0 for place, name in enumerate(names)
+    ]
+    joint: pymunk.Constraint = object.__new__(cls)
+    base.__init__(joint, a, b, *blanks)  # type: ignore[misc]
+    return joint
+
+
 def is_solvable(joint: pymunk.Constraint) -> bool:
     """Between two bodies that it cannot move, a joint divides by zero and spreads NaN."""
     movable = [body for body in (joint.a, joint.b) if body.body_type == pymunk.Body.DYNAMIC]

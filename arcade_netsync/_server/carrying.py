@@ -60,6 +60,15 @@ class ServerCarrying(Carrying[ServerEntity], Tracker):
                     entity.set_pose(*entity.pose[:2], parent.pose[2] + turn)
                     self.follow_parent(entity)
 
+    def put_back(self, entity: ServerEntity, mount: Mount | None, parent_angle: float) -> None:
+        """For a load, in which it is in its place already."""
+        parent = self._index.by_key.get(mount.parent) if mount else None
+        if mount and parent and entity.present and not self._would_be_circle(entity, parent):
+            self.set_mount(entity, mount)
+            self.parent_angles[entity] = parent_angle
+            self._listen_to(parent)
+            self._table.set_channel(entity, ChannelId.MOUNT, tuple(mount))
+
     def end_tick(self) -> None:
         for entity, position in self._destinations.items():
             if position is not None and entity.present and entity.label not in self._warned:

@@ -2,7 +2,7 @@
 
 import logging
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from weakref import WeakKeyDictionary
 
 import pymunk
@@ -18,16 +18,16 @@ from .._simulation import placement
 from .._simulation.channels import ChannelId
 from .._simulation.entity import WORLD_ID, derived_key, entity_or_none
 from .._simulation.membership import Membership
-from .._simulation.poses import Point, checked_point
+from .._simulation.poses import checked_point
 from .._simulation.prefabs import Prefabs
-from .._simulation.references import Mentions
 from .._simulation.scope import Scope, current_scope
 from .._simulation.simulation import Simulation
-from .._types import GameSprite, Raw, Value
+from .._types import GameSprite, Value
 from .._wire.packing import pack
 from .carrying import ServerCarrying
 from .dispatcher import Dispatcher
 from .list_tracker import Change, ListTracker
+from .orders import BuildWatcher, Order
 from .stowage import Stowage
 from .sweeper import Sweeper
 from .tracker import Tracker
@@ -48,6 +48,7 @@ class ServerLifecycle:
         zones: ServerZones,
         trackers: Sequence[Tracker],
         most_sprites: int,
+        watcher: BuildWatcher | None,
     ) -> None:
         self._simulation = simulation
         self._index = simulation.index
@@ -56,20 +57,26 @@ class ServerLifecycle:
         self._zones = zones
         self._trackers = trackers
         self._most_sprites = most_sprites
+        self._watcher = watcher
         self._lists = ListTracker(simulation, table, self._on_moved, trackers)
         self.list_ids = self._lists.ids
-        self._prefabs = Prefabs(simulation, ServerEntity, self._lists)
+        self.prefabs = Prefabs(simulation, ServerEntity, self._lists)
         self.stowage = Stowage(self._lists, carrying)
         self._sweeper = Sweeper(simulation, self._lists, self.stowage.stowed, self._retire)
         # Those whose components have yet to hear of their removal.
         self._removed: deque[ServerEntity] = deque()
 
+    @property
+    def last_id(self) -> int:
+        return self._lists.last_id
+
+    @last_id.setter
+    def last_id(self, number: int) -> None:
+        self._lists.last_id = number
+
     def run_setup(self) -> ServerEntity:
-        self._lists.last_id = WORLD_ID
-        root = self._prefabs.run_setup()
-        self._register(root, WORLD_ID, None)
-        self._lists.capture(root)  # Lists are named now, while clients have the very same.
-        return root
+        self.last_id = max(self.last_id, WORLD_ID)
+        return self._watched(Order(0, [], {}), self._build_world)
 
     def before_snapshot(self) -> None:
         for entity in (*self._table.strays(), *self._zones.strays()):
@@ -82,7 +89,7 @@ class ServerLifecycle:
             self.destroy(entity)
         self._lists.capture(self._simulation.root)
         self._sweeper.sweep(self._simulation.tick)
-        self._remove_components()
+        self.remove_components()
 
     def clear_away(self, peer: Peer) -> None:
         """Remove what a departing peer owns."""
@@ -123,7 +130,7 @@ class ServerLifecycle:
     def spawn(
         self, recipe: object, owner: Peer | None, position: object, zone: object
     ) -> GameSprite:
-        source, arguments, mentioned = self._prefabs.encode_recipe(recipe)
+        source, arguments, mentioned = self.prefabs.encode_recipe(recipe)
         place = None if position is None else checked_point(position)
         owner = self._simulation.references.checked_owner(owner)
         home = self._zones.living(zone, "spawn")
@@ -131,7 +138,7 @@ class ServerLifecycle:
         with self._zones.entered(None):
             self._make_room()
             root = self.create(
-                source, arguments, mentioned, owner, place, home, zone is Default.HERE
+                Order(source, arguments, mentioned, owner, place, home, zone is Default.HERE)
             )
         return root.sprite
 
@@ -169,30 +176,54 @@ class ServerLifecycle:
                 self._index.update(member)
                 self._table.note(member)
 
-    def create(
-        self,
-        source: int,
-        arguments: Raw,
-        mentioned: Mentions,
-        owner: Peer | None,
-        place: Point | None,
-        zone: ServerEntity | None = None,
-        joins_builder: bool = False,
-    ) -> ServerEntity:
-        """With `joins_builder`, it ends up in the zone that the prefab now running may make."""
-        number, spawner = self._next_id(), self._simulation.stepping
+    def set_hands(
+        self, entity: ServerEntity, owner: Peer | None, predictor: Peer | None, is_shot: bool
+    ) -> None:
+        """For a load, which has the values for each part."""
+        entity.owner, entity.predictor, entity.is_shot = owner, predictor, is_shot
+        self._index.update(entity)
+        if entity.present:
+            self._table.note(entity)
+        if entity.root is None:
+            self._say_if_shot(entity, owner)
+
+    def bury(self, entity: ServerEntity, retired: bool = False) -> None:
+        """For a load. It had left the match, and the game's own `kill` does not run again."""
+        if retired and entity.present:
+            self._retire(entity)
+        elif not retired:
+            for member in reversed(entity.family()):
+                if member.present or member.retired:
+                    self.killed(member)
+
+    def create(self, order: Order) -> ServerEntity:
+        return self._watched(order, self._build)
+
+    def _watched(self, order: Order, build: Callable[[Order], ServerEntity]) -> ServerEntity:
+        return build(order) if self._watcher is None else self._watcher.watch(order, build)
+
+    def _build_world(self, order: Order) -> ServerEntity:
+        root = self.prefabs.run_setup()
+        self._register(root, WORLD_ID, None, order.numbering and order.numbering.part_ids)
+        self._lists.capture(root)  # Lists are named now, while clients have the very same.
+        return root
+
+    def _build(self, order: Order) -> ServerEntity:
+        source, arguments, mentioned, owner, place, zone, joins_builder, given = order
+        number, spawner = given.id if given else self._next_id(), self._simulation.stepping
         guess = derived_key(spawner.key, spawner.spawned & 0xFFFF) if spawner else number
-        scope = self._prefabs.new_scope(owner, guess, zone)
+        guess = given.seed if given else guess
+        scope = self.prefabs.new_scope(owner, guess, zone)
         needs = [self._need_for(each) for each in mentioned.values()]
 
         def choose_key(root: ServerEntity) -> int:
             if spawner is None or not root.traits.predicted:
-                return number
+                return given.key if given else number
             spawner.spawned += 1
             return number if guess in self._index.by_key else guess
 
         try:
-            root = self._prefabs.run(source, arguments, mentioned, scope, choose_key)
+            root = self.prefabs.run(source, arguments, mentioned, scope, choose_key)
         except Exception:
             for entity in scope.attached:
                 if entity.traits.is_zone:
@@ -215,7 +246,7 @@ class ServerLifecycle:
                 maker.needed_by = maker.needed_by or WeakKeyDictionary()
                 maker.needed_by[root] = None
         inherited = spawner.predictor if spawner and root.key != number else None
-        self._register(root, number, owner or inherited)
+        self._register(root, number, owner or inherited, given and given.part_ids)
         if scope.spawned or joins_builder:
             self._gather(root, scope, joins_builder)
         return root
@@ -262,9 +293,16 @@ class ServerLifecycle:
                 "that are done with, and leave scenery that never changes unattached."
             )
 
-    def _register(self, root: ServerEntity, number: int, predictor: Peer | None) -> None:
+    def _register(
+        self,
+        root: ServerEntity,
+        number: int,
+        predictor: Peer | None,
+        part_ids: Iterator[int] | None,
+    ) -> None:
         for entity in root.family():
-            entity.id = number if entity is root else self._next_id()
+            saved_id = next(part_ids, 0) if part_ids and entity is not root else 0
+            entity.id = number if entity is root else saved_id or self._next_id()
             entity.predictor = predictor
             self._enter(entity)
             self._dispatcher.describe(entity.layout)
@@ -301,7 +339,7 @@ class ServerLifecycle:
         if entity.needs:
             stand_ins.forget_distant_ancestors(entity)
 
-    def _remove_components(self) -> None:
+    def remove_components(self) -> None:
         """It waits for the snapshot, since a sprite that is listed again by then has not gone."""
         while self._removed:
             entity = self._removed.popleft()
@@ -314,7 +352,7 @@ class ServerLifecycle:
             self.destroy(part)
         if entity.physics is not None:
             entity.engine_entry = entity.physics.release(entity.sprite)
-        self._prefabs.dismantle(entity)
+        self.prefabs.dismantle(entity)
 
     def _retire(self, entity: ServerEntity) -> None:
         entity.retired = True

@@ -1,6 +1,6 @@
 """The server's peers: players and bots, with the input of each in this tick."""
 
-import itertools
+from collections.abc import Collection
 
 from .._errors import UsageError, printable
 from .._game.controls import Input
@@ -14,6 +14,7 @@ from .._simulation.roster import Roster
 from .._simulation.simulation import Simulation
 from .._wire.handshake import Bye
 from .lifecycle import ServerLifecycle
+from .orders import Order
 from .session import Player
 
 
@@ -26,12 +27,12 @@ class ServerRoster(Roster[ServerEntity]):
         super().__init__(simulation.index)
         # The peers that have a client.
         self.players: dict[Peer, Player] = {}
+        self.last_peer_id = 0
         self._simulation = simulation
         self._world = simulation.world
         self._codec = simulation.rules.controls
         self._table = table
         self._lifecycle = lifecycle
-        self._peer_ids = itertools.count(1)
         self._peer_entities: dict[Peer, ServerEntity] = {}
         self._bots: dict[Peer, tuple[bytes, Input]] = {}
         # Peers with no client, which go after the tick.
@@ -93,22 +94,28 @@ class ServerRoster(Roster[ServerEntity]):
         self._table.set_channel(self._peer_entities[peer], ChannelId.PLAYER, key)
 
     def add_peer(self, name: str) -> Peer:
-        number = next(self._peer_ids)
-        peer = self._simulation.peers[number] = self._simulation.references.new_peer(
-            number, name or f"Player {number}"
-        )
-        stepping, self._simulation.stepping = self._simulation.stepping, None
-        self._peer_entities[peer] = self._lifecycle.create(
-            PEER_SOURCE, [number, peer.name], {}, None, None
-        )
-        self._simulation.stepping = stepping
+        number = self.last_peer_id = self.last_peer_id + 1
+        peer = self._simulation.references.new_peer(number, name or f"Player {number}")
+        self.enrol(peer)
         return peer
 
+    def enrol(self, peer: Peer) -> None:
+        self._simulation.peers[peer.id], peer.connected = peer, True
+        stepping, self._simulation.stepping = self._simulation.stepping, None
+        order = Order(PEER_SOURCE, [peer.id, peer.name], {})
+        self._peer_entities[peer] = self._lifecycle.create(order)
+        self._simulation.stepping = stepping
+
+    @property
+    def bots(self) -> Collection[Peer]:
+        return self._bots
+
+    def make_bot(self, peer: Peer, controls: Input) -> None:
+        peer.controls, self._bots[peer] = controls, self._neutral
+
     def add_bot(self, name: str) -> Peer:
-        codec = self._codec
         peer = self.add_peer(printable(str(name), MAX_NAME_LENGTH))
-        peer.controls = codec.controls()
-        self._bots[peer] = self._neutral
+        self.make_bot(peer, self._codec.controls())
         stepping, self._simulation.stepping = self._simulation.stepping, None
         try:
             self._world.on_join(peer)
@@ -162,8 +169,11 @@ class ServerRoster(Roster[ServerEntity]):
             self._world.on_leave(peer)
         finally:
             self._lifecycle.clear_away(peer)
-            self._lifecycle.destroy(self._peer_entities.pop(peer))
-            for collection in (self.players, self._bots, self._kicked):
-                collection.pop(peer, None)
-            self.chosen_players.pop(peer.id, None)
-            del self._simulation.peers[peer.id]
+            self.forget(peer)
+
+    def forget(self, peer: Peer) -> None:
+        self._lifecycle.destroy(self._peer_entities.pop(peer))
+        for collection in (self.players, self._bots, self._kicked):
+            collection.pop(peer, None)
+        self.chosen_players.pop(peer.id, None)
+        del self._simulation.peers[peer.id]

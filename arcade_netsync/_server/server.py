@@ -22,10 +22,11 @@ from .endpoint import Endpoint, Route
 from .forwarding import Forwarder
 from .input_delay import InputDelay
 from .inputs import TickClock
+from .seats import Seats
 from .secret_dice import SecretBits
 from .session import LEFT, Session
 from .sessions import Sessions
-from .simulation import ServerSimulation
+from .simulation import ServerSimulation, Starter
 
 FIRST_TICK = 0
 # Seconds between packets to a client that gets no snapshots.
@@ -42,6 +43,17 @@ class ServerTap(Protocol):
     def after_snapshot(self, table: Table) -> None: ...
 
     def message(self, lane: int, data: bytes) -> None: ...
+
+
+class MatchKeeper(Starter, Protocol):
+    """Takes images of the match, and may start the server from one. See `_saving`."""
+
+    @property
+    def seed(self) -> int | None: ...
+
+    def seat(self, seats: Seats) -> None: ...
+
+    def after_tick(self) -> None: ...
 
 
 def terms_of(config: Config, seed: int | None) -> Terms:
@@ -67,10 +79,13 @@ class Server:
         key: Key,
         seed: int | None,
         tap: ServerTap | None = None,
+        keeper: MatchKeeper | None = None,
     ) -> None:
         self.now = 0.0
         self.socket = socket
-        self.terms = terms_of(config, seed)
+        self.terms = terms_of(
+            config, seed if keeper is None or keeper.seed is None else keeper.seed
+        )
         self.endpoint = Endpoint(socket, key, config.tick_rate)
         self.listener = self.endpoint.listener
         self.simulation = ServerSimulation(
@@ -80,12 +95,14 @@ class Server:
             FIRST_TICK,
             SecretBits.new(seed),
             tap.message if tap else None,
+            keeper,
         )
         self._tap = tap
+        self._keeper = keeper
         self._broadcast = Broadcast(self.simulation, config)
         self._forwarder = Forwarder(self.simulation)
         self.input_delay = InputDelay(self.simulation, config.input_delay)
-        self._clock = TickClock(config.tick_rate, FIRST_TICK)
+        self._clock = TickClock(config.tick_rate, self.simulation.tick)
         self._sessions = Sessions(self.endpoint, self.simulation, config, self.terms, self._clock)
         self._open = self.simulation.dispatcher.sessions
         self.seats = self._sessions.seats
@@ -97,6 +114,8 @@ class Server:
         # The clients that have been given a snapshot in this frame.
         self._served: list[Session] = []
         self._with_messages: dict[Session, None] = {}
+        if keeper is not None:
+            keeper.seat(self.seats)
 
     @property
     def sessions(self) -> dict[Peer, Session]:
@@ -204,6 +223,8 @@ class Server:
             self._deliver(session)
             if session.ending is not None or not session.inbox.waiting:
                 del self._with_messages[session]
+        if self._keeper is not None:
+            self._keeper.after_tick()
 
     def _flush(self, sessions: Iterable[Session]) -> None:
         now = self.now

@@ -1,7 +1,9 @@
 """The server's simulation: the one whose word is final."""
 
+import logging
 import random
 from collections.abc import Callable
+from typing import Protocol
 
 from .._game.controls import Input
 from .._game.peer import Peer
@@ -33,6 +35,7 @@ from .list_look_tracker import ListLookTracker
 from .look_inspector import LookInspector
 from .mass_tracker import MassTracker
 from .messenger import ServerMessenger
+from .orders import BuildWatcher
 from .physics_tracker import PhysicsTracker
 from .rewinder import ServerRewinder
 from .roster import ServerRoster
@@ -43,6 +46,14 @@ from .shape_tracker import ShapeTracker
 from .tracker import Tracker
 from .watched_names import WatchedNames
 from .zones import ServerZones
+
+log = logging.getLogger("arcade_netsync")
+
+
+class Starter(BuildWatcher, Protocol):
+    """Runs `setup` in a server's place, and may go on from a saved match."""
+
+    def set_up(self, simulation: "ServerSimulation") -> ServerEntity: ...
 
 
 class ServerSimulation(Simulation[ServerEntity]):
@@ -62,6 +73,7 @@ class ServerSimulation(Simulation[ServerEntity]):
         first_tick: int,
         secret_bits: SecretBits,
         tap: Callable[[int, bytes], None] | None,
+        starter: Starter | None = None,
     ) -> None:
         super().__init__(rules, config.tick_rate)
         self.tick, self.seed = first_tick, terms.seed
@@ -76,9 +88,9 @@ class ServerSimulation(Simulation[ServerEntity]):
         self.history = History(table, self.index, self.carrying, self.claims.longest, config)
         self.trackers: list[Tracker] = [zones, PhysicsTracker(table), self.carrying, self.history]
         self.lifecycle = ServerLifecycle(
-            self, table, dispatcher, self.carrying, zones, self.trackers, MAX_ENTITIES
+            self, table, dispatcher, self.carrying, zones, self.trackers, MAX_ENTITIES, starter
         )
-        level = LevelTracker(table, self.lifecycle.list_ids.id_of)
+        self._level = LevelTracker(table, self.lifecycle.list_ids.id_of)
         self.trackers += [
             ShapeTracker(table),
             MassTracker(table, self.index.avatars),
@@ -88,14 +100,21 @@ class ServerSimulation(Simulation[ServerEntity]):
             SecretsTracker(table, self.visibility, dispatcher.sessions),
             WatchedNames(self),
             advice,
-            level,
+            self._level,
             LookInspector(),
         ]
         self.roster = ServerRoster(self, table, self.lifecycle)
         self.messenger = ServerMessenger(self, terms, dispatcher, zones)
         self.rewinder = ServerRewinder(self, self.roster, dispatcher, self.history, self.claims)
+        # Whether the game has called `net.save()`. None if the server has no file for that.
+        self.wants_save: bool | None = None
+        self._warned_of_save = False
+        self.root = starter.set_up(self) if starter else self.run_setup()
+
+    def run_setup(self) -> ServerEntity:
         self.root = self.lifecycle.run_setup()
-        level.after_setup(self.root)
+        self._level.after_setup(self.root)
+        return self.root
 
     def advance(self) -> None:
         tick = self.tick + 1
@@ -155,6 +174,13 @@ class ServerSimulation(Simulation[ServerEntity]):
     def set_paused(self, paused: bool) -> None:
         if paused != self.pause.paused:
             self.pause = Pause(paused, self.tick, self.game_tick)
+
+    def save(self) -> None:
+        if self.wants_save is not None:
+            self.wants_save = True
+        elif not self._warned_of_save and hasattr(self, "root"):
+            self._warned_of_save = True
+            log.warning("net.save() has no file to write. Start with --save FILE, or pass save=.")
 
     def rewind(self, peer: Peer | None, zone: object) -> Rewind:
         return self.rewinder.rewind(peer, zone)

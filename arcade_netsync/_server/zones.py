@@ -44,7 +44,7 @@ class ServerZones(Zones[ServerEntity], Tracker):
         self._keeps_all = keeps_all
         self._awake: set[ServerEntity] = set()
         # Where each peer last had a player, for the time between two lives.
-        self._last_zones: WeakKeyDictionary[Peer, ServerEntity | None] = WeakKeyDictionary()
+        self.last_zones: WeakKeyDictionary[Peer, ServerEntity | None] = WeakKeyDictionary()
         # Those whose zone clients have yet to be told. A zone has no key until its prefab ends.
         self._untold: dict[ServerEntity, None] = {}
         # Those that a collision handler has moved, whose bodies follow when the step has ended.
@@ -55,8 +55,8 @@ class ServerZones(Zones[ServerEntity], Tracker):
     def zone_of_peer(self, peer: Peer) -> ServerEntity | None:
         player = entity_or_none(self._simulation.roster.player_of(peer))
         if player is not None:
-            self._last_zones[peer] = player.zone
-        zone = self._last_zones.get(peer)
+            self.last_zones[peer] = player.zone
+        zone = self.last_zones.get(peer)
         return zone if zone is not None and zone.present else None
 
     def sessions_in(self, zone: ServerEntity) -> set[Session]:

@@ -241,6 +241,11 @@ class Entity:
     def family(self) -> list[Self]:
         return [self, *self.parts]
 
+    @property
+    def moves_alone(self) -> bool:
+        """Whether it can go to another zone. What a prefab attached goes with its root."""
+        return not self.traits.is_zone and (self.root is None or self.root.id == WORLD_ID)
+
     def memberships(self) -> list[Membership]:
         """Its own, its parts' and its scenery's."""
         scenery = self.contents.scenery if self.contents else []

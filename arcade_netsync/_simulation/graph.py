@@ -130,7 +130,7 @@ def _members(holder: Found) -> Iterator[tuple[int, tuple[Any, Any, Any]]]:
         if not set(map(type, value)) <= {*SCALARS, tuple}:
             yield from enumerate((_member, key, key) for key in value)
     elif holder.kind is Kind.OBJECT:
-        for name in sorted([*getattr(value, "__dict__", ()), *_own_slots(value.__class__)]):
+        for name in sorted([*getattr(value, "__dict__", ()), *own_slots(value.__class__)]):
             yield 0, (getattr, name, getattr(value, name, None))
     elif isinstance(value, set | frozenset):
         yield from enumerate((_member, item, item) for item in value if type(item) not in SCALARS)
@@ -154,22 +154,22 @@ def _kind_of(cls: Any) -> Kind:
         return Kind.MAPPING
     if issubclass(cls, list | tuple | set | frozenset | collections.deque):
         return Kind.SEQUENCE
-    is_games = _is_games(cls) and not issubclass(cls, type | enum.Enum)
-    return Kind.OBJECT if is_games or cls is types.SimpleNamespace else Kind.OPAQUE
+    is_own = is_games(cls.__module__) and not issubclass(cls, type | enum.Enum)
+    return Kind.OBJECT if is_own or cls is types.SimpleNamespace else Kind.OPAQUE
 
 
 @functools.lru_cache(maxsize=4096)
-def _own_slots(cls: type) -> list[str]:
+def own_slots(cls: type) -> list[str]:
     """A game's own slots, and the one in which Arcade keeps a sprite's `properties`."""
     return [
         name
         for base in cls.__mro__
         for name, member in vars(base).items()
         if isinstance(member, types.MemberDescriptorType)
-        and (_is_games(base) or name == "_properties")
+        and (is_games(base.__module__) or name == "_properties")
     ]
 
 
-def _is_games(cls: type) -> bool:
-    package = cls.__module__.partition(".")[0]
+def is_games(module: str) -> bool:
+    package = module.partition(".")[0]
     return package not in sys.stdlib_module_names and package not in _LIBRARIES

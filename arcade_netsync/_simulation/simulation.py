@@ -92,6 +92,10 @@ class Simulation(Services, Generic[E]):
     def set_paused(self, paused: bool) -> None:
         raise server_only("Assigning to net.paused")
 
+    def save(self) -> None:
+        if not (self.ticking or current_scope.get()):  # Code that the server runs too.
+            raise server_only("net.save()")
+
     def set_parent(self, sprite: object, parent: object, offset: object) -> None:
         self.carrying.set_parent(sprite, parent, offset)
 

@@ -36,6 +36,8 @@ class Spaces(Generic[E]):
         # The root whose prefab made each shape, for those that are or were in a zone.
         self._makers: dict[pymunk.Shape, E] = {}
         self._ever_opened: weakref.WeakSet[pymunk.Space] = weakref.WeakSet()
+        # A save cannot hold the order in which pymunk by itself would solve the contacts.
+        self.always_repeatable = False
         self._world = world
         self._index = index
         self._physics: Physics | None = None
@@ -193,7 +195,7 @@ class Spaces(Generic[E]):
         """The one that `find` gives. No client repeats a step that none of them sees."""
         if (physics := self.find()) is None:
             return
-        repeatable = is_seen and bool(self._index.predicted_bodies)
+        repeatable = self.always_repeatable or (is_seen and bool(self._index.predicted_bodies))
         for entity, x, y, radians in physics.step(dt, repeatable):
             if not entity.active or entity.mount is not None:
                 continue

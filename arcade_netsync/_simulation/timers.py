@@ -111,6 +111,27 @@ class Timers:
                 timer._start += late
                 self._add(timer, mentions)
 
+    def can_call(self, timer: Timer) -> bool:
+        """Whether the World has the method of one from a save, and that takes its arguments."""
+        found = inspect.getattr_static(type(self._world), timer._method, None)
+        if not inspect.isfunction(found):
+            return False
+        try:
+            self._mentions(self._method_for(found.__get__(self._world), ""), timer._args)
+        except UsageError:
+            return False
+        return True
+
+    def replace_all(self, timers: list[Timer]) -> None:
+        """For a load. These are the ones that run, from this tick on."""
+        self.running.clear()
+        self._by_tick.clear()
+        self._done_until = self._simulation.game_tick
+        self._serials = itertools.count(max((each._serial for each in timers), default=0) + 1)
+        for timer in timers:
+            target = self._method_for(getattr(self._world, timer._method), "")
+            self._add(timer, self._mentions(target, timer._args))
+
     def _calls_at(self, tick: int) -> Iterator[Callable[[], object]]:
         for timer in sorted(self._by_tick[tick], key=lambda timer: timer._serial):
             is_wanted, mentions = self._is_wanted(timer), self.running.get(timer, ())

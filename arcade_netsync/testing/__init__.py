@@ -28,6 +28,8 @@ _W = TypeVar("_W", bound=World)
 _LOAD_TIMEOUT = 60.0
 # Virtual seconds to wait for a client that is frozen or cut off to see a newcomer.
 _SHOW_TIMEOUT = 2.0
+# Real seconds for which a step waits for the disk, so that a test finds the file that it asked for.
+_DISK_TIMEOUT = 10.0
 
 
 class Match(Generic[_W]):
@@ -64,7 +66,9 @@ class Match(Generic[_W]):
         self._world, self._seed, self._network = world, seed, VirtualNetwork()
         self._settings = {**settings, "link": link, "record": None}
         config = Config.of({"max_players": max(clients, Config.max_players), **settings})
-        self.server = NetworkManager._serve(Rules(world), config, self._network, ("", 0), seed)
+        self.server = NetworkManager._serve(
+            Rules(world), config, self._network, ("", 0), seed, _DISK_TIMEOUT
+        )
         self.clients = []
         self._clock_rates: dict[NetworkManager[_W], float] = {}
         # For each frozen manager: when it thaws, and when it last ran.
