@@ -21,7 +21,7 @@ class HeldErrors:
 
     def __init__(self) -> None:
         self._held: dict[tuple[type, str], Exception] = {}
-        self._is_holding = False
+        self.is_holding = False
 
     def __enter__(self) -> None:
         pass
@@ -33,7 +33,7 @@ class HeldErrors:
 
     def hold(self, error: Exception) -> bool:
         """False for one that must be raised now. What is a peer's fault ends the work at hand."""
-        if not self._is_holding or isinstance(error, Malformed | NetworkError):
+        if not self.is_holding or isinstance(error, Malformed | NetworkError):
             return False
         if len(self._held) < _MOST:
             self._held.setdefault((type(error), repr(error)), error)
@@ -41,10 +41,10 @@ class HeldErrors:
 
     @contextlib.contextmanager
     def holding(self) -> Iterator[None]:
-        if self._is_holding:
+        if self.is_holding:
             yield
             return
-        self._is_holding = True
+        self.is_holding = True
         try:
             with self:
                 yield
@@ -55,7 +55,7 @@ class HeldErrors:
             raise held.pop()
 
     def _finish(self, spared: int) -> list[Exception]:
-        held, self._held, self._is_holding = list(self._held.values()), {}, False
+        held, self._held, self.is_holding = list(self._held.values()), {}, False
         for error in held[spared:]:
             log.error("The game raised another exception in the same frame.", exc_info=error)
         return held[:spared]

@@ -83,6 +83,7 @@ def _dict_patch(
         del memo[key]
     keys, entries = list(value), list[Value]()
     changed = [*compress(keys, map(ne, memo.values(), value.values())), *keys[len(memo) :]]
+    values.note_keys(changed)
     for key in changed:
         patch, memo[key] = make_patch(memo.get(key, _ABSENT), value[key], values, depth + 1)
         entries += values.to_wire(key, depth + 1), patch

@@ -45,6 +45,10 @@ class Unsendable(Exception):
     """Callers turn this into a UsageError that names the field or argument."""
 
 
+class _MissingKey(Exception):
+    """A key names what is not here. As None, it would be one with every other such key."""
+
+
 class UnknownClass(Malformed):
     """From a server, this is the author's mistake, and must not pass in silence."""
 
@@ -70,6 +74,12 @@ class Resolver(Protocol):
 
     def look_up(self, reference: Reference) -> Value: ...
 
+    def look_up_key(self, reference: Reference) -> Value:
+        """For a dict's key or a set's member. None leaves that entry out."""
+
+    def note_key(self, peer: Peer) -> None:
+        """It is being encoded as one of those."""
+
 
 class Values:
     """Turns one World's values into raw ones and back."""
@@ -79,6 +89,7 @@ class Values:
         self.learning = False
         self._directory = directory
         self._classes = classes
+        self._in_key = False
 
     def to_wire(self, value: Value, depth: int = 0) -> Value:
         kind = type(value)
@@ -91,10 +102,19 @@ class Values:
         if kind in _SEQUENCES:
             return [_SEQUENCES[kind], *self._all_to_wire(value, depth)]
         if kind in _SETS:
+            self.note_keys(value)
             return [_SETS[kind], *sorted(self._all_to_wire(value, depth), key=repr)]
         if kind is dict:
+            self.note_keys(value)
             return [DICT, *self._all_to_wire([n for pair in value.items() for n in pair], depth)]
         return self._instance_to_wire(value, depth)
+
+    def note_keys(self, keys: Iterable[Value]) -> None:
+        for key in () if SCALARS.issuperset(map(type, keys)) else keys:
+            if isinstance(key, Peer):
+                self._directory.note_key(key)
+            elif isinstance(key, tuple):
+                self.note_keys(key)
 
     def from_wire(self, raw: Raw, depth: int = 0) -> Value:
         if type(raw) in SCALARS:
@@ -106,11 +126,36 @@ class Values:
             raise Malformed("not a value")
         items = raw[1:]
         if not _are_plain(items):
-            items = [self.from_wire(item, depth + 1) for item in items]
+            if raw[0] in (DICT, SET, FROZEN_SET) and not self._in_key:
+                items = self._entries_from_wire(items, 2 if raw[0] == DICT else 1, depth + 1)
+            else:
+                items = [self.from_wire(item, depth + 1) for item in items]
         try:
             return self._assemble(raw[0], items)
         except (TypeError, ValueError, LookupError, OverflowError, AttributeError) as error:
             raise Malformed("not a value") from error
+
+    def _entries_from_wire(self, raws: list[Raw], width: int, depth: int) -> list[Value]:
+        """Each entry is `width` items, of which the first is its key."""
+        items = []
+        for start in range(0, len(raws), width):
+            self._in_key = True
+            try:
+                items.append(self.from_wire(raws[start], depth))
+            except _MissingKey:
+                continue
+            finally:
+                self._in_key = False
+            if width > 1 and start + 1 < len(raws):
+                items.append(self.from_wire(raws[start + 1], depth))
+        return items
+
+    def _look_up(self, reference: Reference) -> Value:
+        if not self._in_key:
+            return self._directory.look_up(reference)
+        if (found := self._directory.look_up_key(reference)) is None:
+            raise _MissingKey
+        return found
 
     def _all_to_wire(self, items: Value, depth: int) -> Iterable[Value]:
         return items if _are_plain(items) else [self.to_wire(item, depth + 1) for item in items]
@@ -161,7 +206,7 @@ class Values:
             return set(items) if kind == SET else frozenset(items)
         first, *rest = items
         if kind in (SPRITE, PEER) and type(first) is int:
-            return self._directory.look_up(Reference(kind, first))
+            return self._look_up(Reference(kind, first))
         if kind == NUMPY and type(rest[0]) in SCALARS:
             with np.errstate(all="ignore"):
                 return NUMPY_TYPES[first](rest[0])

@@ -135,7 +135,9 @@ class Rewind(Past):
         return set(map(id, sprites))
 
     def _can_reach(self, entity: Entity) -> bool:
-        return not are_apart(self._zone, entity.zone)
+        lists = entity.membership
+        is_unlisted = entity.cleared or (not lists and bool(lists.given))
+        return not is_unlisted and not are_apart(self._zone, entity.zone)
 
     def _copy(self, outline: Outline, pose: Pose, sprite: Sprite) -> None:
         assert self._space is not None

@@ -8,6 +8,7 @@ from weakref import WeakKeyDictionary
 import pymunk
 
 from .._errors import TooManySprites
+from .._game.components import Predicted
 from .._game.peer import Peer
 from .._game.zone import Default
 from .._limits import LARGE_VALUE_BYTES
@@ -165,11 +166,23 @@ class ServerLifecycle:
         if entity.present or entity.retired:  # It has no `__dict__`, or a `kill` that stops short.
             self.killed(entity)
 
+    def bring_back_relisted(self) -> None:
+        """Comes before each tick, and before whatever needs a sprite to be in the match."""
+        for membership in self._lists.take_relisted():
+            entity = membership.entity
+            if not (entity.present or entity in self.stowage.stowed):
+                self._bring_back(entity, warns=False)
+
     def hand_over(self, entity: ServerEntity, peer: Peer | None) -> None:
         if entity in self.stowage.stowed:
             self.unstow([entity.root or entity, entity])
+        self.bring_back_relisted()
         self._say_if_shot(entity.root or entity, peer)
+        if not entity.present:  # For when it is listed again.
+            entity.owner, entity.membership.killed = peer, False
         for member in entity.family():
+            if peer is not None and (predicted := member.component(Predicted)) is not None:
+                member.step = predicted._step
             if member.present:
                 member.owner = member.predictor = peer
                 member.last_input = None
@@ -249,6 +262,7 @@ class ServerLifecycle:
         self._register(root, number, owner or inherited, given and given.part_ids)
         if scope.spawned or joins_builder:
             self._gather(root, scope, joins_builder)
+        self._prefabs.run_effects(scope, root)
         return root
 
     def _gather(self, root: ServerEntity, scope: Scope, joins_builder: bool) -> None:
@@ -369,25 +383,13 @@ class ServerLifecycle:
             self._bring_back(entity)
         self._sweeper.on_moved(membership, change)
 
-    def _bring_back(self, entity: ServerEntity) -> None:
+    def _bring_back(self, entity: ServerEntity, warns: bool = True) -> None:
         """The game has put a dead or retired sprite in a list, so clients must have it again."""
-        root, contents = entity.root, entity.contents
-        if root is not None and root.retired:
-            self._bring_back(root)
-        if entity.zone is not None and not entity.zone.present:
-            log.warning(
-                "%s was put in a list after its zone was killed, so no client has it. Spawn a new "
-                "one, or first move it with self.net.set_zone().",
-                entity.label,
-            )
-            return
-        made_more = entity.parts or (contents and contents.scenery)
-        if (root and not root.present) or (made_more and not entity.retired):
-            log.warning(
-                "%s was killed and then put in a list again, but its prefab cannot be run for it "
-                "alone, so no client has it. To move a sprite, use the list's remove().",
-                entity.label,
-            )
+        if entity.root is not None and entity.root.retired:
+            self._bring_back(entity.root, warns)
+        if (obstacle := _obstacle_to_return(entity)) is not None:
+            if warns:
+                log.warning(obstacle, entity.label)
             return
         if not entity.retired and (physics := entity.physics) is not None:
             parts = entity.physics_parts()
@@ -395,9 +397,10 @@ class ServerLifecycle:
             physics.reinstate(entity.sprite, entity.engine_entry)
             physics.restore(parts)
             self._simulation.spaces.link(entity)
-        if entity.owner and (
-            entity.membership.killed or not self._simulation.references.is_seated(entity.owner)
-        ):
+        lists = entity.membership
+        # In a list that its prefab did not put it in, a killed sprite is a wreck or a trophy.
+        is_remains = lists.killed and bool(lists.given) and lists.given.keys().isdisjoint(lists)
+        if entity.owner and (is_remains or not self._simulation.references.is_seated(entity.owner)):
             entity.owner = None
             entity.step = entity.step if entity.traits.everyone else None
         entity.predictor, entity.membership.killed = entity.owner, False
@@ -405,3 +408,19 @@ class ServerLifecycle:
         if entity.custom is not None:
             with self._simulation.errors:
                 entity.custom.attach_components()
+
+
+def _obstacle_to_return(entity: ServerEntity) -> str | None:
+    """The warning, if no client can have it again."""
+    if entity.zone is not None and not entity.zone.present:
+        return (
+            "%s was put in a list after its zone was killed, so no client has it. Spawn a new "
+            "one, or first move it with self.net.set_zone()."
+        )
+    made_more = entity.parts or (entity.contents and entity.contents.scenery)
+    if (entity.root and not entity.root.present) or (made_more and not entity.retired):
+        return (
+            "%s was killed and then put in a list again, but its prefab cannot be run for it "
+            "alone, so no client has it. To move a sprite, use the list's remove()."
+        )
+    return None

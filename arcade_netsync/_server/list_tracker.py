@@ -51,6 +51,7 @@ class ListTracker:
         self._table = table
         self.ids = ListIds(simulation.world, simulation.index, self._on_lost)
         self._changed: dict[Membership, Change] = {}
+        self._relisted: dict[Membership, None] = {}
         self._disordered: dict[SpriteList, None] = {}
 
     def register(self, root: ServerEntity) -> None:
@@ -78,12 +79,23 @@ class ListTracker:
         binding = self.ids.of(sprites)
         if not added:
             binding.ranked -= membership.ranks.pop(sprites, None) is not None
+            if membership.entity is not None and not membership.ranks:
+                membership.entity.note_listed(False, stepping is membership.entity)
             return
+        if (entity := membership.entity) is not None:
+            entity.note_listed(True, stepping is entity)
+            if not entity.present:
+                self._relisted[membership] = None
         before = rank_of(sprites[-2], sprites) if len(sprites) > 1 else None
         membership.ranks[sprites] = max(self.last_id + 0.5, (before or 0) + RANK_STEP)
         binding.ranked += 1
         if sprites[-1] is not membership.sprite:
             self._disordered[sprites] = None
+
+    def take_relisted(self) -> list[Membership]:
+        """The dead and retired sprites that have been put in a list since the last time."""
+        relisted, self._relisted = self._relisted, {}
+        return [m for m in relisted if m.sprite.sprite_lists is m and self.is_listed(m)]
 
     def on_reorder(self, sprites: SpriteList) -> None:
         self._disordered[sprites] = None

@@ -27,6 +27,8 @@ class ServerMessenger(Messenger[ServerEntity]):
         super().__init__(simulation)
         self._world = simulation.world
         self._terms = terms
+        # The names of the effects that the rules have called. See `_client/world/echoes.py`.
+        self.effects_called: dict[str, None] = {}
         self._zones = zones
         self._dispatcher = dispatcher
 
@@ -40,6 +42,8 @@ class ServerMessenger(Messenger[ServerEntity]):
         self._dispatcher.message(data, peers)
 
     def announce(self, call: Call, entity: ServerEntity | None) -> None:
+        if isinstance(call.which, str):
+            self.effects_called[call.which] = None
         head = notices.EVENT, self._simulation.tick, entity.key if entity else 0
         zone = self._zones.current if entity is None else entity.zone
         tail = (self._next_snapshot, zone.key) if zone else (self._next_snapshot,)

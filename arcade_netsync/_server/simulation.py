@@ -25,6 +25,7 @@ from .._wire.handshake import Terms
 from .._wire.packing import unpack
 from .carrying import ServerCarrying
 from .claims import ClaimChecker
+from .departed_tracker import DepartedTracker
 from .dispatcher import Dispatcher
 from .engine_tracker import EngineTracker
 from .history import History
@@ -62,6 +63,7 @@ class ServerSimulation(Simulation[ServerEntity]):
     is_server = True
     carrying: ServerCarrying
     roster: ServerRoster
+    messenger: ServerMessenger
     rewinder: ServerRewinder
     zones: ServerZones
 
@@ -99,6 +101,7 @@ class ServerSimulation(Simulation[ServerEntity]):
             Inspector(self),
             SecretsTracker(table, self.visibility, dispatcher.sessions),
             WatchedNames(self),
+            DepartedTracker(self, table),
             advice,
             self._level,
             LookInspector(),
@@ -118,6 +121,7 @@ class ServerSimulation(Simulation[ServerEntity]):
 
     def advance(self) -> None:
         tick = self.tick + 1
+        self.lifecycle.bring_back_relisted()
         self.roster.take_inputs(tick)
         self.rewinder.begin_tick()
         self.secret_dice.begin_tick()
@@ -130,6 +134,8 @@ class ServerSimulation(Simulation[ServerEntity]):
         self.lifecycle.before_snapshot()
         if self.pause != NEVER_PAUSED:
             self.table.set_channel(self.root, ChannelId.PAUSE, tuple(self.pause))
+        if effects := self.messenger.effects_called:
+            self.table.set_channel(self.root, ChannelId.EFFECTS, tuple(effects))
         for tracker in self.trackers:
             tracker.capture(self.root)
         changes = self.table.capture(index)
@@ -162,6 +168,10 @@ class ServerSimulation(Simulation[ServerEntity]):
         super().make_player(root)
         if root.present:
             self.table.set_channel(root, ChannelId.SHOT, False)
+
+    def set_parent(self, sprite: object, parent: object, offset: object) -> None:
+        self.lifecycle.bring_back_relisted()
+        super().set_parent(sprite, parent, offset)
 
     def killed(self, entity: ServerEntity) -> None:
         self.lifecycle.killed(entity)

@@ -1,8 +1,9 @@
 """Retiring sprites that a game is done with but never killed, as after `self.coins.clear()`.
 
 A sprite that has left all its lists stays in the match while the World, a timer or another sprite
-holds it, or while its body is in the space. One with an owner or a step function stays until the
-same prefab has made that owner another. Putting a retired sprite in a list brings it back.
+holds it, or while its body is in the space. A player's stays until the same prefab has made that
+owner another, and one that has hidden itself stays for its step function. Putting a retired sprite
+in a list brings it back.
 """
 
 from collections.abc import Callable, Collection, Iterator
@@ -51,8 +52,12 @@ class Sweeper:
     def on_moved(self, membership: Membership, change: Change) -> None:
         entity = membership.entity or membership.maker
         if self._lists.is_listed(membership):
+            if membership.entity is not None:
+                entity.note_listed(True, change.by_itself)
             self._unlisted.pop(entity, None)
         elif self._lists.was_listed(membership) and entity.present and entity.id != WORLD_ID:
+            if membership.entity is not None:  # Its list may have been replaced, and not emptied.
+                entity.note_listed(False, change.by_itself)
             self._unlisted[entity] = change
             self._stirred = True
 
@@ -89,7 +94,9 @@ class Sweeper:
         if contents and any(sprite in sprites for sprite, sprites in contents.borrowed):
             return False
         replaced = self._newest.get(_kind_of(entity.root or entity), 0) > since.last_id
-        return crowded or not (entity.owner or entity.step) or (replaced and not since.by_itself)
+        is_player = entity.owner is not None and not (entity.root or entity).is_shot
+        is_kept = is_player or (entity.step is not None and not entity.cleared)
+        return crowded or not is_kept or (replaced and not since.by_itself)
 
     def _drop_what_is_held(self, idle: set[ServerEntity]) -> int:
         """Returns how many objects it looked at."""

@@ -35,6 +35,8 @@ class ChannelId(enum.IntEnum):
     LEVEL = -22
     ZONE = -24
     MASS = -25
+    EFFECTS = -26
+    DEPARTED = -27
 
 
 # The attributes that `Appearance` sends. A predicted sprite has its speeds in its exact state.
@@ -54,6 +56,7 @@ RARE_LOOKS = ChannelId.DEPTH, ChannelId.HIT_BOX
 # The raw values that stand for a channel that has not been sent, where one may come later.
 UNSET: dict[int, object] = {
     ChannelId.LISTS: None,
+    ChannelId.EFFECTS: [TUPLE],
     ChannelId.SCENERY: [DICT],
     ChannelId.SHAPES: [DICT],
     ChannelId.LIST_LOOKS: [DICT],

@@ -158,6 +158,8 @@ class Entity:
         self.blanks: dict[int, Raw] = {}
         # Whether it is in its lists and the space, and whether ticks on this machine move it.
         self.present = self.simulated = True
+        # Whether the game has taken it out of its last list, so that it is stepped no more.
+        self.cleared = False
 
         self.body: Any = None
         self.follower: Follower | None = None
@@ -232,6 +234,10 @@ class Entity:
         if follower is not None and radians != follower.radians and self.turns:
             follower.radians = radians
             self.sprite.angle = -math.degrees(radians)
+
+    def note_listed(self, is_listed: bool, by_itself: bool) -> None:
+        """A sprite that is no shot may hide in its own step function, to come back later."""
+        self.cleared = not is_listed and (not by_itself or (self.root or self).is_shot)
 
     def shoots(self, spawned: Entity) -> bool:
         """What a step function spawns is a shot, unless it is the next life of a player."""

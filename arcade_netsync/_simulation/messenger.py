@@ -2,6 +2,7 @@
 
 import abc
 from collections.abc import Callable
+from functools import partial
 from typing import Generic
 
 from .._game.services import MessageService
@@ -9,6 +10,7 @@ from .._types import Value
 from .calls import Call
 from .entity import entity_or_none
 from .index import E
+from .scope import current_scope
 from .simulation import Simulation
 
 
@@ -24,6 +26,9 @@ class Messenger(MessageService, Generic[E]):
         """Have every client that sees the entity run this once."""
 
     def emit(self, message: object, sprite: object) -> None:
+        if (scope := current_scope.get()) is not None:
+            scope.effects.append(partial(self.emit, message, sprite))
+            return
         entity = (
             self._simulation.stepping
             if sprite is None
@@ -34,6 +39,9 @@ class Messenger(MessageService, Generic[E]):
     def emit_effect(
         self, show: Callable[..., object], args: tuple[Value, ...], kwargs: dict[str, Value]
     ) -> bool:
+        if (scope := current_scope.get()) is not None:
+            scope.effects.append(partial(self.emit_effect, show, args, kwargs))
+            return True
         call = self._calls.of_effect(show, args, kwargs)
         about = filter(None, map(entity_or_none, (*args, *kwargs.values())))
         self.announce(call, next(about, self._simulation.stepping))

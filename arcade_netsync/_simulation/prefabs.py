@@ -20,7 +20,7 @@ from .entity import PEER_SOURCE, WORLD_ID, Marker
 from .index import E
 from .membership import ListWatcher
 from .references import Mentions
-from .scope import Scope
+from .scope import Scope, current_scope
 from .simulation import Simulation
 
 # In attached sprites.
@@ -117,6 +117,17 @@ class Prefabs(Generic[E]):
         root.contents.used_dice = scope.dice is not None
         root.contents.used_random_module = random.getstate() != before
         return root
+
+    def run_effects(self, scope: Scope, root: E) -> None:
+        """Comes once the prefab's sprites are in the match, and in their places."""
+        if scope.effects:
+            token = current_scope.set(None)  # It may have been spawned by another prefab.
+            try:
+                with self._simulation.zones.entered(root.zone):
+                    for effect in scope.effects:
+                        effect()
+            finally:
+                current_scope.reset(token)
 
     def _unwrapped(self, result: GameSprite) -> GameSprite:
         """A prefab may end with `return self.other_prefab()`."""

@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Iterator
 from typing import Generic
+from weakref import WeakValueDictionary
 
 from .._errors import UsageError
 from .._game.peer import Peer
@@ -24,8 +25,17 @@ class References(Generic[E]):
     """Turns sprites and peers into numbers and back, and refuses those of another World."""
 
     def __init__(
-        self, world: World, index: EntityIndex[E], peers: dict[int, Peer], absent: dict[int, Peer]
+        self,
+        world: World,
+        index: EntityIndex[E],
+        peers: dict[int, Peer],
+        absent: dict[int, Peer],
+        is_server: bool,
     ) -> None:
+        # On the server: the peers that have been a dict's key or in a set, until they are taken.
+        self.keyed: dict[Peer, None] = {}
+        self._is_server = is_server
+        self._known_peers: WeakValueDictionary[int, Peer] = WeakValueDictionary()
         self._world = world
         self._index = index
         self._peers = peers
@@ -38,6 +48,10 @@ class References(Generic[E]):
         peer = Peer(number, name)
         peer._world = self._world
         return peer
+
+    def peer_numbered(self, number: int) -> Peer:
+        """A client's one Peer for an id, before its name has arrived and after it has left too."""
+        return self._known_peers.setdefault(number, self.new_peer(number, ""))
 
     def own_entity(self, sprite: object, caller: str) -> E:
         entity: E = entity_of(sprite, caller)
@@ -68,6 +82,18 @@ class References(Generic[E]):
             return self._peers.get(reference.number) or self._absent.get(reference.number)
         entity = self._index.by_key.get(reference.number)
         return entity.sprite if entity is not None and entity.has_sprite else None
+
+    def look_up_key(self, reference: Reference) -> object:
+        found = self.look_up(reference)
+        if found is None and reference.kind == PEER and not self._is_server:
+            is_new = reference.number not in self._known_peers
+            found = self.peer_numbered(reference.number)
+            found.connected = found.connected and not is_new
+        return found
+
+    def note_key(self, peer: Peer) -> None:
+        if self._is_server:
+            self.keyed[peer] = None
 
     @contextlib.contextmanager
     def resolving(self, arguments: Mentions) -> Iterator[None]:

@@ -40,6 +40,8 @@ class Scope:
     mounts: list[tuple[object, object, object]] = field(default_factory=list)
     # The timers that start when it ends, each with the check of its arguments.
     timers: dict[Timer, Callable[[], tuple[object, ...]]] = field(default_factory=dict)
+    # Its events and effects, which wait until its sprites can be named.
+    effects: list[Callable[[], object]] = field(default_factory=list)
 
     def adopt(self, sprite: Sprite) -> Membership:
         if id(sprite) not in self.made:

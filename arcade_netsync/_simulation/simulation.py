@@ -60,7 +60,9 @@ class Simulation(Services, Generic[E]):
         self.world.net = WorldNet(self)
         self.index = EntityIndex[E]()
         self.spaces = Spaces(self.world, self.index, gives_advice=self.is_server)
-        self.references = References(self.world, self.index, self.peers, self.absent)
+        self.references = References(
+            self.world, self.index, self.peers, self.absent, self.is_server
+        )
         self.classes = rules.classes()
         self.values = Values(self.references, self.classes)
         self.calls = Calls(rules, self.values, self.world, self.is_server)
@@ -132,7 +134,7 @@ class Simulation(Services, Generic[E]):
             carrying, loads = self.carrying, self.index.loads
             carrying.begin_tick()
             for entity in self.index.stepped.oldest_first():
-                if zones.in_use and not zones.begin_step(entity):
+                if entity.cleared or (zones.in_use and not zones.begin_step(entity)):
                     continue
                 self.stepping = entity
                 if loads:

@@ -23,10 +23,10 @@ from .entity import Entity, Mount
 from .poses import Pose
 from .simulation import Simulation
 
-_HEAD = struct.Struct("<6dHHh")
+_HEAD = struct.Struct("<6dHHh?")
 _HEAD_NAMES = (
     *("center_x", "center_y", "angle", "change_x", "change_y", "change_angle"),
-    *("teleports", "sprites spawned", "engine.jumps_since_ground"),
+    *("teleports", "sprites spawned", "engine.jumps_since_ground", "cleared away"),
 )
 # Adding this leaves no bit below 2**-20.
 _ROUNDER = 3.0 * 2**31
@@ -170,7 +170,7 @@ def _head_of(entity: Entity, carrying: Carrying[Any]) -> tuple[Raw, ...]:
     if entity.mount is not None:  # A client may have its parent at another time than the server.
         x, y, angle = 0, 0, carrying.turn_of(entity)
     jumps = entity.engine and getattr(entity.engine, "jumps_since_ground", 0)
-    return x, y, angle, dx, dy, spin, entity.teleports, entity.spawned, jumps or 0
+    return x, y, angle, dx, dy, spin, entity.teleports, entity.spawned, jumps or 0, entity.cleared
 
 
 def _set_head(entity: Entity, state: State) -> None:
@@ -180,6 +180,7 @@ def _set_head(entity: Entity, state: State) -> None:
     if entity.turns:
         entity.sprite.velocity, entity.sprite.change_angle = head[3:5], head[5]
     entity.teleports, entity.spawned = head[6:8]
+    entity.cleared = head[9]
     if hasattr(entity.engine, "jumps_since_ground"):
         entity.engine.jumps_since_ground = head[8]
 
@@ -188,8 +189,8 @@ def _packed(
     entity: Entity, values: list[Raw], head: Raw, last_input: bytes | None, body: bytes | None
 ) -> tuple[bytes, int]:
     """The state, and its checksum."""
-    x, y, angle, dx, dy, spin, teleports, spawned, jumps = head
-    counters = teleports & 0xFFFF, spawned & 0xFFFF, min(jumps, 0x7FFF)
+    x, y, angle, dx, dy, spin, teleports, spawned, jumps, cleared = head
+    counters = teleports & 0xFFFF, spawned & 0xFFFF, min(jumps, 0x7FFF), cleared
     try:
         # Arcade's setters skip equal values, so the sign of a zero must not count.
         exact = _HEAD.pack(x + 0.0, y + 0.0, angle + 0.0, dx + 0.0, dy + 0.0, spin + 0.0, *counters)

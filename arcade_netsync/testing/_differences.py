@@ -167,6 +167,17 @@ class Comparison:
             if not same:
                 yield _sentence(f"{layout.names[number]!r} of {_name(theirs)}", our, their)
 
+    def _key(self, key: Value, side: Simulation[Any]) -> str | None:
+        """A dict's key or a set's member, or None if the client should have no such entry."""
+        if isinstance(key, Peer):
+            return f"peer {key.id}"
+        if isinstance(key, tuple | frozenset):
+            parts = [self._key(each, side) for each in key]
+            order = list if isinstance(key, tuple) else sorted
+            return repr((type(key).__name__, order(filter(None, parts)))) if all(parts) else None
+        plain = self._plain(key, side)
+        return None if plain is None and key is not None else repr(plain)
+
     def _plain(self, value: Value, side: Simulation[Any]) -> Value:
         """The value with its types spelled out, and each reference as the client should read it."""
         if isinstance(value, Peer):
@@ -180,11 +191,10 @@ class Comparison:
             return name if known.get(entity.key) is entity else missing
         kind = type(value).__name__
         if isinstance(value, dict):
-            return kind, {
-                repr(self._plain(k, side)): self._plain(v, side) for k, v in value.items()
-            }
+            entries = ((self._key(key, side), item) for key, item in value.items())
+            return kind, {key: self._plain(item, side) for key, item in entries if key}
         if isinstance(value, set | frozenset):
-            return kind, sorted({repr(self._plain(item, side)) for item in value})
+            return kind, sorted(filter(None, (self._key(item, side) for item in value)))
         if isinstance(value, list | tuple):
             return kind, [self._plain(item, side) for item in value]
         if is_record(value):

@@ -286,3 +286,26 @@ def test_a_long_list_of_sprites_is_written_a_few_times_as_they_come_and_go():
     match.run(0.5)
     assert seen.leader.troop == [None] * 60
     assert writes.count(seen.leader) < 10
+
+
+@pytest.mark.parametrize("padding", [0, 300])
+def test_peers_who_have_left_stay_apart_as_keys_and_dead_sprites_drop_out(padding):
+    match = Match(Town, clients=1, link=LAG)
+    world, others = match.server.world, dict.fromkeys(range(padding), 0)
+    ada, bob = world.net.add_bot("Ada"), world.net.add_bot("Bob")
+    things = [world.spawn(world.thing()) for _ in range(3)]
+    world.scores = {ada: 1, bob: 2, (ada, bob): 3, **others}
+    world.boss = {ada, bob}, {thing: number for number, thing in enumerate(things)}
+    match.run(0.5)
+    world.net.kick(ada), world.net.kick(bob), things[0].kill(), things[1].kill()
+    match.run(0.5)
+    match.join()
+    for seen in (client.world for client in match.clients):
+        one, two = list(seen.scores)[:2]
+        assert [(each.name, each.connected) for each in (one, two)] == [
+            ("Ada", False),
+            ("Bob", False),
+        ]
+        assert seen.scores == {one: 1, two: 2, (one, two): 3, **others}
+        assert seen.boss == ({one, two}, {seen.things[0]: 2})
+    assert match.differences() == []

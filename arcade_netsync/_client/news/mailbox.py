@@ -104,7 +104,7 @@ class Mailbox:
         self._timeline.hurry(letter.after)
         dead = [(each, *self._dead[each]) for each in letter.references if each in self._dead]
         outlived = {reference: gone for reference, gone, index in dead if letter.after <= index}
-        with self._simulation.lists.following(), self._simulation.errors:
+        with self._simulation.lists.following(), self._simulation.echoes.handling():
             with self._simulation.references.resolving(outlived):
                 handler = self._simulation.calls.handler(letter.call)
             handler()

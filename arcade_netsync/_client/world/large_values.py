@@ -39,6 +39,11 @@ class _Unresolved:
         self.count += 1
         return reference
 
+    look_up_key = look_up
+
+    def note_key(self, peer: Peer) -> None:
+        pass
+
 
 @dataclass
 class ReceivedValue:

@@ -79,6 +79,9 @@ class ClientLists:
             change = _Change(simulation.tick, sprites, self._next_rank() if added else None)
             self._predicted.setdefault(membership, []).append(change)
             membership.origins.setdefault(sprites, 0)
+            if (entity := membership.entity) is not None and entity.present:
+                is_listed = any(each in membership.origins for each in membership)
+                entity.note_listed(is_listed, simulation.stepping is entity)
 
     def on_reorder(self, sprites: SpriteList) -> None:
         """A View may sort as it likes."""

@@ -10,6 +10,7 @@ from ..._simulation.calls import Call
 from ..._simulation.messenger import Messenger
 from ..._simulation.simulation import Simulation
 from ..._types import Value
+from .echoes import Echoes
 from .effects import Effect, Effects
 from .entity import ClientEntity
 from .lists import ClientLists
@@ -26,6 +27,7 @@ class ClientMessenger(Messenger[ClientEntity]):
         roster: ClientRoster,
         rewinder: ClientRewinder,
         lists: ClientLists,
+        echoes: Echoes,
         post: Callable[[bytes], None],
     ) -> None:
         super().__init__(simulation)
@@ -35,6 +37,7 @@ class ClientMessenger(Messenger[ClientEntity]):
         self._roster = roster
         self._rewinder = rewinder
         self._lists = lists
+        self._echoes = echoes
         self._post = post
 
     def send(self, message: object, to: Peer | Iterable[Peer] | None, player: int = 0) -> None:
@@ -55,7 +58,14 @@ class ClientMessenger(Messenger[ClientEntity]):
     def emit_effect(
         self, show: Callable[..., object], args: tuple[Value, ...], kwargs: dict[str, Value]
     ) -> bool:
-        return self._simulation.ticking and super().emit_effect(show, args, kwargs)
+        if self._simulation.ticking:
+            return super().emit_effect(show, args, kwargs)
+        effect = self._simulation.rules.effect_of.get(show)
+        return effect is not None and self._echoes.is_echo(effect.name)
+
+    def emit(self, message: object, sprite: object) -> None:
+        if self._simulation.ticking or not self._echoes.is_following:
+            super().emit(message, sprite)
 
     def announce(self, call: Call, entity: ClientEntity | None) -> None:
         if not self._simulation.ticking:
@@ -79,7 +89,7 @@ class ClientMessenger(Messenger[ClientEntity]):
 
     def run_deferred(self) -> None:
         while self.deferred:
-            with self._lists.following(), self._simulation.errors:
+            with self._lists.following(), self._echoes.handling():
                 self.deferred.popleft()()
 
     def _is_new(self, key: object) -> bool:

@@ -1,16 +1,17 @@
 """A client's peers: who they are, which are its own, and each one's input in this tick."""
 
 import functools
-import weakref
 from typing import NamedTuple
 
-from ..._errors import Malformed
+from ..._errors import Malformed, printable
 from ..._game.controls import Input
 from ..._game.peer import Peer
+from ..._limits import MAX_NAME_LENGTH
 from ..._simulation.channels import ChannelId
 from ..._simulation.roster import Roster
 from ..._simulation.simulation import Simulation
 from ..._types import Value
+from ..._wire.packing import shaped
 from .channels import Feature
 from .entity import ClientEntity
 from .seen_frame import Frame
@@ -29,7 +30,7 @@ class Taken(NamedTuple):
 class ClientRoster(Roster[ClientEntity], Feature):
     """Also hears which sprite stands for each player, and which are only its shots."""
 
-    channels = ChannelId.PLAYER, ChannelId.SHOT
+    channels = ChannelId.PLAYER, ChannelId.SHOT, ChannelId.DEPARTED
 
     def __init__(self, simulation: Simulation[ClientEntity]) -> None:
         super().__init__(simulation.index)
@@ -41,11 +42,12 @@ class ClientRoster(Roster[ClientEntity], Feature):
         self.rival_inputs: dict[int, bytes] = {}
         self._references = simulation.references
         self._decode = functools.lru_cache(maxsize=256)(codec.decode)
-        self._known_peers: weakref.WeakValueDictionary[int, Peer] = weakref.WeakValueDictionary()
+        # Those who have left and may still be a dict's key. Holding them keeps their names.
+        self._departed: list[Peer] = []
 
     def peer_numbered(self, number: int) -> Peer:
         """The one Peer for an id, even if a sprite of its arrives before its name does."""
-        return self._known_peers.setdefault(number, self._references.new_peer(number, ""))
+        return self._references.peer_numbered(number)
 
     def is_mine(self, entity: ClientEntity) -> bool:
         return entity.owner in self.inputs
@@ -70,5 +72,13 @@ class ClientRoster(Roster[ClientEntity], Feature):
             entity.is_shot = value
             for member in entity.family():
                 self._index.update(member)
+        elif channel == ChannelId.DEPARTED and type(value) is dict:
+            self._departed = [self._named(*shaped(list(each), int, str)) for each in value.items()]
         else:
             raise Malformed("a bad player")
+
+    def _named(self, number: int, name: str) -> Peer:
+        peer = self.peer_numbered(number)
+        if not peer.name:
+            peer.name, peer.connected = printable(name, MAX_NAME_LENGTH), False
+        return peer

@@ -18,6 +18,7 @@ from .appearance import ClientAppearance
 from .carrying import ClientCarrying
 from .change_handlers import ChangeHandlers
 from .channels import Channels
+from .echoes import Echoes
 from .engines import ClientEngines
 from .entity import ClientEntity
 from .fields import FieldWriter
@@ -66,6 +67,7 @@ class ClientSimulation(Simulation[ClientEntity]):
         self._shapes = ClientShapes(self.index.predicted_bodies)
         self.changes = ChangeHandlers(self.world, rules.change_handlers)
         level_check = LevelCheck(lists.ids.id_of, self.values)
+        self.echoes = Echoes(self.errors)
         self.channels = Channels(
             [
                 self.list_news,
@@ -81,6 +83,7 @@ class ClientSimulation(Simulation[ClientEntity]):
                 ClientPause(self),
                 level_check,
                 self.changes,
+                self.echoes,
             ]
         )
         self.fields = FieldWriter(
@@ -90,7 +93,7 @@ class ClientSimulation(Simulation[ClientEntity]):
         self.lifecycle = Lifecycle(self, self.prefabs, self.roster, lists, self.fields)
         self.roles = Roles(self, self.roster, self.fields, self.channels, predicts)
         self.rewinder = ClientRewinder(self, self.roster, self.zones)
-        self.messenger = ClientMessenger(self, self.roster, self.rewinder, lists, post)
+        self.messenger = ClientMessenger(self, self.roster, self.rewinder, lists, self.echoes, post)
         self._spawns = PredictedSpawns(self, self.prefabs, self.lifecycle, self.roles)
         self.root = self.prefabs.run_setup()
         self.lifecycle.adopt(self.root)

@@ -49,6 +49,7 @@ class PredictedSpawns:
         is_same = (
             root is not None and (root.source, root.arguments, root.owner, root.zone) == wanted
         )
+        scope = self._prefabs.new_scope(owner, key, zone)
         if root is not None and (is_same or root.id):
             self._lifecycle.foresee(root, self._simulation.tick)
             born_as = self._lifecycle.birth_states.get(root, {}) if is_same else {}
@@ -60,7 +61,7 @@ class PredictedSpawns:
                 source,
                 arguments,
                 mentioned,
-                self._prefabs.new_scope(owner, key, zone),
+                scope,
                 lambda built: (
                     key if built.traits.predicted else derived_key(key, _STRAY - len(self._strays))
                 ),
@@ -72,6 +73,8 @@ class PredictedSpawns:
             self._simulation.fresh_shots.append(root)
         if position is not None:
             placement.move(root, checked_point(position))
+        if root not in self._strays:
+            self._prefabs.run_effects(scope, root)
         return root.sprite
 
     def _foresee(self, root: ClientEntity, predictor: Peer | None) -> None:
