@@ -31,7 +31,7 @@ def report(game, tries):
 
 def main():
     arguments = parse_arguments()
-    logging.disable(logging.ERROR)
+    logging.disable(logging.WARNING)
     played, failures, seconds, gists = 0, 0, 0.0, set()
     for seed in range(arguments.first, arguments.first + arguments.count):
         start = time.process_time()

@@ -3,6 +3,7 @@
 import collections
 import contextlib
 import functools
+import logging
 import traceback
 from typing import NamedTuple
 
@@ -63,13 +64,14 @@ class Game:
         self.clients, self.players, self.troubled, self.faults = {}, {}, set(), []
         self.recent = collections.deque(maxlen=3)
         self.cleanup = contextlib.ExitStack()
+        self._listen_to_the_log()
         self.world_class = _world_class(tuple(f.rules for f in self.features if f.rules))
         for feature in self.features:
             settings = feature.settings() | settings
         self.match = Match(self.world_class, 0, net.Link(0.15), seed, **settings)
         for name in "AB":
             self.join(name, link=GOOD_LINK)
-        while not all(client.connected or client.error for client in self.match.clients):
+        while not (self.faults or all(each.connected or each.error for each in self.match.clients)):
             self.step(0.05)
         for client in self.match.clients:
             client.link = net.Link(0.15)
@@ -150,9 +152,19 @@ class Game:
         try:
             yield
         except Exception as error:
-            if not any(feature.expects(error) for feature in self.features):
-                trace = "".join(traceback.format_tb(error.__traceback__)[-6:])
-                self.faults.append(f"{type(error).__name__}: {error}\n{trace}")
+            self._note_error(error)
+
+    def _note_error(self, error):
+        if not any(feature.expects(error) for feature in self.features):
+            trace = "".join(traceback.format_tb(error.__traceback__)[-6:])
+            self.faults.append(f"{type(error).__name__}: {error}\n{trace}")
+
+    def _listen_to_the_log(self):
+        """Of a frame's exceptions, only the first is raised. The others are logged."""
+        log, handler = logging.getLogger("arcade_netsync"), logging.Handler(logging.ERROR)
+        handler.emit = lambda record: record.exc_info and self._note_error(record.exc_info[1])
+        log.addHandler(handler)
+        self.cleanup.callback(log.removeHandler, handler)
 
     def _gather(self, hook):
         for feature in self.features:

@@ -62,7 +62,10 @@ class Peers(Feature):
     @action(0.3, name=NewName("bot"))
     def add_bot(self, name):
         if len(self.game.peers()) < MOST_PEERS:
-            self.game.players[name] = self.world.net.add_bot(name)
+            try:
+                self.world.net.add_bot(name)
+            finally:  # It has joined even if `on_join` raises.
+                self.game.players[name] = self.game.peers()[name]
 
     @action(0.7, in_tick=False, client=CLIENT, name=NewName("L"))
     def add_player(self, client, name):

@@ -116,7 +116,7 @@ class Raising(Feature):
         self.spoiled.append(sprite)
 
     def expects(self, error):
-        if self.spoiled and isinstance(error, net.UsageError) and "deque" in str(error):
+        if isinstance(error, net.UsageError) and "deque" in str(error):
             self._put_right()
             return True
         return isinstance(error, Boom) or isinstance(error.__cause__, Boom)
