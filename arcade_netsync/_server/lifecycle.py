@@ -262,7 +262,7 @@ class ServerLifecycle:
         self._register(root, number, owner or inherited, given and given.part_ids)
         if scope.spawned or joins_builder:
             self._gather(root, scope, joins_builder)
-        self._prefabs.run_effects(scope, root)
+        self.prefabs.run_effects(scope, root)
         return root
 
     def _gather(self, root: ServerEntity, scope: Scope, joins_builder: bool) -> None:
