@@ -180,3 +180,23 @@ def test_a_look_that_cannot_travel_is_warned_of(name, value, words, is_scenery, 
     match.run(0.2)
     [warning] = caplog.messages
     assert f"changed the {words} of {'an unattached sprite of ' * is_scenery}level" in warning
+
+
+def test_a_list_that_comes_into_view_long_after_has_its_look():
+    class Game(Village):
+        @net.prefab
+        def cave(self):
+            self.drips = arcade.SpriteList()
+            self.drips.append(box())
+            net.attach(cave := box(), net.Interest(rule=lambda sprite, peer: not self.locked))
+            return cave
+
+    match = Match(Game, clients=1)
+    world = match.server.world
+    world.locked = True
+    world.spawn(world.cave())
+    world.drips.alpha = 40
+    match.run(4, dt=1 / 20)
+    world.locked = False
+    match.run(0.3)
+    assert match.clients[0].world.drips.alpha == 40

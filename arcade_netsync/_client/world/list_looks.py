@@ -44,6 +44,8 @@ class ClientListLooks(Feature):
         # What may differ from the server's, by the tick that last changed it here.
         self._unsettled: dict[Aspect, int] = {}
         self._has_news = False
+        # The version of the ids when prefabs last ran.
+        self._shown_for = -1
 
     def take(self, entity: ClientEntity, channel: int, value: Value, snapshot: int | None) -> None:
         if type(value) is not dict or not all(map(_is_look, value, value.values())):
@@ -59,9 +61,11 @@ class ClientListLooks(Feature):
 
     def show(self, built_any: bool) -> None:
         """Comes once a snapshot's prefabs have run, since those make and replace lists."""
-        for holder, found in self._found.items() if built_any else ():
-            if not holder.has_sprite and any(self._ids.find(n) is not s for n, s in found.items()):
-                self._waiting[holder] = 0
+        if built_any and self._shown_for != self._ids.version:
+            for holder in self._found:
+                if not holder.has_sprite:  # The World's lists may be any prefab's.
+                    self._waiting[holder] = 0 if holder in self._waiting else _PATIENCE
+            self._shown_for = self._ids.version
         for holder, waited in list(self._waiting.items()):
             self._waiting[holder] += 1
             if waited % _RETRY == 0 and (self._show_all_of(holder) or waited >= _PATIENCE):
