@@ -253,6 +253,8 @@ class Decoder:
         if tag == tags.NUMPY and type(items[1]) in SCALARS:
             with np.errstate(all="ignore"):
                 return NUMPY_TYPES[items[0]](items[1])
+        if tag == tags.FUNCTION:
+            return self._code.function_named(items[0]) or Gap.MISSING
         if tag == tags.METHOD:
             holder, name = items
             cls = holder if isinstance(holder, type) else type(holder)

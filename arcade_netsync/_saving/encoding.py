@@ -159,7 +159,9 @@ class Encoder:
         if inspect.isclass(thing) and tags.FACTORIES.get(thing.__name__) is thing:
             return [tags.CLASS, thing.__name__]
         if (number := self._numbers.get(address)) is None:
-            return self._lose(thing, label)
+            name = f"{thing.__module__}:{thing.__name__}" if inspect.isfunction(thing) else ""
+            is_named = self._code.function_named(name) is thing
+            return [tags.FUNCTION, name] if is_named else self._lose(thing, label)
         if address not in self._holders:
             self._holders[address], self._labels[address] = self._holder, label
             if kind is Sort.OPAQUE:

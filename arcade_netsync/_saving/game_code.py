@@ -44,7 +44,9 @@ class GameCode:
         shown = {id(each) for each in (*named_by(self._world_class), *self.used)}
 
         def likeness(cls: type) -> tuple[bool, ...]:
-            return self.name_of(cls) == name, id(cls) in shown, cls.__qualname__ == qualified
+            # A function makes its classes anew in each call, so their names say less.
+            is_named = self.name_of(cls) == name
+            return is_named and "<locals>" not in name, id(cls) in shown, is_named
 
         newest_first = reversed(self._loaded.get(qualified.rpartition(".")[2], []))
         is_games_name = name.startswith(":") or self._owns_module(name.partition(":")[0])
@@ -54,6 +56,13 @@ class GameCode:
             if self.owns(cls) == is_games_name or self.name_of(cls) == name
         )
         return max(found, key=likeness, default=None)
+
+    def function_named(self, name: str) -> object:
+        """One at the top of a module of the game's that is loaded, or None."""
+        module, _, attribute = name.partition(":")
+        found = getattr(sys.modules.get(module), "__dict__", {}).get(attribute)
+        is_own = inspect.isfunction(found) and found.__module__ == module
+        return found if is_own and self._owns_module(module) else None
 
     def globals(self) -> list[tuple[str, object]]:
         """What the World's modules hold, and the game's modules that those import."""

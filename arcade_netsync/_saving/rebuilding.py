@@ -17,7 +17,7 @@ from .._replication.server_entity import ServerEntity
 from .._server.orders import Numbering, Order
 from .._server.simulation import ServerSimulation
 from .._simulation import placement
-from .._simulation.entity import PEER_SOURCE, WORLD_ID, entity_or_none
+from .._simulation.entity import WORLD_ID, entity_or_none
 from .._simulation.references import Mentions
 from .._types import Value
 from .._wire.packing import shaped
@@ -111,8 +111,8 @@ class Rebuilder:
                 "longer has. Put that back under its old name"
             )
         # One may need what a later one makes, as a player does a level that has been replaced.
-        failed = list(self._build_each(self._in_order(waiting), False))
-        for saved, error in list(self._build_each([each for each, _ in failed], True)):
+        failed = list(self._build_each(self._in_order(waiting)))
+        for saved, error in list(self._build_each([each for each, _ in failed])):
             if saved.id in living:
                 raise Misfit(f"the prefab {saved.prefab!r} raised {error!r}") from error
 
@@ -131,14 +131,12 @@ class Rebuilder:
             waiting += (each for each in before if each and each.id not in begun)
         return list(done.values())
 
-    def _build_each(
-        self, orders: list[SavedOrder], stand_in: bool
-    ) -> Iterator[tuple[SavedOrder, Exception]]:
+    def _build_each(self, orders: list[SavedOrder]) -> Iterator[tuple[SavedOrder, Exception]]:
         for saved in orders:
             if saved.id in self.built or saved.prefab not in self._prefabs:
                 continue
             try:
-                order = self._order_for(saved, stand_in)
+                order = self._order_for(saved)
                 self._expected = saved
                 self._simulation.lifecycle.create(order)
             except Exception as error:
@@ -146,12 +144,12 @@ class Rebuilder:
             finally:
                 self._expected = None
 
-    def _order_for(self, saved: SavedOrder, stand_in: bool = False) -> Order:
+    def _order_for(self, saved: SavedOrder) -> Order:
         simulation, prefab = self._simulation, self._prefabs[saved.prefab]
         self._set_back(saved)
         mentioned: Mentions = {}
         for reference in (r for raw in saved.arguments[1:] for r in references_in(raw)):
-            mentioned[reference] = self._look_up(reference, stand_in)
+            mentioned[reference] = self._look_up(reference)
         with simulation.references.resolving(mentioned):
             args = [simulation.values.from_wire(raw) for raw in saved.arguments[1:]]
         kwargs = args.pop() if args and saved.arguments[0] is True else {}
@@ -169,22 +167,18 @@ class Rebuilder:
             source, arguments, mentioned, self._decoder.peers.get(saved.owner), place, zone
         )
 
-    def _look_up(self, reference: Reference, stand_in: bool) -> Value:
-        """A sprite that died too many generations ago is None, or failing that any sprite."""
+    def _look_up(self, reference: Reference) -> Value:
+        """A sprite that died too many generations ago is None, as it is for a late joiner."""
         if reference.kind == PEER_REFERENCE:
             return self._decoder.peers.get(reference.number)
-        sprite = self._decoder.built(self._numbers.get(reference.number, -1))
-        if sprite is None and stand_in:
-            roots = (each for each in reversed(self.built.values()) if each.source != PEER_SOURCE)
-            return next((each.sprite for each in roots), None)
-        return sprite
+        return self._decoder.built(self._numbers.get(reference.number, -1))
 
     def _set_back(self, saved: SavedOrder) -> None:
         """Make the sprites among its arguments as they were when it first ran."""
         for need in saved.needs:
             key, pose, fields = shaped(need, int, list, list)
             require_sane(shaped(pose, float, float, float))
-            entity = entity_or_none(self._look_up(Reference.to_sprite(key), False))
+            entity = entity_or_none(self._look_up(Reference.to_sprite(key)))
             if entity is None:
                 continue
             placement.place(entity, *pose)

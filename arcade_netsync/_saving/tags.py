@@ -3,7 +3,7 @@
 import collections
 
 THING, TUPLE, NAMED_TUPLE, FROZEN_SET, ENUM, NUMPY, BIG_NUMBER, NUMBER = range(8)
-TEXTURE, METHOD, CLASS, MISSING, DELETED = range(8, 13)
+TEXTURE, METHOD, CLASS, MISSING, DELETED, FUNCTION = range(8, 14)
 
 # Classes that may be values besides the game's own, as a defaultdict's factory is.
 FACTORIES: dict[str, type] = {

@@ -134,9 +134,12 @@ class Yard(net.World):
 
     def tie(self):
         self.rope = pymunk.DampedSpring(
-            self.first.body, self.last_crate.body, (0, 0), (0, 0), 50, 20, 1
+            self.first.body, self.space.static_body, (0, 0), (0, 90), 50, 20, 1
         )
-        self.space.add(self.rope)
+        self.leash = pymunk.SlideJoint(
+            self.crates[1].body, self.last_crate.body, (0, 0), (0, 0), 0, 99
+        )
+        self.space.add(self.rope, self.leash)
         self.first.shape.friction, self.first.color = 0.1, (255, 0, 0)
         self.coins[1].kill()
         self.weather = Weather.WET
