@@ -138,6 +138,7 @@ class ClientSession:
                 continue
             if self._tap is not None:
                 self._tap.message(lane, data)
+        self.receiver.write_large_values()
         if self._waiting_bytes > MAX_QUEUED_BYTES or len(mailbox) > MAX_ITEMS:
             raise NetworkError(
                 "The server sent too many messages before the match had loaded.", kind="dropped"

@@ -149,7 +149,7 @@ class Playback:
 
     def _rewind(self) -> None:
         self._replica.reset()
-        self._simulation.fields.large_values.by_name.clear()
+        self._simulation.fields.large_values.clear()
         self._next = self._receiver.crossing.last = 0
         self._filter = self._filter and ZoneFilter(self._terms, self._filter.key)
 
@@ -209,6 +209,7 @@ class Playback:
                     crossing.news.append(self._take_news(entry))
                 else:
                     self._take_message(*format.parse_message(entry, self._version))
+            receiver.write_large_values()
             if crossing.first and crossing.is_ready(tick, has_state=True):
                 crossing.finish(tick)
             crossing.pass_news_on()

@@ -19,6 +19,7 @@ from .composer import Draft
 from .interest import Visibility
 from .records import ARRIVING, LEAVING, Records
 from .rings import Flags, widened
+from .rows import Row
 from .server_entity import ServerEntity
 from .stand_ins import describe_arguments
 from .table import Table
@@ -183,6 +184,33 @@ class Feed:
             self._version = table.version
             np.maximum(self._announced, table.renewed * wanted, out=self._announced)
 
+    def saw_die(self, row: Row) -> bool:
+        """Whether this client may have a dead sprite's last values."""
+        entity, visibility, slot = row.entity, self._visibility, row.slot
+        # It may not have looked at the snapshot of the death yet, or may have looked only later.
+        if not self.sees(slot, entity.id) and not (
+            slot < len(self.left) and self.left.item(slot) >= row.died
+        ):
+            return False
+        return visibility is None or (
+            visibility.has_zone_of(entity, self.peers)
+            and not visibility.died_unseen(entity, self.peers)
+        )
+
+    def unheard_deaths(self, rows: list[Row]) -> list[Row]:
+        """Of these dead rows, those whose sprite the client may still have."""
+        newest = self._baselines.newest()
+        if np.min(newest, initial=rows[-1].died) >= rows[-1].died:
+            return []
+        margin = self._table.terms.snapshot_rate  # Its last acknowledgements may be lost too.
+        return [
+            row
+            for row in rows
+            if row.slot < len(self.shown)
+            and self.entered.item(row.slot) - margin <= self._baselines.of(row.slot)[0] < row.died
+            and self.saw_die(row)
+        ]
+
     def _last_changes(self) -> tuple[Integers, Integers]:
         """The table's `edited` and `touched`, with this client's secrets."""
         edited, touched = self._table.edited, self._table.touched
@@ -254,16 +282,10 @@ class Feed:
         dead_rows = self._table.dead_rows
         for place, slot in enumerate(slots):
             row = dead_rows.get(slot)
-            if row is None or self.left.item(slot) != row.died:  # It had left view by then.
-                continue
-            if self._visibility and not self._visibility.has_zone_of(row.entity, self.peers):
-                continue
-            acked, _ = self._baselines.of(slot)
-            values = self.clearance.changed_since(row, acked)
-            if values and not (
-                self._visibility and self._visibility.died_unseen(row.entity, self.peers)
-            ):
-                records[place] = death_record(slot, row.entity.id, values)
+            if row is not None and self.saw_die(row):
+                acked, _ = self._baselines.of(slot)
+                if values := self.clearance.changed_since(row, acked):
+                    records[place] = death_record(slot, row.entity.id, values)
 
     def _may_know(self, entity: ServerEntity) -> bool:
         return self._visibility is None or self._visibility.rules_allow(entity, self.peers)

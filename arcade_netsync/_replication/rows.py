@@ -157,15 +157,18 @@ class Row:
         ]
 
     def keep_last_values(self, index: int, values: Values) -> None:
-        """Its sprite has died. Looks, channels and large values end here."""
+        """Its sprite has died. Looks and channels end here."""
         self.died, fields, self.fields = index, self.fields, {}
         for number, name in enumerate(self.entity.layout.names):
             field = fields[number]
             # The game may have taken the sprite apart, and then a property can raise anything.
             with contextlib.suppress(Exception):
-                if field.large is None:
-                    field.update(attrgetter(name)(self.entity.holder), index, values)
-            if field.large is None:
+                value = attrgetter(name)(self.entity.holder)
+                if field.large is None or not is_unchanged(field.memo, value):
+                    field.update(value, index, values)
+            with contextlib.suppress(Exception):
+                if field.large is not None:
+                    field.whole(values)  # While it is as the sprite left it.
                 self.fields[number] = field
         if sum(len(field.packed) for field in self.fields.values()) > MAX_VALUE_BYTES:
             self.fields = {}

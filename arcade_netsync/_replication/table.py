@@ -215,9 +215,6 @@ class Table:
         self._poller.forget_value(field)
 
     def _settle(self) -> None:
-        long_ago = self.index - self.ring.length // 2
-        for dead in list(takewhile(lambda each: each.died <= long_ago, self.dead_rows.values())):
-            self._forget_dead(dead.slot)
         for entity, announce in self._pending.items():
             if not entity.present or entity.is_dormant:
                 self._vacate(entity)
@@ -249,9 +246,10 @@ class Table:
 
     def _occupy(self, entity: ServerEntity) -> Row:
         count = len(self.rows)
+        if count == MAX_SLOTS and not self._resting:
+            self.forget_dead(next(iter(self.dead_rows.values())))
         if self._resting and (self._resting[0][0] <= self.index or count == MAX_SLOTS):
             slot = self._resting.popleft()[1]
-            self._forget_dead(slot)
         else:
             slot = count
             for column in (self.rows, self._sprites, self._turning):
@@ -286,21 +284,31 @@ class Table:
         if entity.layout.names and died:
             row.keep_last_values(self.index, self.values)
             self.dead_rows[slot] = row
+            self.large.update((each, None) for each in row.fields.values() if each.large)
         else:
+            # Clients go on drawing the dead sprite for a moment, from this slot.
+            self._resting.append((self.index + self.ring.length // 2, slot))
             self._file_private(row, False)
         self.rows[slot], self.ids[slot], entity.slot = None, 0, -1
         self._died[slot] = died
         self.with_needs.discard(slot)
         self.ruled_rows.pop(row, None)
         self._sprites[slot] = self._turning[slot] = _NOBODY
-        # Clients go on drawing the dead sprite for a moment, from this slot.
-        self._resting.append((self.index + self.ring.length // 2, slot))
         self.version += 1
         self._changes.slots.append(slot)
 
-    def _forget_dead(self, slot: int) -> None:
-        if (row := self.dead_rows.pop(slot, None)) is not None:
-            self._file_private(row, False)
+    def long_dead(self) -> list[Row]:
+        """The dead rows that no client which keeps up has any more use for, oldest first."""
+        long_ago = self.index - self.ring.length // 2
+        return list(takewhile(lambda each: each.died <= long_ago, self.dead_rows.values()))
+
+    def forget_dead(self, row: Row) -> None:
+        """Its slot is free from now on."""
+        del self.dead_rows[row.slot]
+        self._resting.appendleft((self.index, row.slot))
+        self._file_private(row, False)
+        for field in row.fields.values() if self.large else ():
+            self.large.pop(field, None)
 
     def _grow(self, capacity: int) -> None:
         self.ring.grow(capacity)

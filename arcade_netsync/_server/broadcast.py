@@ -19,6 +19,8 @@ from .verdicts import ExactState, PieceCache
 _ALONE_PER_TICK = 24
 # Snapshots for which that goes on, since each change of it reaches the clients as jitter.
 _SPREAD_FOR = 200
+# Snapshots between two looks at which dead sprites some client has yet to hear of.
+_FORGET_EVERY = 4
 _NO_STATES = Saved({}, {})
 # Seconds for which a client stays while exceptions keep every snapshot from it.
 _LONGEST_FAILURE = 5
@@ -57,6 +59,8 @@ class Broadcast:
 
     def capture(self, index: int) -> None:
         """If it raises, nothing of this snapshot is sent, and the next has its changes too."""
+        if index % _FORGET_EVERY == 0:
+            self._forget_the_dead()
         self._simulation.capture(index)
         if self._dispatcher.sessions:
             self._save_predicted()
@@ -64,6 +68,15 @@ class Broadcast:
         self.waiting = deque(self._dispatcher.sessions)
         if len(self.waiting) > _ALONE_PER_TICK and self._count_alone() > _ALONE_PER_TICK:
             self._spread_until = index + _SPREAD_FOR
+
+    def _forget_the_dead(self) -> None:
+        """A sprite's last values are kept for a client that is cut off, until it is back."""
+        table = self._simulation.table
+        if rows := table.long_dead():
+            kept = {r for each in self._dispatcher.sessions for r in each.feed.unheard_deaths(rows)}
+            for row in rows:
+                if row not in kept:
+                    table.forget_dead(row)
 
     def _save_predicted(self) -> None:
         simulation = self._simulation

@@ -99,13 +99,20 @@ class Dispatcher:
     def send_large_values(self) -> None:
         """Comes in the tick of the capture."""
         for session in self.sessions:
-            if self._table.large or session.large_versions:
-                outbox = session.connection.outboxes[VALUES]
-                if session.connected and outbox.queued < _VALUES_BACKLOG:
-                    for data in large_value_notices(
-                        self._table, session.feed, session.large_versions
-                    ):
-                        session.post(VALUES, data)
+            session.may_await_values |= bool(self._table.large)
+            if session.may_await_values and session.connected:
+                self.send_large_values_to(session, _VALUES_BACKLOG)
+
+    def send_large_values_to(self, session: Session, backlog: float) -> None:
+        table = self._table
+        if session.connection.outboxes[VALUES].queued >= backlog:
+            return
+        for data in large_value_notices(table, session.feed, session.large_versions):
+            session.post(VALUES, data)
+        # A snapshot may have named a value that went out of the client's sight before it was sent.
+        if table.index % table.terms.snapshot_rate == 0:
+            session.post(VALUES, pack([notices.FORGET, 0, 0, table.index, None]))
+            session.may_await_values = bool(table.large)
 
     def _watchers(self, entity: ServerEntity) -> set[Session]:
         """Those who see it at this very moment."""
@@ -128,9 +135,12 @@ def large_value_notices(table: Table, feed: Feed, sent: dict[tuple[int, int], in
     for field in table.large:
         entity, large = field.row.entity, field.large
         assert large is not None
-        if not feed.sees(entity.slot, entity.id):
+        row = field.row
+        if row.died and entity.slot >= 0:
+            continue  # It is back, and has a new row.
+        if not (feed.saw_die(row) if row.died else feed.sees(entity.slot, entity.id)):
             continue
-        if field.is_secret and field.number in feed.clearance.hidden_fields(field.row):
+        if field.is_secret and field.number in feed.clearance.hidden_fields(row):
             continue
         name = entity.id, field.number
         forgotten.discard(name)
@@ -143,5 +153,6 @@ def large_value_notices(table: Table, feed: Feed, sent: dict[tuple[int, int], in
         found.append(pack_list([*map(pack, (kind, *name, large.version)), payload]))
         sent[name] = large.version
     for name in sorted(forgotten):
-        found.append(pack([notices.FORGET, *name, sent.pop(name), None]))
+        found.append(pack([notices.FORGET, *name, table.index, None]))
+        del sent[name]
     return found

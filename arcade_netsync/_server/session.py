@@ -81,6 +81,8 @@ class Session:
         self.delay: float | None = None
         # The version of each large value that it has been sent, by sprite's id and field's number.
         self.large_versions: dict[tuple[int, int], int] = {}
+        # Whether there have been any since it was last told that no more are on their way.
+        self.may_await_values = False
         self._terms = terms
         self._next_cap_report = 0
         self.verdicts = Verdicts(terms.history)

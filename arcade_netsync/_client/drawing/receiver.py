@@ -47,8 +47,12 @@ class Receiver:
         return self._simulation.fields.complete_until(min([self.spawner.built_until, *stale]))
 
     def take_large_value(self, notice: Raw) -> None:
+        self._simulation.timeline.guarded(lambda: self._simulation.fields.large_values.take(notice))
+
+    def write_large_values(self) -> None:
+        """Comes after a frame's `take_large_value`."""
         self._simulation.channels.snapshot = None
-        self._simulation.timeline.guarded(lambda: self._simulation.fields.take_large(notice))
+        self._simulation.timeline.guarded(self._simulation.fields.write_what_is_due)
 
     def draw(self, view: View, predicted_time: float, share: float, delta_time: float) -> None:
         time = self.replica.terms.tick_of(view.before) + view.offset
@@ -72,6 +76,8 @@ class Receiver:
             self.mailbox.deliver(complete_until or self.complete_until, complete_until or time)
             self._run_handlers()
         self.spawner.finish_departures(frame.view.before)
+        shown = min(frame.view.before, self.spawner.built_until)
+        self._simulation.fields.large_values.drop_forgotten(before=shown)
         self.mailbox.forget_deaths(before=self.replica.index - self.replica.terms.history)
 
     def _run_handlers(self) -> None:

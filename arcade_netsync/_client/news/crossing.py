@@ -7,11 +7,9 @@ showing, up to its last moment. Then, once the new one is whole, all is taken in
 
 from collections import deque
 
-from ..._game.values import LARGE
 from ..._replication.replica import News
 from ..._simulation.channels import ChannelId
-from ..._types import Raw
-from ..world.large_values import Name
+from ..world.large_values import Name, version_in
 from ..world.simulation import ClientSimulation
 from .spawner import NEVER, Spawner
 
@@ -70,7 +68,7 @@ class Crossing:
 
     def finish(self, view_tick: float) -> None:
         simulation, spawner = self._simulation, self._spawner
-        simulation.timeline.catch_up(NEVER)
+        spawner.show_what_waits()
         while self.news:
             spawner.take(self.news.popleft(), at_once=True)
         spawner.settle(at_once=True)
@@ -90,11 +88,7 @@ class Crossing:
         for news in self.news:
             for slot, values in [*((each.slot, each.values) for each in news.spawns), *news.edits]:
                 for number, raw in values.items() if slot in records else ():
-                    if _is_marker(raw) and _is_marker(records[slot].values.get(number)):
-                        needed.setdefault((records[slot].id, number), raw[1] - raw[2])
+                    if version_in(raw) and version_in(records[slot].values.get(number)):
+                        needed.setdefault((records[slot].id, number), version_in(raw))
         have = self._simulation.fields.large_values.by_name
-        return all(name in have and have[name].newest >= major for name, major in needed.items())
-
-
-def _is_marker(raw: Raw) -> bool:
-    return type(raw) is list and [type(each) for each in raw] == [int] * 3 and raw[0] == LARGE
+        return all(name in have and have[name].newest >= n for name, n in needed.items())

@@ -77,6 +77,8 @@ class Spawner:
 
     def take(self, news: News, at_once: bool = False) -> None:
         index, updater = None if at_once else news.index, self._updater
+        if not at_once:
+            updater.queue.begin(news)
         last_values = dict(news.edits) if news.removals else {}
         for slot, died in news.removals:
             if slot in last_values and slot in self.by_slot:
@@ -93,14 +95,16 @@ class Spawner:
             for slot, pose in zip(news.slots.tolist(), poses, strict=True):
                 if slot in self._prompt:
                     updater.place(self.by_slot[slot], pose, not self.by_slot[slot].drawing)
-        if news.settled > self._simulation.fields.settled:
-            self._timeline.note_settled(news.settled, news.index)
         self._simulation.fields.settled = news.settled
+
+    def show_what_waits(self) -> None:
+        self._updater.queue.release(everything=True)
+        self._timeline.catch_up(NEVER)
 
     def take_everything(self) -> None:
         """Make the sprites match the whole replica at once, as after a seek."""
         replica, updater = self._replica, self._updater
-        self._timeline.catch_up(NEVER)
+        self.show_what_waits()
         updater.interpolator.clear()
         self._arrivals.clear()
         for slot in self.by_slot.keys() - replica.records.keys():
@@ -126,7 +130,9 @@ class Spawner:
     def settle(self, at_once: bool = False) -> None:
         """Make the spawns and removals whose turn has come."""
         simulation = self._simulation
-        ready = simulation.fields.complete_until(self._replica.settled, builder=simulation.root)
+        self._updater.queue.release()
+        ready = self._updater.queue.complete_until(self._replica.settled)
+        ready = simulation.fields.complete_until(ready, builder=simulation.root)
         if ready <= self.built_until:
             return
         batch = self._due(ready)
@@ -180,6 +186,8 @@ class Spawner:
             entity = self._simulation.root
         if entity is None:
             self._arrivals.setdefault(spawn.slot, arrived)
+            if index is not None:
+                self._updater.queue.expect(spawn.id, spawn.values)
         else:  # No prefab has to run, so it need not wait its turn.
             self._arrivals.pop(spawn.slot, None)
             self._bind(entity, spawn, arrived, index)
@@ -190,7 +198,6 @@ class Spawner:
         entity = self.by_slot.pop(slot, None)
         if entity is not None and entity is not self._simulation.root:
             self._departures[entity] = departure
-            self._simulation.fields.stop_waiting(entity)
 
     def _foreseen(self, spawn: Spawn) -> ClientEntity | None:
         entity = self._simulation.index.by_key.get(spawn.key)

@@ -14,6 +14,7 @@ from ..._wire.snapshots import Spawn
 from ..world.entity import ClientEntity, Life
 from ..world.simulation import ClientSimulation
 from .field_interpolator import FieldInterpolator
+from .field_queue import FieldQueue
 
 
 class Updater:
@@ -31,6 +32,7 @@ class Updater:
         # the first snapshot that may have such a change, and the last that has.
         self.stale: dict[ClientEntity, tuple[int, int]] = {}
         self.after_role = after_role
+        self.queue = FieldQueue(simulation, self._show_queued)
         self._before_handover = before_handover
         self._simulation = simulation
         self._replica = simulation.replica
@@ -50,6 +52,7 @@ class Updater:
             entity.owner, entity.predictor = hands
             self.assign_role(entity, is_new)
             if was_mine and entity.layout.private:
+                self.queue.take_back(entity, entity.layout.private)
                 self._forget_secrets(entity)
                 if index is not None:  # Values that were waiting to be drawn may come first.
                     self._timeline.add_fact(index, partial(self._forget_secrets, entity))
@@ -78,6 +81,7 @@ class Updater:
         """Its predictor has just become one of this client's players."""
         if not entity.simulated and self._simulation.roles.simulates(entity):
             self.assign_role(entity)
+            self._show(entity, self.queue.take_back(entity), None)
             self._begin_simulating(entity)
 
     def edit(
@@ -87,16 +91,30 @@ class Updater:
         index: int | None,
         everything: bool = False,
     ) -> None:
-        layout, changes = entity.layout, {}
+        fields = {}
         for number, raw in values.items():
             if number < 0:
                 self._edit_channel(entity, number, raw, index)
-                continue
-            options = layout.fields[within(number, 0, len(layout.fields) - 1)]
-            if entity.simulated and not everything:
-                first = self.stale.get(entity, (self._simulation.fields.settled + 1,))[0]
-                self.stale[entity] = first, self._replica.index
-                continue
+            else:
+                fields[within(number, 0, len(entity.layout.fields) - 1)] = raw
+        if not fields:
+            return
+        if entity.simulated and not everything:
+            first = self.stale.get(entity, (self._simulation.fields.settled + 1,))[0]
+            self.stale[entity] = first, self._replica.index
+        elif index is None:
+            self._show(entity, self.queue.take_back(entity) | fields, None)
+        else:
+            self.queue.add(entity, fields)
+
+    def _show_queued(self, entity: ClientEntity, fields: dict[int, Raw], index: int) -> None:
+        if fields and entity.slot >= 0:
+            self._timeline.guarded(partial(self._show, entity, fields, index))
+
+    def _show(self, entity: ClientEntity, fields: dict[int, Raw], index: int | None) -> None:
+        changes = {}
+        for number, raw in fields.items():
+            options = entity.layout.fields[number]
             if options.precision and raw != WITHHELD:
                 raw = within(raw, -(1 << 62), 1 << 62) * options.precision
             if options.interpolate and entity.is_interpolated and index is not None:
@@ -145,7 +163,7 @@ class Updater:
             return  # It is repeated until it is acknowledged.
         entity.raw_channels[number] = raw
         self._simulation.channels.snapshot = index
-        self._simulation.fields.write(entity, number, raw)
+        self._simulation.fields.write_together(entity, {number: raw}, channel=number)
 
     def _glide(self, entity: ClientEntity, number: int, raw: Raw, index: int) -> None:
         tick_of, earlier = (
@@ -163,5 +181,4 @@ class Updater:
     def _write(self, entity: ClientEntity, changes: dict[int, Raw]) -> None:
         fields = self._simulation.fields
         fields.check_unwritten(entity)
-        for number, raw in changes.items():
-            fields.write(entity, number, raw)
+        fields.write_together(entity, changes)

@@ -3,7 +3,6 @@
 import contextlib
 from collections.abc import Iterable, Iterator
 from operator import attrgetter
-from typing import NamedTuple
 
 from ..._errors import UsageError
 from ..._game.changes import is_same, is_unchanged, memo_of
@@ -15,7 +14,8 @@ from ..._wire.packing import shaped, within
 from .change_handlers import ChangeHandlers
 from .channels import Channels
 from .entity import ClientEntity, Life
-from .large_values import LargeValues, Name
+from .large_values import LargeValues, version_in
+from .unwritten import Raws, Unwritten
 
 # An entity, and the number of one of its fields.
 Place = tuple[ClientEntity, int]
@@ -24,16 +24,6 @@ _UNKNOWN = object()
 
 # A field with more references than this is written once for a batch of arrivals or departures.
 _FEW = 16
-
-
-class _Awaited(NamedTuple):
-    """A large value's version that a snapshot has named, and that has not arrived."""
-
-    entity: ClientEntity
-    version: int
-    # The first snapshots that need it: for any change, and for one that was not small.
-    since: int
-    major: int
 
 
 class FieldWriter:
@@ -58,7 +48,8 @@ class FieldWriter:
         self._refused: dict[Place, Value] = {}
         self._referrers: dict[Reference, dict[Place, None]] = {}
         self._references: dict[Place, list[Reference]] = {}
-        self._awaited: dict[Name, _Awaited] = {}
+        # By entity, and by channel or 0 for the game's fields.
+        self._unwritten: dict[Place, Unwritten] = {}
         self._is_batching = False
         self._put_off: dict[Place, None] = {}
 
@@ -76,6 +67,24 @@ class FieldWriter:
             if entity.life is not Life.GONE:
                 self._assign(entity, number, value)
 
+    def write_together(self, entity: ClientEntity, raws: Raws, channel: int = 0) -> None:
+        """Now, or once the large values among them have arrived."""
+        place = entity, channel
+        if place not in self._unwritten and not any(map(version_in, raws.values())):
+            for number, raw in raws.items():
+                self.write(entity, number, raw)
+        elif raws:
+            unwritten = self._unwritten.setdefault(place, Unwritten(entity, self.large_values))
+            unwritten.add(raws, self.settled + 1)
+            self._write_due(place)
+
+    def _write_due(self, place: Place) -> None:
+        raws = self._unwritten[place].take_due(self.settled)
+        if not self._unwritten[place]:
+            del self._unwritten[place]
+        for number, raw in raws.items():
+            self.write(place[0], number, raw)
+
     def write(self, entity: ClientEntity, number: int, raw: Raw) -> None:
         if type(raw) in SCALARS and number not in entity.raws:
             self._assign(entity, number, self._values.from_wire(raw))
@@ -85,12 +94,13 @@ class FieldWriter:
         elif type(raw) is list and raw[:1] == [LARGE]:
             self._write_large(entity, number, raw)
         else:
-            self._awaited.pop((entity.id, number), None)
             self._assign(entity, number, self._values.from_wire(raw))
             self._remember(entity, number, raw, list(references_in(raw)))
 
     def blank_secrets(self, entity: ClientEntity) -> None:
         """It is no longer this client's."""
+        if (entity, 0) in self._unwritten:
+            self._unwritten[entity, 0].leave_out(entity.layout.private)
         for number in entity.layout.private:
             self.write(entity, number, entity.blanks[number])
 
@@ -140,21 +150,16 @@ class FieldWriter:
                 raw = WITHHELD if number in entity.withheld else entity.raws[number]
                 self.write(entity, number, raw)
 
-    def take_large(self, notice: Raw) -> None:
-        name = self.large_values.take(notice)
-        if (awaited := self._awaited.get(name)) is not None:
-            self.write(awaited.entity, name[1], awaited.entity.raws[name[1]])
+    def write_what_is_due(self) -> None:
+        for place in list(self._unwritten):
+            if place in self._unwritten:
+                self._write_due(place)
 
     def complete_until(self, index: int, builder: ClientEntity | None = None) -> int:
-        """The newest snapshot up to `index` whose large values are all here.
-
-        With `builder`, only that entity's count, and only their large changes.
-        """
-        for awaited in self._awaited.values():
-            if builder is None:
-                index = min(index, awaited.since - 1)
-            elif awaited.entity is builder and awaited.major:
-                index = min(index, awaited.major - 1)
+        """The newest snapshot up to `index` whose large values are all here, or `builder`'s."""
+        for (entity, _), unwritten in self._unwritten.items():
+            if builder is None or entity is builder:
+                index = min(index, unwritten.complete_until)
         return index
 
     def check_unwritten(self, entity: ClientEntity) -> None:
@@ -183,13 +188,12 @@ class FieldWriter:
         self.stop_waiting(entity)
 
     def stop_waiting(self, entity: ClientEntity) -> None:
-        if self._awaited:
-            self._awaited = {n: a for n, a in self._awaited.items() if a.entity is not entity}
+        if self._unwritten:
+            self._unwritten = {p: each for p, each in self._unwritten.items() if p[0] is not entity}
 
     def _write_large(self, entity: ClientEntity, number: int, marker: list[Value]) -> None:
-        _, version, age = shaped(marker, int, int, int)
-        name, major = (entity.id, number), within(version, 1, 1 << 48) - age
-        large = self.large_values.by_name.get(name)
+        version = within(shaped(marker, int, int, int)[1], 1, 1 << 48)
+        large = self.large_values.find((entity.id, number), version)
         entity.withheld -= {number}
         references = self._references.get((entity, number), [])
         if large is not None:
@@ -204,12 +208,6 @@ class FieldWriter:
                 large.live, references = large.live or copy_of(large.value), []
                 self._assign(entity, number, large.live, memo=large.value)
         self._remember(entity, number, marker, references, keep=True)
-        earlier, have = self._awaited.pop(name, None), large.version if large else 0
-        if have < version:
-            since = max(earlier.since, have + 1) if earlier else max(have + 1, self.settled + 1)
-            self._awaited[name] = _Awaited(
-                entity, version, min(since, version), major * (major > have)
-            )
 
     def _assign(
         self,

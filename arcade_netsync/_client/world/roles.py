@@ -60,9 +60,16 @@ class Roles:
         state.restore(self._simulation, states, self._write_state)
 
     def _write_state(self, entity: ClientEntity, raws: list[Raw]) -> None:
+        hidden = () if self._roster.is_mine(entity) else entity.layout.private
+        servers = {}
         for number, raw in enumerate(raws):
-            if number not in entity.layout.private or self._roster.is_mine(entity):
+            if number in hidden:
+                continue
+            if number in entity.layout.server_only:
+                servers[number] = raw
+            else:
                 self._fields.write(entity, number, raw)
+        self._fields.write_together(entity, servers)
 
     def save(self, entities: list[ClientEntity]) -> state.Saved:
         return state.save(self._simulation, entities, self._hidden_fields)
