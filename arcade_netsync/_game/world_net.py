@@ -70,9 +70,10 @@ class WorldNet:
     def random(self) -> random.Random:
         """The game's dice. Fetch them anew each time.
 
-        In prefabs, step functions and collision handlers they come out the same on the server, on
-        clients and in a replay. In `setup` they are also the same in every match. Anywhere else on
-        the server, as in `on_tick`, a timer or a message's handler, no client can work them out.
+        They come out the same on the server, on clients and in a replay: in prefabs, in step
+        functions, and in collision handlers while any body is predicted. In `setup` they are also
+        the same in every match. Anywhere else on the server, as in `on_tick`, a timer or a
+        message's handler, no client can work them out.
         """
         return self._simulation.dice()
 

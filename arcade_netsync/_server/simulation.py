@@ -146,7 +146,9 @@ class ServerSimulation(Simulation[ServerEntity]):
             self.dispatcher.tell_everyone_once("views", [notices.SEND_VIEWS])
 
     def dice(self) -> random.Random:
-        is_predicted = current_scope.get() is not None or self.stepping or self.in_physics
+        # A client that predicts a body runs collision handlers too.
+        in_handler = self.in_physics and len(self.index.predicted_bodies) > 0
+        is_predicted = current_scope.get() is not None or self.stepping or in_handler
         return super().dice() if is_predicted else self.secret_dice.of_this_tick()
 
     def controls_for(self, entity: ServerEntity) -> Input | None:

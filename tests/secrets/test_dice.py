@@ -3,14 +3,15 @@
 import copy
 import random
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
+import pymunk
 import pytest
 
 import arcade_netsync as net
 from arcade_netsync._server.secret_dice import SecretBits, SecretRandom
 from arcade_netsync.testing import Match
-from tests.games import LAG, Crates, Walk, run_until
+from tests.games import LAG, Crates, Walk, box, run_until
 
 
 @dataclass
@@ -117,24 +118,52 @@ def test_a_game_that_seeds_or_copies_them_has_them_repeat_until_the_next_tick():
     assert not can_be_cloned(world.net.random)
 
 
+class Bumpy(Crates):
+    def setup(self):
+        super().setup()
+        self.rolls = {}
+        if hasattr(self.space, "on_collision"):
+            self.space.on_collision(1, None, begin=self.bump)
+        else:
+            self.space.add_wildcard_collision_handler(1).begin = self.bump
+
+    def crate_places(self):
+        return []
+
+    def bump(self, arbiter, space, data):
+        self.rolls[self.tick] = self.net.random.random()
+        return True
+
+
 def test_a_collision_handler_still_rolls_as_the_client_that_predicts_it_does():
-    class Bumpy(Crates):
-        def setup(self):
-            super().setup()
-            self.rolls = {}
-            if hasattr(self.space, "on_collision"):
-                self.space.on_collision(1, None, begin=self.bump)
-            else:
-                self.space.add_wildcard_collision_handler(1).begin = self.bump
-
-        def crate_places(self):
-            return []
-
-        def bump(self, arbiter, space, data):
-            self.rolls[self.tick] = self.net.random.random()
-            return True
-
     match = Match(Bumpy, clients=1, link=LAG)
     match.clients[0].controls.x = -1
     run_until(match, lambda: match.server.world.rolls)
     assert match.server.world.rolls.items() <= match.clients[0].world.rolls.items()
+
+
+def test_a_collision_handler_rolls_in_secret_where_no_body_is_predicted():
+    class Pinball(Bumpy):
+        @net.prefab
+        def ball(self):
+            ball, body = box(), pymunk.Body(1, 1)
+            shape = pymunk.Circle(body, 16)
+            shape.collision_type = 1
+            self.players.append(ball)
+            net.attach(ball, net.Interpolated(), body=self.add_body(body, shape))
+            return ball
+
+    match = Match(Pinball, clients=0, seed=7)
+    world = match.server.world
+    world.spawn(world.ball(), position=(400, 20))
+    run_until(match, lambda: world.rolls)
+    [(tick, roll)] = world.rolls.items()
+    assert roll != random.Random(f"7 {tick} 0").random()
+
+
+def test_their_state_can_be_put_back():
+    match = Match(Walk, clients=0)
+    dice, world = match.server._server.simulation.secret_dice, match.server.world
+    saved, roll = astuple(dice.bits), world.net.random.random()
+    dice.bits = SecretBits(*saved)
+    assert world.net.random.random() == roll
