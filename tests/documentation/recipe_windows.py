@@ -18,9 +18,9 @@ KEYS = {
 }
 
 
-def play(world, view):
+def play(world, view, **settings):
     """Stands in for `net.run`."""
-    match = net.testing.Match(world, clients=1)
+    match = net.testing.Match(world, clients=1, **settings)
     shown = view(match.clients[0])
     window.show_view(shown)
     shown.on_draw()
