@@ -35,9 +35,10 @@ class Rules(Chaos):
 
 
 def _dead(game):
-    """Those that a prefab made alone, since no other can come back."""
-    made = game.world.notes.made.items()
-    return {n: s for n, s in made if not is_alive(s) and n.startswith("of-") | n[1:].isdigit()}
+    """But for shots, and those that a prefab made with others, which cannot come back."""
+    made = game.world.notes.made
+    alone = (name for name in made if name.startswith(("s", "of-")) and f"{name}.b" not in made)
+    return {n: made[n] for n in alone if not (is_alive(made[n]) or "." in n or "/" in n)}
 
 
 class Lives(Feature):

@@ -73,6 +73,7 @@ class Rules(Chaos):
     @net.prefab
     def dud(self, name):
         self.make(name, "gliding", "solid")
+        del self.notes.made[name]
         raise Boom("prefab")
 
 
