@@ -78,3 +78,15 @@ def test_the_servers_turn_of_a_carried_sprite_reaches_its_owner():
     game.run(0.5)
     game.do("nudge", sprite="of-A", turn=45)
     assert game.finish() == []
+
+
+def test_a_joint_comes_back_with_a_revived_sprite():
+    game = Game(929, "bodies lives shots")
+    game.do("spawn", name="s0", traits="solid", place=(86, 102))
+    game.do("spawn", name="s1", traits="solid", place=(51, 163))
+    game.do("tie", name="s2", first="s0", second="s1")
+    game.run(0.3)
+    game.do("kill", sprite="s0")
+    game.run(0.3)
+    game.do("revive", sprite="s0")
+    assert game.finish() == []

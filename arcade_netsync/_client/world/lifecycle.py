@@ -129,7 +129,7 @@ class Lifecycle:
         """It has died, or has left view. A part is kept, and so is a living prefab's argument."""
         if entity.life in (ABSENT, GONE):
             return
-        if entity.root is None and (died or entity not in self._held_by):
+        if entity.root is None and entity not in self._held_by:
             self.destroy(entity)
             return
         if died:
@@ -137,6 +137,8 @@ class Lifecycle:
         for member in entity.family():
             if member.life not in (ABSENT, GONE):
                 self._move(member, ABSENT)
+        if died:  # Or a trail in which each piece is made from the last would all be kept.
+            self._release_arguments(entity)
 
     def destroy(self, root: ClientEntity) -> None:
         for entity in (*root.parts, root):
@@ -144,6 +146,9 @@ class Lifecycle:
                 if entity.life is not ABSENT:
                     self._run_kill(entity)
                 self._move(entity, GONE)
+        self._release_arguments(root)
+
+    def _release_arguments(self, root: ClientEntity) -> None:
         for argument in self._holds.pop(root, ()):
             self._held_by[argument] -= 1
             if not self._held_by[argument]:
