@@ -54,6 +54,8 @@ MAX_TITLE_LENGTH = 48
 MAX_SECRET_BYTES = 400
 MAX_REASON_LENGTH = 200
 
+# Seconds for which a goodbye waits for what was sent before it.
+LONGEST_GOODBYE = 3.0
 # Seconds that a client may run ahead of the last snapshot: the cap on one replay.
 MAX_PREDICTION = 1.0
 # Seconds. A longer frame is a stall, and its backlog is dropped, not fast-forwarded.

@@ -38,7 +38,7 @@ from .._transport.destination import parse_destination, relay_for
 from .._transport.encryption import security
 from .._transport.identity import claimed_identity
 from .._transport.link import Link, LinkConditioner, LinkedSocket
-from .._transport.network import LocalNetwork, Network
+from .._transport.network import LocalNetwork, Network, if_waiting
 from .._transport.relay_name import RelayName
 from .._transport.udp import UdpNetwork
 from .advice import warn_of_pad_names, warn_of_window_methods
@@ -229,7 +229,10 @@ class NetworkManager(Generic[W]):
         return player
 
     def close(self) -> None:
-        """Say goodbye and free the socket. A server tells its clients. Safe to call twice."""
+        """Say goodbye and free the socket. A server tells its clients. Safe to call twice.
+
+        It waits until what was sent has arrived: as a rule one round trip, and 3 s at most.
+        """
         self._closed = True
         if not self._updating:
             self._release()
@@ -380,7 +383,7 @@ class NetworkManager(Generic[W]):
             with manager._schedule_watch.watching(), lasting.loading() as keeper:
                 server = Server(rules, config, linked, key, seed, observer, keeper)
             manager._server, manager._autosave = server, lasting.start_saving(server, patience)
-            resources.callback(server.close)
+            resources.callback(server.close, if_waiting(network))
             publicity.count_players = lambda: server.seats.in_play
             if recorder is not None:
                 recorder.begin(server.terms, 0)
@@ -410,7 +413,7 @@ class NetworkManager(Generic[W]):
             manager._client = client = Client(
                 rules, config, route, address, manager._conditioner, identity, recorder
             )
-            resources.callback(client.close)
+            resources.callback(client.close, if_waiting(network))
             manager._resources = resources.pop_all()
         manager.world, manager.controls = cast(W, client.simulation.world), client.controls
         manager._readers = Readers(client, lambda: manager.camera)

@@ -1,16 +1,17 @@
 """A client's connection to its server, and the messages that cross it."""
 
+import contextlib
 from collections import deque
 from typing import Literal
 
 from .._errors import Malformed, NetworkError, UsageError
 from .._game.rules import Rules
 from .._game.settings import Config
-from .._limits import MAX_FRAME, MAX_QUEUED_BYTES, MAX_SERVER_MESSAGE_BYTES
+from .._limits import LONGEST_GOODBYE, MAX_FRAME, MAX_QUEUED_BYTES, MAX_SERVER_MESSAGE_BYTES
 from .._transport.address import Address
 from .._transport.identity import Identity
 from .._transport.link import LinkConditioner
-from .._transport.network import Network
+from .._transport.network import Network, WaitingNetwork
 from .._wire.connection import EVENTS, MESSAGES, PING, SILENCE, Connection
 from .._wire.reliable import BrokenLane
 from .dialer import Dialer
@@ -22,6 +23,8 @@ from .world.simulation import ClientSimulation
 
 # Seconds between packets while no tick runs: sooner if there is something to acknowledge.
 KEEP_ALIVE, ACK_WITHIN = 0.1, 0.015
+# The kinds of error before which the server sends all that it has left to say.
+_GOODBYES = "kicked", "host_gone"
 
 
 class Client:
@@ -50,6 +53,7 @@ class Client:
         self._tap = tap
         self._config = config
         self._dropped = 0
+        self._has_ended = False
         self._watching_until = 0.0
 
     @property
@@ -104,8 +108,9 @@ class Client:
             self.dialer.aim_at(self.simulation.rules.controls.take(self.controls))
         try:
             self.dialer.receive(now)
-        except NetworkError:
-            self._drain()  # A goodbye may follow a last message closely.
+        except NetworkError as error:
+            self._has_ended = True
+            self._drain(error)  # A goodbye may follow a last message closely.
             raise
         if self.dialer.welcome is None:
             return
@@ -132,9 +137,28 @@ class Client:
             connection.send(PING, b"", now)
         self._deliver(session, last=False)
 
-    def close(self) -> None:
+    def close(self, network: WaitingNetwork | None = None) -> None:
         self.connection.flush(self.now, timeout=0)
-        self.dialer.close()
+        try:
+            if network is not None and not self._has_ended:
+                with contextlib.suppress(NetworkError, BrokenLane):
+                    self._wait_for_delivery(network)
+        finally:
+            self.dialer.close()
+
+    def _wait_for_delivery(self, network: WaitingNetwork) -> None:
+        """The goodbye must not overtake a message, nor leave one that was lost unsent."""
+        connection, dialer, deadline = self.connection, self.dialer, self.now + LONGEST_GOODBYE
+        while connection.outboxes[MESSAGES].queued and dialer.line and self.now < deadline:
+            is_silent = self.now - dialer.last_heard > network.patience_with(dialer.line.server)
+            if is_silent or not (passed := network.wait()):
+                return
+            self.now += passed
+            dialer.receive(self.now)
+            for packet, arrived in dialer.packets:
+                with contextlib.suppress(Malformed):
+                    connection.receive(packet, arrived, lambda *_: True, lambda _: None)
+            connection.flush(self.now)
 
     def _take_packets(self, session: ClientSession) -> None:
         session.now = self.now
@@ -148,9 +172,11 @@ class Client:
             except BrokenLane as error:
                 raise NetworkError(str(error), kind="dropped") from None
 
-    def _drain(self) -> None:
-        if self.session is not None and self.session.started:
+    def _drain(self, ending: NetworkError) -> None:
+        if self.session is not None and (self.session.started or ending.kind in _GOODBYES):
             self._take_packets(self.session)
+            with contextlib.suppress(Malformed), self.simulation.errors:
+                self.session.show_everything(self.now, self.features)
             self._deliver(self.session, last=True)
 
     def _deliver(self, session: ClientSession, last: bool) -> None:

@@ -155,6 +155,8 @@ class ClientSession:
                 self.receiver.spawner.layouts[checksum] = printable(description, 600)
         elif kind == notices.SHOT:
             self.tested_shots.append(_parse_shot(parts))
+        elif kind == notices.LAST_SNAPSHOT:
+            self.take_snapshot(shaped(parts, bytes)[0], self.now)
         elif kind == notices.CAPPED:
             self.capped_at = self.now
         elif kind == notices.INPUT_DELAY:
@@ -184,12 +186,30 @@ class ClientSession:
         self._send_inputs(features)
         self._draw(delta_time, features)
 
+    def show_everything(self, now: float, features: Features) -> None:
+        """No more will come, so what has arrived waits no longer for its time to be drawn."""
+        self.read_lanes()
+        self.advance(now, 0, features)
+        if not self.started:
+            return
+        self.receiver.screen.to_simulated()
+        if self._crossing.first:
+            self._crossing.finish(self.clocks.view_tick)
+            self._put_off = self._beyond_the_door
+        self.receiver.spawner.show_what_waits()
+        self.receiver.spawner.settle(at_once=True)
+        self.advance(now, 0, features)  # For a verdict that the first has put off.
+        self.receiver.spawner.show_what_waits()
+        self.receiver.updater.interpolator.advance(math.inf)
+
     def deliver(self, last: bool) -> None:
         """With `last`, nothing more will come, so nothing waits."""
         if last:
             self.read_lanes()
         if self.started:
             self.receiver.deliver(NEVER if last else None)
+        elif last:
+            self.receiver.mailbox.deliver_plain_messages()
 
     def _take_personal(self, index: int, personal: Personal) -> bool:
         inputs, tick, verdict = self._players.first, self.terms.tick_of(index), personal.verdict

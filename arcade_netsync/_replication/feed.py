@@ -70,6 +70,10 @@ class Feed:
             self._loaded = not ((self._announced == self._first) & (acked < self._first)).any()
         return self._loaded
 
+    @property
+    def has_begun(self) -> bool:
+        return self._first >= 0
+
     def sees(self, slot: int, number: int) -> bool:
         return 0 <= slot < len(self.shown) and bool(self.shown[slot] == number)
 

@@ -1,7 +1,9 @@
 """The server's record of every sprite at each recent snapshot, shared by all clients' feeds."""
 
+import contextlib
 import math
 from collections import deque
+from collections.abc import Iterator
 from itertools import chain, takewhile
 from operator import attrgetter
 from typing import NamedTuple
@@ -84,6 +86,7 @@ class Table:
         self._sprites: list[GameSprite] = []
         self._turning: list[GameSprite] = []
         self._poller = Poller()
+        self._is_preview = False
         self._pending: dict[ServerEntity, bool] = {}
         self._channels: dict[tuple[ServerEntity, int], None] = {}
         # The rows that have changed since their size was checked.
@@ -142,6 +145,15 @@ class Table:
         changes, self._changes = self._changes, Captured([], [])
         return changes
 
+    @contextlib.contextmanager
+    def previewing(self) -> Iterator[None]:
+        """Meanwhile the next snapshot may be captured before its tick, which captures it again."""
+        index, self._is_preview = self.index, True
+        try:
+            yield
+        finally:
+            self.index, self._is_preview = index, False
+
     def _capture_poses(self, previous: int) -> None:
         count, ring, index = len(self._sprites), self.ring, self.index
         poses = ring.poses[index % ring.length]
@@ -158,7 +170,8 @@ class Table:
         if not (farthest <= _LARGEST_STEP and np.isfinite(angles).all()):
             raise self._misfit()
         self.positions, self._farthest = positions, farthest
-        self.jumps.update(positions)
+        if not self._is_preview:  # A part of a move would pass for the sprite's speed.
+            self.jumps.update(positions)
         poses[:count, :2] = steps
         poses[:count, 2] = np.rint(angles % 360 / ring.scale[2]) % self.terms.angle_steps
         poses[:, 3] = (self._teleports + self.jumps.counts) % TELEPORT_STEPS

@@ -1,18 +1,24 @@
 """Taking each snapshot, and sending it to every client."""
 
+import logging
+import math
 from collections import deque
+from collections.abc import Callable
 
 from .._game.settings import Config
 from .._limits import MAX_ADAPTIVE_DELAY
 from .._replication.composer import Draft, compose
 from .._replication.records import Records
 from .._replication.server_entity import ServerEntity
+from .._replication.table import Table
 from .._simulation import state
 from .._simulation.state import Saved
 from .._wire.handshake import Bye
 from .session import Session
 from .simulation import ServerSimulation
 from .verdicts import ExactState, PieceCache
+
+log = logging.getLogger("arcade_netsync")
 
 # Clients served at once when each needs a snapshot encoded for it alone. More are spread over the
 # ticks before the next snapshot, so that no one tick carries all the work.
@@ -68,6 +74,37 @@ class Broadcast:
         self.waiting = deque(self._dispatcher.sessions)
         if len(self.waiting) > _ALONE_PER_TICK and self._count_alone() > _ALONE_PER_TICK:
             self._spread_until = index + _SPREAD_FOR
+
+    def send_last(
+        self, sessions: list[Session], now: float, tap: Callable[[Table], None] | None = None
+    ) -> None:
+        """Give these clients, and `tap`, the match as it is at this moment. It is their last."""
+        simulation, table = self._simulation, self._simulation.table
+        # One that is turned away as it joins is shown nothing of the match.
+        sessions = [each for each in sessions if each.feed.has_begun]
+        if not (sessions or tap):
+            return
+        while self.waiting:
+            self.send(now)
+        with table.previewing():
+            try:
+                simulation.capture(table.terms.index_at(simulation.tick) + 1)
+                self._save_predicted()
+                for session in sessions:
+                    self._send_last_to(session, now)
+                if tap is not None:
+                    tap(table)
+            except Exception as error:  # The next snapshot raises it, if there is one.
+                log.warning("The last changes before a goodbye could not be sent: %s", error)
+
+    def _send_last_to(self, session: Session, now: float) -> None:
+        session.is_parting = True
+        session.feed.look()
+        index, exact = self._simulation.table.index, self._state_for(session)
+        room = session.begin_snapshot(index, exact, self._pieces, now, self._longest_delay)
+        self._dispatcher.send_events(session)
+        self._send_drafts({session: room}, now)
+        self._dispatcher.send_large_values_to(session, math.inf)
 
     def _forget_the_dead(self) -> None:
         """A sprite's last values are kept for a client that is cut off, until it is back."""

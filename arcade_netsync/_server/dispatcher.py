@@ -88,7 +88,7 @@ class Dispatcher:
 
     def send_events(self, session: Session) -> None:
         """Comes once its feed has looked at the snapshot, which the events must follow anyway."""
-        for data, entity, watchers, among in self._due:
+        for data, entity, watchers, among in self._held if session.is_parting else self._due:
             if among is not None and session not in among:
                 continue
             # The feed of a client that is cut off has not looked.

@@ -46,6 +46,8 @@ class Endpoint:
         self.listener = key.accept_on(socket)
         self.routes: dict[Address, Route] = {}
         self.bytes_sent = self.bytes_received = self.dropped = 0
+        # Nobody new is answered any more.
+        self.is_closing = False
         self._packet_rate = PACKET_RATE + tick_rate
         self._strangers: dict[Route, None] = {}
         self._outgoing: list[tuple[Route, bytes]] = []
@@ -56,7 +58,8 @@ class Endpoint:
         self.listener.begin_frame(now)
         for data, sender, arrived in self.socket.receive(now):
             if not data or data[0] != PACKET:
-                if (channel := self.listener.receive(data, sender)) is not None:
+                channel = None if self.is_closing else self.listener.receive(data, sender)
+                if channel is not None:
                     self._open(channel, sender, now)
                 continue
             route = routes.get(sender)

@@ -37,6 +37,7 @@ class ServerRoster(Roster[ServerEntity]):
         self._bots: dict[Peer, tuple[bytes, Input]] = {}
         # Peers with no client, which go after the tick.
         self._kicked: dict[Peer, None] = {}
+        self._has_kicked = False
         self._neutral = self._codec.neutral, self._codec.decode(self._codec.neutral)
 
     def take_inputs(self, tick: int) -> None:
@@ -134,8 +135,14 @@ class ServerRoster(Roster[ServerEntity]):
             text = printable(str(reason), MAX_REASON_LENGTH)
             ending = f"Kicked by the server: {text}" if text else "Kicked by the server."
             self.players[peer].ending = Bye(ending, "kicked")
+            self._has_kicked = True
         elif self._simulation.references.is_seated(peer):
             self._kicked[peer] = None
+
+    def take_has_kicked(self) -> bool:
+        """Whether a player with a client has been kicked since the last time."""
+        has_kicked, self._has_kicked = self._has_kicked, False
+        return has_kicked
 
     def is_kicked(self, peer: Peer) -> bool:
         """Of one that has no client."""

@@ -9,10 +9,11 @@ from .._errors import Malformed
 from .._game.peer import Peer
 from .._game.rules import Rules
 from .._game.settings import Config
-from .._limits import MAX_FRAME, MAX_HISTORY
+from .._limits import LONGEST_GOODBYE, MAX_FRAME, MAX_HISTORY
 from .._replication.table import Table
-from .._transport.network import Socket
+from .._transport.network import Socket, WaitingNetwork
 from .._transport.secure import Key
+from .._wire import notices
 from .._wire.connection import BYE, JOIN, MESSAGES, PING
 from .._wire.handshake import Bye, Terms
 from .._wire.packing import unpack
@@ -158,7 +159,9 @@ class Server:
         self._clock.origin = self.now - (simulation.tick + self._backlog) / terms.tick_rate
         for route, packet, arrived in self.endpoint.receive(self.now):
             self.take_packet(route, packet, arrived)
+        self._broadcast.send_last(self._sessions.kicked(), self.now)
         self._sessions.tend(self.now)
+        self._sessions.partings.update(self.now)
         self.input_delay.review(self.now)
         self._forwarder.read()
         while self._backlog >= 1 - 1e-6:
@@ -176,16 +179,26 @@ class Server:
         self._flush(forwarded)
         self.endpoint.flush()
 
-    def close(self) -> None:
+    def close(self, network: WaitingNetwork | None = None) -> None:
+        """With a `network`, it blocks until the clients have all that came before."""
         try:
             with self.simulation.errors.holding():
+                for route, packet, arrived in self.endpoint.receive(self.now):
+                    if packet[0] != JOIN:  # A host's own player may have sent a last message.
+                        self.take_packet(route, packet, arrived)
+                staying = [each for each in self._open if each.ending is None]
+                self._broadcast.send_last(staying, self.now, self._tap and self._tap.after_snapshot)
                 for session in list(self._open):
-                    self._sessions.end(session, session.ending or _SHUT_DOWN, self.now)
+                    ending = session.ending or session.first.ending or _SHUT_DOWN
+                    self._sessions.end(session, ending, self.now)
+                self._sessions.partings.finish(network, self.now)
         finally:
             self.endpoint.close()
 
     def take_packet(self, route: Route, packet: bytes, arrived: float) -> None:
         session = self._sessions.by_route.get(route)
+        if session is None and self._sessions.partings.take_packet(route, packet, arrived):
+            return
         try:
             if route.farewell is not None:
                 self.endpoint.transmit(route, route.farewell)
@@ -193,6 +206,8 @@ class Server:
                 self._sessions.take_join(route, packet, self.now)
             elif session is None:
                 raise Malformed("a packet before joining")
+            elif packet[0] == BYE and session.inbox.waiting:
+                session.leaves_by = session.leaves_by or self.now + LONGEST_GOODBYE
             elif packet[0] == BYE:
                 session.ending = LEFT
             elif session.ending is None:
@@ -221,6 +236,8 @@ class Server:
             self._served += self._broadcast.send(self.now)
         for session in list(self._with_messages):
             self._deliver(session)
+            if session.leaves_by and (self.now > session.leaves_by or not session.inbox.waiting):
+                session.ending = session.ending or LEFT
             if session.ending is not None or not session.inbox.waiting:
                 del self._with_messages[session]
         if self._keeper is not None:
@@ -244,7 +261,6 @@ class Server:
             if lane == MESSAGES:
                 session.inbox.add(data)
                 continue
-            self._deliver(session)  # A player's last message comes before its leaving.
             try:
                 self._sessions.take_request(session, unpack(data, max_items=8))
             except Malformed as error:
@@ -259,11 +275,16 @@ class Server:
                 try:
                     if (incoming := next(due, None)) is None:
                         return
+                    player = session.players.get(incoming.player)
+                    if incoming.call.which == notices.LEAVES and incoming.player:
+                        if player is not None:
+                            player.ending = player.ending or LEFT
+                        continue
                     handler = simulation.calls.handler(incoming.call)
                 except Malformed as error:
                     self._refuse(session, error)
                     return
-                if (player := session.players.get(incoming.player)) is not None:
+                if player is not None:
                     handler(player.peer)
 
     def _refuse(self, session: Session, error: Malformed) -> None:

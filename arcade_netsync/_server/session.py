@@ -12,7 +12,7 @@ from .._replication.composer import Draft
 from .._replication.feed import Feed
 from .._wire import notices
 from .._wire.columns import Integers
-from .._wire.connection import EVENTS, MESSAGES, STATE, VALUES, Connection
+from .._wire.connection import EVENTS, MESSAGES, STATE, VALUES, Connection, OnAck
 from .._wire.handshake import Bye, Terms
 from .._wire.inputs import HAS_EXTRAS, Extras
 from .._wire.packing import pack
@@ -32,6 +32,10 @@ _STATES_SHARE = 0.3
 _LEAST_ALLOWANCE = 120
 # Bytes of sprites' news in one snapshot, so that a large world loads in even steps.
 _MOST_ALLOWANCE = 24 * MAX_PIECE
+# And in its last: more than the usual budget carries while a goodbye waits.
+_LAST_ALLOWANCE = 1 << 20
+# A report that no state has, so that the verdict holds the state itself.
+_NO_CHECKSUM = -1
 # Seconds per second by which a client's interpolation delay is believed to change.
 _DELAY_DRIFT = 0.15
 # The ending of a player who chose to go.
@@ -71,10 +75,16 @@ class Session:
         self.connection = Connection(
             lambda packet: transmit(self.route, packet), send_budget, now, MAX_MESSAGE_BYTES
         )
+        # The packet that let it in, which is repeated on demand.
+        self.welcome = b""
         self.inbox = MessageInbox(now)
         self.connected = True
         # Set when the session must end, which happens between ticks.
         self.ending: Bye | None = None
+        # When it goes at the latest, if it has said goodbye while its messages were still waiting.
+        self.leaves_by: float | None = None
+        # Whether the snapshot under way is its last, and so must not be lost.
+        self.is_parting = False
         # The snapshots in a row that the game's exceptions have kept from it.
         self.unserved = 0
         # Seconds: the client's interpolation delay, as far as the server believes it.
@@ -150,7 +160,9 @@ class Session:
         report = inputs.reports.pop(index & 0xFF, None)
         inputs.reports.pop(index + 128 & 0xFF, None)
         share = budget.rate / self._terms.snapshot_rate
-        if self.feed.loaded:
+        if self.is_parting:
+            self._verdict = self.verdicts.judge(index, state, _NO_CHECKSUM, math.inf, pieces)
+        elif self.feed.loaded:
             for_states = math.inf if budget.tokens > 0 else share * _STATES_SHARE
             self._verdict = self.verdicts.judge(index, state, report, for_states, pieces)
         tick, tightest, inputs.tightest = self._terms.tick_of(index), inputs.tightest, None
@@ -162,6 +174,8 @@ class Session:
                 self._verdict.head,
             )
         )
+        if self.is_parting:
+            return _LAST_ALLOWANCE
         allowance = budget.tokens
         if connection.outboxes[MESSAGES].queued or connection.outboxes[VALUES].queued:
             allowance = max(allowance, share) * (1 - _MESSAGE_SHARE)
@@ -179,7 +193,7 @@ class Session:
             if len(personal) + len(data) < MAX_PIECE:  # The usual snapshot, in one packet.
                 [payload] = cut_piece(index, 0, join_piece(personal, data))
                 on_ack = partial(self._acknowledge_whole, index, covers, verdict.complete)
-                self.connection.add(STATE, payload, now, on_ack)
+                self._add_state(payload, now, on_ack)
                 return
         self._send_in_pieces(index, draft, now)
 
@@ -204,7 +218,13 @@ class Session:
             counts = [len(payloads)], verdict_missing if in_verdict else None
             on_ack = partial(self._acknowledge, index, covers, *counts)
             for payload in payloads:
-                self.connection.add(STATE, payload, now, on_ack)
+                self._add_state(payload, now, on_ack)
+
+    def _add_state(self, payload: bytes, now: float, on_ack: OnAck) -> None:
+        if self.is_parting:
+            self.post(EVENTS, pack([notices.LAST_SNAPSHOT, payload]))
+        else:
+            self.connection.add(STATE, payload, now, on_ack)
 
     def _acknowledge_whole(self, index: int, covers: slice | Integers, with_verdict: bool) -> None:
         self.feed.acknowledge(index, covers)

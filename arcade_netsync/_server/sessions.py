@@ -19,6 +19,7 @@ from .._wire.packing import pack, shaped, within
 from .admission import Admission
 from .endpoint import Endpoint, Route
 from .inputs import InputQueue, TickClock
+from .partings import Partings
 from .seats import Seat, Seats, local_identity, twins_of
 from .session import LEFT, Player, Session
 from .simulation import ServerSimulation
@@ -53,6 +54,7 @@ class Sessions:
         self.seats = Seats(simulation, config)
         # What the client in this same process sends as its token, to be let in regardless.
         self.host_token = secrets.token_hex(16)
+        self.partings = Partings(endpoint)
         self._endpoint = endpoint
         self._simulation = simulation
         self._dispatcher = simulation.dispatcher
@@ -92,6 +94,11 @@ class Sessions:
         else:
             raise Malformed("only the server has events")
 
+    def kicked(self) -> list[Session]:
+        """Those that `tend` is about to end for that."""
+        sessions = self._dispatcher.sessions if self._simulation.roster.take_has_kicked() else ()
+        return [each for each in sessions if each.first.ending and not each.ending]
+
     def tend(self, now: float) -> None:
         self.seats.tend(now)
         heard_since = now - SILENCE
@@ -114,7 +121,11 @@ class Sessions:
         session.connection.flush(now, timeout=0)
         for route in session.routes:
             self.by_route.pop(route, None)
-            self._endpoint.dismiss(route, ending, now)
+        if ending.kind in ("kicked", "host_gone"):
+            self.partings.add(session, ending, now)
+        else:
+            for route in session.routes:
+                self._endpoint.dismiss(route, ending, now)
         del self._dispatcher.sessions[session]
         for peer in reversed(list(session.peers)):
             self._remove_peer(peer)
@@ -197,7 +208,8 @@ class Sessions:
             config.interpolation_delay,
             config.teleport_distance,
         )
-        self._endpoint.transmit(route, welcome.encode())
+        session.welcome = welcome.encode()
+        self._endpoint.transmit(route, session.welcome)
 
     def _add_local_player(self, session: Session, number: int, name: str, former: int) -> None:
         """`former` is the id of the peer that it had with an earlier server, or 0."""

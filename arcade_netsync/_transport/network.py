@@ -9,6 +9,8 @@ from .address import Address
 
 # The payload, its sender, and when it arrived on the receiver's clock.
 Arrival = tuple[bytes, Address, float]
+# Seconds for which a silent peer is waited for, on closing.
+PATIENCE = 1.0
 
 
 class Socket(Protocol):
@@ -47,6 +49,21 @@ class LocalNetwork(Network, Protocol):
 
     def open_broadcast(self, port: int = 0) -> Socket:
         """An IPv4 socket that may broadcast. Several, in any process, can share one port."""
+
+
+@runtime_checkable
+class WaitingNetwork(Protocol):
+    """A network on which `close` can wait for its last data to arrive."""
+
+    def wait(self) -> float:
+        """Block for a moment. Returns the seconds that have passed, or 0 if none can."""
+
+    def patience_with(self, peer: Address) -> float:
+        """Seconds of its silence after which that peer is not waited for."""
+
+
+def if_waiting(network: Network) -> WaitingNetwork | None:
+    return network if isinstance(network, WaitingNetwork) else None
 
 
 @dataclass(frozen=True)

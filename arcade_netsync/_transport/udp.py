@@ -6,6 +6,7 @@ import heapq
 import ipaddress
 import socket
 import threading
+import time
 from collections import OrderedDict
 from collections.abc import Iterable
 from concurrent.futures import Future
@@ -14,8 +15,8 @@ import ifaddr
 
 from .._errors import NetworkError
 from . import packet_info
-from .address import Address, format_address, is_literal
-from .network import Arrival
+from .address import Address, format_address, is_literal, is_loopback
+from .network import PATIENCE, Arrival
 from .tunnel import WebSocketTunnel
 
 # Datagrams read in one frame, so that a flood cannot keep the game from ticking.
@@ -26,6 +27,10 @@ RECEIVE_BUFFER = 4 * 1024 * 1024
 MAX_CALLERS = 4 * MAX_READS
 # Bytes read of one datagram, which is more than any of ours holds.
 READ_SIZE = 2048
+# Seconds between two looks at the socket while closing.
+_MOMENT = 0.005
+# Seconds. A peer on this machine that is silent for so long is most likely in this very thread.
+_LOCAL_PATIENCE = 0.2
 
 
 class UdpSocket:
@@ -124,6 +129,14 @@ class UdpSocket:
 
 class UdpNetwork:
     """Opens real sockets and looks up real names."""
+
+    def wait(self) -> float:
+        start = time.perf_counter()
+        time.sleep(_MOMENT)
+        return time.perf_counter() - start
+
+    def patience_with(self, peer: Address) -> float:
+        return _LOCAL_PATIENCE if is_loopback(peer[0]) else PATIENCE
 
     def listen(self, address: Address) -> UdpSocket:
         host, port = address

@@ -2,11 +2,12 @@
 
 import heapq
 import itertools
+from collections.abc import Callable
 from concurrent.futures import Future
 from ipaddress import IPv4Interface
 
 from .address import DEFAULT_PORT, Address
-from .network import Arrival
+from .network import PATIENCE, Arrival
 
 # Datagrams that wait for a frozen reader, as a kernel's buffer would hold them.
 MAX_WAITING = 16_384
@@ -55,12 +56,23 @@ class VirtualNetwork:
         self.sockets: dict[Address, VirtualSocket] = {}
         self.serials = itertools.count()
         self._hosts = itertools.count(1)
+        # Runs one frame of every machine, if the network's owner allows that.
+        self.run_frame: Callable[[], None] | None = None
 
     def place(self, socket: VirtualSocket) -> Address:
         number = next(self._hosts)
         address = f"127.{number >> 16 & 255}.{number >> 8 & 255}.{number & 255}", DEFAULT_PORT
         self.sockets[address] = socket
         return address
+
+    def wait(self) -> float:
+        start = self.now
+        if self.run_frame is not None:
+            self.run_frame()
+        return self.now - start
+
+    def patience_with(self, peer: Address) -> float:
+        return PATIENCE
 
     def listen(self, address: Address) -> VirtualSocket:
         return VirtualSocket(self)

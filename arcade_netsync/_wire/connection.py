@@ -83,6 +83,11 @@ class Connection:
         self._parts: list[tuple[int, bytes, OnAck | None]] = []
         self._parts_size = 0
 
+    @property
+    def has_undelivered(self) -> bool:
+        """Whether anything on a reliable lane has yet to be acknowledged."""
+        return any(outbox.queued for outbox in self.outboxes)
+
     def send(self, kind: int, payload: bytes, now: float) -> None:
         """A packet of its own, at once."""
         self._send_packet(kind, payload, now, None)

@@ -18,12 +18,17 @@ PLAYER_REMOVED = 5
 CAPPED = 11
 # [kind, seconds]: how long every player's input is to be held back.
 INPUT_DELAY = 12
+# [kind, payload]: as of a STATE packet, for the snapshot that comes before a goodbye.
+LAST_SNAPSHOT = 13
 
 # From a client, on the events lane.
 # [kind, local player's number, name, the id of its peer with an earlier server or 0]
 ADD_PLAYER = 6
 # [kind, local player's number]
 REMOVE_PLAYER = 7
+
+# From a client, in place of a message's type: its local player leaves, after its last message.
+LEAVES = -1
 
 # From the server, on the values lane: [kind, sprite's id, field's number, version, payload].
 # The payload is the whole value packed and compressed, a patch, or nil.

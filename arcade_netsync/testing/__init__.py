@@ -74,6 +74,7 @@ class Match(Generic[_W]):
         # For each frozen manager: when it thaws, and when it last ran.
         self._frozen: dict[NetworkManager[_W], tuple[float, float]] = {}
         self._joins = 0
+        self._network.run_frame = self._step_while_closing
         self._errors = HeldErrors()
         # One after the other as far as the server's welcome, so that peers are in client order.
         for _ in range(clients):
@@ -176,6 +177,7 @@ class Match(Generic[_W]):
 
     def close(self) -> None:
         """Close every manager. Needed only to finish a recording."""
+        self._network.run_frame = None  # Nobody is left to wait for.
         for manager in (*self.clients, self.server):
             manager.close()
 
@@ -184,6 +186,11 @@ class Match(Generic[_W]):
 
     def __exit__(self, *error: object) -> None:
         self.close()
+
+    def _step_while_closing(self) -> None:
+        """A manager's `close` waits for the others, unless it is called in the frame of one."""
+        if not any(each._updating for each in (self.server, *self.clients)):
+            self.step()
 
     def _show_everyone(self) -> None:
         """Run until the clients draw the newest player too, which they do a moment late."""

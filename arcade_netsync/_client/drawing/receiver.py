@@ -75,7 +75,7 @@ class Receiver:
             time = self.replica.terms.tick_of(frame.view.before) + frame.view.offset
             self.mailbox.deliver(complete_until or self.complete_until, complete_until or time)
             self._run_handlers()
-        self.spawner.finish_departures(frame.view.before)
+        self.spawner.finish_departures(complete_until or frame.view.before)
         shown = min(frame.view.before, self.spawner.built_until)
         self._simulation.fields.large_values.drop_forgotten(before=shown)
         self.mailbox.forget_deaths(before=self.replica.index - self.replica.terms.history)

@@ -94,6 +94,12 @@ class Mailbox:
         by_key = self._simulation.index.by_key
         return not event.zone or event.zone in by_key or event.key in by_key
 
+    def deliver_plain_messages(self) -> None:
+        """For a client that is turned away before it has the match: those that name none of it."""
+        for letter in [each for each in self._messages if not each.references]:
+            self._open(letter)
+        self.clear()
+
     def _is_time_for(self, event: _Letter, drawn_tick: float) -> bool:
         entity = self._simulation.index.by_key.get(event.key)
         frame = self._simulation.rewinder.frame

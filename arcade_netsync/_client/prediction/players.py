@@ -67,7 +67,10 @@ class Players:
     def remove(self, player: AddedPlayer) -> None:
         if not player.closed:
             player.closed = True
-            self._request(pack([notices.REMOVE_PLAYER, player.number]))
+            if player.peer is None:  # It must not overtake its own joining either.
+                self._request(pack([notices.REMOVE_PLAYER, player.number]))
+            else:
+                self._simulation.messenger.send_leaving(player.number)
 
     def close(self, error: NetworkError | None) -> None:
         """The whole client has left."""

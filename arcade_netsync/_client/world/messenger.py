@@ -10,6 +10,8 @@ from ..._simulation.calls import Call
 from ..._simulation.messenger import Messenger
 from ..._simulation.simulation import Simulation
 from ..._types import Value
+from ..._wire import notices
+from ..._wire.packing import pack
 from .echoes import Echoes
 from .effects import Effect, Effects
 from .entity import ClientEntity
@@ -54,6 +56,10 @@ class ClientMessenger(Messenger[ClientEntity]):
         data = self._calls.encode(call, after=extras)
         if not self._simulation.ticking or self._is_new(("send", type(message))):
             self._post(data)
+
+    def send_leaving(self, player: int) -> None:
+        """It goes the way of that local player's messages, so as to overtake none."""
+        self._post(pack([notices.LEAVES, [], 0, player]))
 
     def emit_effect(
         self, show: Callable[..., object], args: tuple[Value, ...], kwargs: dict[str, Value]
