@@ -102,7 +102,9 @@ class ServerLifecycle:
             elif entity.predictor is peer:
                 self.hand_over(entity, None)
         for entity in self._index.owned_by(peer):  # Its zones. One with guests stays, for them.
-            has_guests = entity.traits.is_zone and any(self._zones.players_in(entity))
+            has_guests = entity.traits.is_zone and self._zones.players_in(
+                entity, self.stowage.stowed
+            )
             if entity.owner is peer:
                 self.hand_over(entity, None) if has_guests else self.destroy(entity)
         self._sweeper.on_leave(peer)
@@ -147,7 +149,7 @@ class ServerLifecycle:
         """A game's own `kill` has led here, and does not run again."""
         if entity.present:
             if entity.traits.is_zone:
-                self._zones.check_empty(entity)
+                self._zones.check_empty(entity, self.stowage.stowed)
                 self._empty(entity)
             self._remove(entity)
             self._dismantle(entity)
@@ -277,6 +279,8 @@ class ServerLifecycle:
 
     def _empty(self, zone: ServerEntity) -> None:
         """A game's own `kill` may spawn more there, for which it does not run."""
+        for entity in [each for each in self.stowage.stowed if each.zone is zone]:
+            self.destroy(entity)
         for remove in (self.destroy, self.killed):
             for entity in list(self._zones.members.get(zone, ())):
                 if entity.present and zone not in (entity, entity.root):

@@ -166,6 +166,15 @@ class ServerSimulation(Simulation[ServerEntity]):
     ) -> GameSprite:
         return self.lifecycle.spawn(recipe, owner, position, zone)
 
+    def set_zone(self, sprite: object, zone: object, position: object) -> None:
+        entity, stowed = (
+            self.references.own_entity(sprite, "set_zone"),
+            self.lifecycle.stowage.stowed,
+        )
+        if entity in stowed:  # An absent player's sprites are stowed again after the tick.
+            self.lifecycle.unstow([each for each in stowed if each.owner is entity.owner])
+        super().set_zone(sprite, zone, position)
+
     def make_player(self, root: ServerEntity) -> None:
         super().make_player(root)
         if root.present:

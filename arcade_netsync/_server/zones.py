@@ -4,7 +4,7 @@ A zone that no client has is *dormant*. It goes on running, but its sprites have
 snapshot reads or encodes them.
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection
 from weakref import WeakKeyDictionary
 
 from .._errors import UsageError
@@ -62,22 +62,26 @@ class ServerZones(Zones[ServerEntity], Tracker):
     def sessions_in(self, zone: ServerEntity) -> set[Session]:
         return {each for peer, each in self._sessions.items() if self.zone_of_peer(peer) is zone}
 
-    def players_in(self, zone: ServerEntity) -> Iterator[tuple[Peer, ServerEntity]]:
-        """Each peer's `player` there, and any more of its sprites from that same prefab."""
-        simulation = self._simulation
-        for peer in simulation.peers.values():
-            player = entity_or_none(simulation.roster.player_of(peer))
-            for entity in (player, *simulation.index.players_of(peer)) if player else ():
-                is_alike = entity.source == player.source and entity is not zone
-                if entity.zone is zone and is_alike:
-                    yield peer, entity
+    def players_in(
+        self, zone: ServerEntity, stowed: Collection[ServerEntity]
+    ) -> list[ServerEntity]:
+        """Each peer's `player` there, absent or not, and its other sprites from that prefab."""
+        simulation, found = self._simulation, list[ServerEntity]()
+        for peer in (*simulation.peers.values(), *simulation.absent.values()):
+            away = (e for e in stowed if e.owner is peer and not (e.root or e).is_shot)
+            own = simulation.index.players_of(peer) or sorted(away, key=lambda each: each.id)
+            player = entity_or_none(simulation.roster.player_of(peer)) or next(iter(own), None)
+            found += (e for e in (player, *own) if e and player and e.source == player.source)
+        return [entity for entity in found if entity.zone is zone and entity is not zone]
 
-    def check_empty(self, zone: ServerEntity) -> None:
+    def check_empty(self, zone: ServerEntity, stowed: Collection[ServerEntity]) -> None:
         """It is about to be killed."""
-        for peer, player in self.players_in(zone):
+        for player in self.players_in(zone, stowed):
             zone.membership.killed = False
+            whose = f" of {player.owner!r}" if player.owner else ""
+            away = ", who is away," if player in stowed else ""
             raise UsageError(
-                f"The zone {zone.label} cannot be killed while {player.label} of {peer!r} is in "
+                f"The zone {zone.label} cannot be killed while {player.label}{whose}{away} is in "
                 "it. Move every player out first, with self.net.set_zone(), or kill their sprites."
             )
 

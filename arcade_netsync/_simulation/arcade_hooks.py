@@ -39,6 +39,11 @@ def is_sprite(thing: object) -> bool:
     return arcade is not None and isinstance(thing, arcade.BasicSprite)
 
 
+def is_scene(thing: object) -> bool:
+    arcade = sys.modules.get("arcade")
+    return arcade is not None and isinstance(thing, arcade.Scene)
+
+
 def is_engine(thing: object) -> bool:
     arcade = sys.modules.get("arcade")
     kinds = (arcade.PhysicsEngineSimple, arcade.PhysicsEnginePlatformer) if arcade else ()

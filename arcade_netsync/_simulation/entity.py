@@ -37,6 +37,9 @@ class EntityHost(Protocol):
     """The simulation that an entity is in, for calls that start from a sprite."""
 
     @property
+    def is_server(self) -> bool: ...
+
+    @property
     def world(self) -> Any: ...
 
     @property

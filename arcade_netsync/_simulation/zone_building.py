@@ -1,5 +1,6 @@
 """What it means for a prefab, or for `setup`, to attach a `Zone`."""
 
+import logging
 from typing import Any
 
 import pymunk
@@ -7,9 +8,13 @@ import pymunk
 from .._errors import UsageError
 from .._game.components import Interest
 from .._game.zone import Zone
+from .arcade_hooks import is_scene, layers_of
 from .entity import WORLD_ID, Entity
 from .scope import Scope
 from .zone_lists import lists_among
+from .zones import OWN_ATTRIBUTES
+
+log = logging.getLogger("arcade_netsync")
 
 
 def open_zone(scope: Scope, zone: Entity) -> None:
@@ -69,6 +74,8 @@ def settle_in(root: Entity) -> None:
             spaces.is_shared |= entity.own_physics is None
             if entity is not root:
                 _claim_space(entity)
+    if root.traits.is_zone and root.host.is_server:
+        _warn_of_replacing(root)
     if root.zone is not None:
         zones.refile(root)
         spaces.note_shapes(root)
@@ -84,6 +91,27 @@ def _check_untouched(scope: Scope) -> None:
             f"The prefab {scope.name!r} has added to the walls of {scope.zone.label}, from which "
             "it was spawned. Attach its Zone first, or spawn it with zone=None."
         )
+
+
+def _warn_of_replacing(zone: Entity) -> None:
+    """As `self.scene = Scene()` in a level's prefab does, once there are two such levels."""
+    assert zone.contents is not None
+    earlier, filled = zone.host.zones.left_in_world, zone.contents.by_list
+    for name, value in vars(zone.host.world).items():
+        layers = layers_of(value).values() if is_scene(value) else lists_among(value)
+        if name in OWN_ATTRIBUTES or not any(sprites in filled for sprites in layers):
+            continue
+        other, others_value = earlier.get(name, (None, None))
+        if other is not None and other.present and others_value is not value:
+            log.warning(
+                "The prefab %s has replaced self.%s, which another zone still needs. Make it once "
+                "in setup() and add to it, or keep it on the zone's sprite, as level.%s, and reach "
+                "it with net.zone(sprite).%s.",
+                *(zone.label, name, name, name),
+            )
+            earlier[name] = None, None
+        elif earlier.get(name) != (None, None):
+            earlier[name] = zone, value
 
 
 def _claim_space(zone: Entity) -> None:

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from .._physics.engines import Platforms
 from .._types import SpriteList
 from . import graph
-from .arcade_hooks import is_sprite_list
+from .arcade_hooks import is_scene, is_sprite_list
 from .entity import Entity
 from .graph import Found, Kind
 
@@ -106,8 +106,7 @@ def _follow(ways: list[Way], zone: Entity, adds_layer: bool) -> SpriteList | Non
         try:
             for fetch, key in steps:
                 holder = fetch(holder, key)
-            is_scene = isinstance(holder, sys.modules["arcade"].Scene)
-            if adds_layer and is_scene and name not in holder:
+            if adds_layer and is_scene(holder) and name not in holder:
                 holder.add_sprite_list(name)
             found: SpriteList = fetch_list(holder, name)
         except (LookupError, AttributeError, TypeError):

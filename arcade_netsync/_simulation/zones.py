@@ -41,6 +41,8 @@ class Zones(abc.ABC, Generic[E]):
         self.lists = ZoneLists(world, spaces.platforms)
         # The prefabs that are known to make a zone, by name.
         self.prefabs: set[str] = set()
+        # The last zone to fill each of the World's lists and Scenes, and that object, by name.
+        self.left_in_world: dict[str, tuple[E | None, object]] = {}
         self._world = world
         self._spaces = spaces
         self._references = references

@@ -123,6 +123,7 @@ class Mortal(arcade.SpriteSolidColor):
 class Hashed(Houses):
     def prepare(self):
         self.walls = arcade.SpriteList(use_spatial_hash=True)
+        self.things.enable_spatial_hashing()
 
 
 class OwnWalls(Houses):
