@@ -76,7 +76,7 @@ class ApproximateSolver:
     def untrack(self, tracked: Tracked) -> None:
         self._tracked.pop(tracked, None)
 
-    def name_shapes(self, shapes: Iterable[pymunk.Shape], key: int) -> None:
+    def name_shapes(self, shapes: Iterable[pymunk.Shape | None], key: int) -> None:
         pass
 
     def forget_shapes(self, shapes: Iterable[pymunk.Shape]) -> None:

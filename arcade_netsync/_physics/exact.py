@@ -69,7 +69,7 @@ class ExactSolver:
         if tracked.raw.words[FIRST_JOINT]:
             self._joints.outdate_strays()
 
-    def name_shapes(self, shapes: Iterable[pymunk.Shape], key: int) -> None:
+    def name_shapes(self, shapes: Iterable[pymunk.Shape | None], key: int) -> None:
         """Give all that one prefab made, in its order, with the key of its sprite."""
         self._shapes.name(shapes, key)
 

@@ -38,10 +38,12 @@ class ShapeKeys(dict[int, int]):
         self._space, self._bodies = space, bodies
         self._strays: set[pymunk.Shape] = set()
 
-    def name(self, shapes: Iterable[pymunk.Shape], key: int) -> None:
+    def name(self, shapes: Iterable[pymunk.Shape | None], key: int) -> None:
+        """None holds the place of one that is in another space."""
         for count, shape in enumerate(shapes):
-            self.forget([shape])
-            self._add(shape, key << _PART_BITS | count)
+            if shape is not None:
+                self.forget([shape])
+                self._add(shape, key << _PART_BITS | count)
 
     def forget(self, shapes: Iterable[pymunk.Shape]) -> None:
         for shape in shapes:

@@ -40,13 +40,13 @@ class ZoneFilter:
         return news._replace(spawns=spawns, edits=edits, removals=removals)
 
     def _belongs(self, record: Spawn) -> bool:
-        if record.source < 0 and record.origin != WORLD_ID:
+        if record.source < 0 and record.origin != WORLD_ID and ChannelId.ZONE not in record.values:
             root = self.everything.records.get(self._slots_by_id.get(record.origin, -1))
             if root is None or root.id != record.origin:
                 self._orphans.add(record.slot)
                 return False
             record = root
-        return record.values.get(ChannelId.ZONE) in (None, self.key)
+        return record.values.get(ChannelId.ZONE, 0) in (0, self.key)
 
     def _as_it_is_now(self, record: Spawn, index: int) -> Spawn:
         ring = self.everything.ring

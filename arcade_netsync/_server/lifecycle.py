@@ -367,7 +367,8 @@ class ServerLifecycle:
 
     def _dismantle(self, entity: ServerEntity) -> None:
         for part in entity.parts:
-            self.destroy(part)
+            if part.zone is entity.zone or not entity.traits.is_zone:  # Or it has left for good.
+                self.destroy(part)
         if entity.physics is not None:
             entity.engine_entry = entity.physics.release(entity.sprite)
         self.prefabs.dismantle(entity)

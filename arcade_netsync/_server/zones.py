@@ -13,11 +13,12 @@ from .._replication.interest import Visibility
 from .._replication.server_entity import ServerEntity
 from .._replication.table import Table
 from .._simulation.channels import ChannelId
-from .._simulation.entity import WORLD_ID, entity_or_none
+from .._simulation.entity import entity_or_none
 from .._simulation.poses import Point, checked_point
 from .._simulation.scope import current_scope
 from .._simulation.simulation import Simulation
 from .._simulation.zones import Zones
+from .._wire.packing import pack
 from .dispatcher import Dispatcher
 from .session import Session
 from .tracker import Tracker
@@ -134,6 +135,7 @@ class ServerZones(Zones[ServerEntity], Tracker):
         self.move(root, zone)
         for entity in present:
             self._put_in(entity)
+        self._untold[root] = None
 
     def finish_moves(self) -> None:
         while self._on_their_way:
@@ -165,11 +167,10 @@ class ServerZones(Zones[ServerEntity], Tracker):
             )
         if entity.traits.is_zone:
             raise UsageError(f"{entity.label} is a zone, and one zone cannot be in another.")
-        if entity.root is not None and entity.root.id != WORLD_ID:
+        if entity.root is not None and not entity.moves_alone:
             raise UsageError(
                 f"{entity.label} cannot go to another zone without {entity.root.label}, whose "
-                "prefab made it. Give it a prefab of its own. A level's prefab can spawn that: "
-                "`if self.is_server: self.spawn(self.key(), position=place)`."
+                "prefab made it. Move that, or give this sprite a prefab of its own."
             )
         old = entity.physics
         if old is None or not any(each.physics_parts() for each in entity.family()):
@@ -190,12 +191,13 @@ class ServerZones(Zones[ServerEntity], Tracker):
     def add(self, entity: ServerEntity) -> None:
         if entity.zone is not None:
             self._put_in(entity)
+            if entity.root is None or entity.traits.is_zone:
+                self._untold[entity] = None
             self._spaces.note_shapes(entity)
 
     def remove(self, entity: ServerEntity) -> None:
         if entity.zone is not None:
             self._take_out(entity)
-            self._untold.pop(entity, None)
         if self.in_use and entity.owner is not None:
             self.zone_of_peer(entity.owner)
 
@@ -212,7 +214,7 @@ class ServerZones(Zones[ServerEntity], Tracker):
             return
         self.finish_moves()
         for entity in self._untold:
-            self._table.set_channel(entity, ChannelId.ZONE, entity.zone and entity.zone.key)
+            self._tell(entity)
         self._untold.clear()
         zones = {peer: zone for peer in self._sessions if (zone := self.zone_of_peer(peer))}
         self._visibility.set_zones(zones)
@@ -222,11 +224,16 @@ class ServerZones(Zones[ServerEntity], Tracker):
             for entity in self.members.get(zone, ()):
                 self._set_dormant(entity)
 
+    def _tell(self, entity: ServerEntity) -> None:
+        self._table.set_channel(entity, ChannelId.ZONE, entity.zone.key if entity.zone else 0)
+        if (root := entity.root) is not None and root.traits.is_zone:
+            # Only its level's prefab can build it, and a client elsewhere has no record of that.
+            maker = root.source, root.key, root.origin, root.owner.id if root.owner else 0
+            self._table.set_channel(entity, ChannelId.MAKER, pack(maker))
+
     def _put_in(self, entity: ServerEntity) -> None:
         if entity.zone is not None:
             self.members.setdefault(entity.zone, {})[entity] = None
-        if entity.root is None or entity.root.id == WORLD_ID:
-            self._untold[entity] = None
         self._set_dormant(entity)
 
     def _take_out(self, entity: ServerEntity) -> None:

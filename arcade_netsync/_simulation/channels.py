@@ -8,6 +8,7 @@ import enum
 from .._game.values import DICT, TUPLE
 
 
+@enum.unique
 class ChannelId(enum.IntEnum):
     """What a sprite, a prefab's root, a peer or the World carries besides its fields."""
 
@@ -33,6 +34,7 @@ class ChannelId(enum.IntEnum):
     HIT_BOX = -20
     LIST_LOOKS = -21
     LEVEL = -22
+    MAKER = -23
     ZONE = -24
     MASS = -25
     EFFECTS = -26

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
 
@@ -124,6 +125,8 @@ class Entity:
     own_physics: Physics | None = None
     # On the server: whether no client has its zone, so that snapshots leave it out.
     is_dormant = False
+    # For a part that has changed zones: its body's shapes, which were its root's until then.
+    own_shapes: Sequence[Part] = ()
 
     def __init__(self, host: EntityHost, sprite: GameSprite, owner: Peer | None) -> None:
         self.host = host
@@ -197,8 +200,14 @@ class Entity:
 
     @property
     def is_of_a_zone(self) -> bool:
-        """Whether it is a zone, or a zone's prefab attached it."""
-        return (self.root or self).traits.is_zone
+        """Whether it is a zone, or a part of one that has changed neither zones nor hands."""
+        root = self.root or self
+        return self.zone is root and self.owner is root.owner
+
+    @property
+    def moves_alone(self) -> bool:
+        """Whether it has a zone of its own. The parts of any prefab but a zone's share theirs."""
+        return self.root is None or self.root.id == WORLD_ID or self.root.traits.is_zone
 
     @property
     def has_sprite(self) -> bool:
@@ -217,7 +226,8 @@ class Entity:
 
     def physics_parts(self) -> list[Part]:
         """Its body, and what its prefab added to the space."""
-        return [*filter(None, [self.body]), *(self.contents.parts if self.contents else ())]
+        others = self.contents.parts if self.contents else self.own_shapes
+        return [*filter(None, [self.body]), *others]
 
     @property
     def pose(self) -> Pose:

@@ -121,5 +121,4 @@ class EntityIndex(Generic[E]):
 
     def players_of(self, peer: Peer) -> list[E]:
         """What it owns, oldest first, but for its shots and its zones."""
-        roots = ((each, each.root or each) for each in self.owned_by(peer))
-        return [each for each, root in roots if not (root.is_shot or root.traits.is_zone)]
+        return [e for e in self.owned_by(peer) if not ((e.root or e).is_shot or e.is_of_a_zone)]

@@ -123,21 +123,25 @@ class Spaces(Generic[E]):
         for entity in family:
             entity.own_physics = root.zone and root.zone.own_physics
         new, maker = root.physics, root.root or root
+        assert maker.contents is not None
+        if root is not maker and root.body is not None and not root.own_shapes:
+            root.own_shapes = [each for each in maker.contents.shapes if each.body is root.body]
+            maker.contents.parts = [p for p in maker.contents.parts if p not in root.own_shapes]
         parts = [part for entity in family for part in entity.physics_parts()]
         self.note_shapes(root)
         if old is new or old is None or new is None or not parts:
             return
-        assert maker.contents is not None
         followers = [e.follower for e in family if e.follower and e.body in self.bodies]
         for follower in followers:
             old.solver.untrack(follower.tracked)
-        types = {shape: shape.collision_type for shape in maker.contents.shapes}
+        shapes, moving = maker.contents.shapes, set(parts)
+        types = {shape: shape.collision_type for shape in shapes if shape in moving}
         old.hand_over(parts, [each.sprite for each in root.memberships()], new)
-        new.solver.name_shapes(list(maker.contents.shapes), maker.key)
-        new.solver.name_joints(maker.contents.joints, maker.key)
-        for shape, settings in maker.contents.shapes.items():
-            if shape.collision_type != types[shape]:  # Each peer has its own numbers for those.
-                settings["collision_type"] = shape.collision_type
+        new.solver.name_shapes([each if each in moving else None for each in shapes], maker.key)
+        new.solver.name_joints(maker.contents.joints if root is maker else (), maker.key)
+        for shape, former in types.items():
+            if shape.collision_type != former:  # Each peer has its own numbers for those.
+                shapes[shape]["collision_type"] = shape.collision_type
         for follower in followers:
             new.solver.track(follower.tracked)
             follower.listens_to = follower.listens_to and new.engine

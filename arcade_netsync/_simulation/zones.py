@@ -2,7 +2,7 @@
 
 A zone is the entity of a sprite with a `Zone`. All the state is on entities: `entity.zone`, which
 for a zone is itself, and `entity.own_physics`, which is its zone's space if that has one. A
-prefab's sprites are all in one zone, and only what `setup` attached moves one by one.
+prefab's sprites change zones together, but those that `setup` or a zone attached go one by one.
 
 While a sprite is built or stepped its zone is *entered*: the zone's own space and walls stand in
 the World's attributes. Each side adds to this in a `zones.py` of its own.

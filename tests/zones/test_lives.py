@@ -11,7 +11,7 @@ from arcade_netsync.testing import Match
 from tests.games import BAD_WIFI, LAG, box, run_until
 
 from . import games
-from .games import ENTRY, Houses, go_to, named, on_server, send_to, shown, where, whole
+from .games import ENTRY, WALL_X, Houses, go_to, named, on_server, send_to, shown, where, whole
 from .test_doors import walk_to_the_wall
 
 
@@ -148,7 +148,7 @@ def test_local_players_in_two_zones_each_have_their_own_walls(kind):
     assert shown(client.world) == (["cave", "town"], {"cave": 6, "town": 6})
     assert [each.center_x for each in client.world.heroes] == pytest.approx([264, 164], abs=3)
     assert client.stats.corrections == corrections
-    second.close()
+    second.leave()
     match.run(0.5)
     assert shown(client.world) == whole(Houses, "town")
 
@@ -237,6 +237,52 @@ def test_what_is_picked_up_joins_its_parents_zone_and_can_be_sent_on_alone():
     server.net.set_zone(far, server.zones["cave"], (5, 6))
     match.run(0.3)
     assert (net.zone(far).name, far.position) == ("cave", (5, 6))
+    assert match.differences() == []
+
+
+class Treasure(games.Engines):
+    """Each level's own prefab makes a chest."""
+
+    names = "town", "cave", "attic"
+
+    def furnish(self, level, name):
+        super().furnish(level, name)
+        level.chest = named(box(32), "chest")
+        level.chest.position = 0, -WALL_X[name]
+        self.crates.append(level.chest)
+        net.attach(level.chest, net.Predicted(everyone=True), **self.add_body(level.chest, 1, 200))
+
+
+def test_what_a_level_made_can_be_carried_out_of_it_and_outlive_it():
+    match = Match(Treasure, link=LAG)
+    server, (mover, waiter) = match.server.world, match.clients
+    town, hero = server.zones["town"], on_server(match, mover)
+    chest, shown_chest = town.chest, mover.world.crates[0]
+    go_to(match, waiter, "cave", (0, 900))
+    server.net.set_parent(chest, hero, (-50, 0))
+    for name in ("cave", "town", "attic", "cave"):
+        go_to(match, mover, name)
+        assert shown(mover.world) == whole(Houses, name)
+        assert shown_chest in mover.world.crates
+        match.run(0.3)
+        assert match.differences() == []
+    town.kill()
+    server.net.set_parent(chest, None)
+    match.run(0.6)
+    corrections, mover.controls.x = mover.stats.corrections, -1
+    match.run(0.6)
+    mover.controls.x = 0
+    assert chest.center_x < ENTRY[0] - 60
+    match.run(3)
+    assert mover.stats.corrections == corrections
+    server.on_join = lambda peer: server.spawn(
+        server.hero(), owner=peer, position=(0, 700), zone=net.zone(hero)
+    )
+    late = match.join()
+    assert len(late.world.crates) == 2
+    assert match.differences() == []
+    chest.kill()
+    match.run(0.5)
     assert match.differences() == []
 
 

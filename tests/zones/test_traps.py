@@ -175,7 +175,7 @@ class ThreeRooms(games.Spaces):
     count = 12
 
 
-@pytest.mark.parametrize(("seed", "ticks"), enumerate([1, 3, 6, 12]))
+@pytest.mark.parametrize(("seed", "ticks"), list(enumerate([1, 3, 6, 12])))
 def test_two_doors_in_quick_succession_under_loss(seed, ticks):
     match = Match(ThreeRooms, clients=1, link=AWFUL, seed=seed)
     [client] = match.clients

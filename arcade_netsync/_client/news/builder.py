@@ -12,7 +12,7 @@ from ..._simulation import placement
 from ..._simulation.channels import ChannelId
 from ..._simulation.entity import PEER_SOURCE
 from ..._types import Raw
-from ..._wire.packing import shaped, within
+from ..._wire.packing import shaped, unpack, within
 from ..._wire.snapshots import Spawn, parse_values
 from ..world.entity import ClientEntity, Life
 from ..world.physics import as_on_server
@@ -90,6 +90,21 @@ class Builder:
             )
             raise ArgumentHidden(hidden) from None
         return root, hidden
+
+    def level_of(self, part: Spawn) -> ClientEntity | None:
+        """A stand-in for the zone whose prefab made a sprite that has since left it."""
+        [packed] = shaped([part.values[ChannelId.MAKER]], bytes)
+        source, key, origin, owner = shaped(unpack(packed), int, int, list, int)
+        entry = [source, key, part.origin, key, origin, owner, [0.0] * 3, [], key]
+        level = self._sprite(key, entry, {}, 0, None)
+        if level is None:
+            log.warning(
+                "A sprite has left the zone whose prefab made it, and that prefab fails here for "
+                "want of an argument, so the sprite is not shown. Give it a prefab of its own."
+            )
+        elif not level.traits.is_zone or level.id != part.origin:
+            raise Malformed("a maker that is no zone")
+        return level
 
     def _zone(self, raw: Raw, root_key: int, otherwise: ClientEntity | None) -> ClientEntity | None:
         """The zone for a prefab to run in. A zone's own runs in none."""

@@ -165,7 +165,7 @@ class Spawner:
             if departure.snapshot <= min(due, self.built_until) and not self._is_held(
                 entity, needs
             ):
-                self._lifecycle.remove(entity, departure.died)
+                self._remove(entity, departure)
 
     # Records, as they arrive.
 
@@ -205,6 +205,9 @@ class Spawner:
             return None
         if entity.root is not None:
             return entity if entity.root.id == spawn.origin else None
+        zone = entity.zone.key if entity.zone else 0
+        if zone != spawn.values.get(ChannelId.ZONE, 0):  # It was foreseen before a door.
+            return None
         return entity if entity.arguments == Origin.parse(spawn.origin).arguments else None
 
     def _bind(self, entity: ClientEntity, spawn: Spawn, arrived: int, index: int | None) -> None:
@@ -276,7 +279,11 @@ class Spawner:
             elif entity.root in self._departures or self._is_held(entity, needs):
                 continue
             elif keep.isdisjoint(_references_to(entity)):
-                self._lifecycle.remove(entity, departure.died)
+                self._remove(entity, departure)
+
+    def _remove(self, entity: ClientEntity, departure: Departure) -> None:
+        spared = set(filter(self.has, entity.parts)) if entity.traits.is_zone else set()
+        self._lifecycle.remove(entity, departure.died, spared)
 
     def _is_held(self, entity: ClientEntity, needs: dict[Reference, int]) -> bool:
         index, died = self._departures.get(entity, (0, False))
@@ -366,6 +373,8 @@ class Spawner:
 
     def _part(self, spawn: Spawn) -> ClientEntity | None:
         root = self._by_id.get(spawn.origin)
+        if root is None and ChannelId.MAKER in spawn.values:
+            root = self._builder.level_of(spawn)
         if root is None:
             self._without_root.setdefault(spawn.origin, set()).add(spawn.slot)
             return None

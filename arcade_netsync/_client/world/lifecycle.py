@@ -7,7 +7,7 @@ LIVE or LEAVING. References lead to it in every state but BUILT, ABSENT and GONE
 import contextlib
 import itertools
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from ..._game.peer import Peer
@@ -125,20 +125,27 @@ class Lifecycle:
         if entity.life is LIVE:
             self._move(entity, LEAVING)
 
-    def remove(self, entity: ClientEntity, died: bool) -> None:
-        """It has died, or has left view. A part is kept, and so is a living prefab's argument."""
+    def remove(
+        self, entity: ClientEntity, died: bool, spared: Collection[ClientEntity] = ()
+    ) -> None:
+        """It has died, or has left view. A part is kept, and so is a living prefab's argument.
+
+        `spared` are the parts of a zone that have gone to another, for which it is kept too.
+        """
         if entity.life in (ABSENT, GONE):
             return
-        if entity.root is None and entity not in self._held_by:
+        if entity.root is None and not spared and entity not in self._held_by:
             self.destroy(entity)
             return
-        if died:
-            self._run_kill(entity)
         for member in entity.family():
-            if member.life not in (ABSENT, GONE):
+            if member.life not in (ABSENT, GONE) and member not in spared:
+                if died or spared:
+                    self._run_kill(member)
                 self._move(member, ABSENT)
         if died:  # Or a trail in which each piece is made from the last would all be kept.
             self._release_arguments(entity)
+        if entity.root is not None and entity.root.traits.is_zone:
+            self._destroy_if_unneeded(entity.root)
 
     def destroy(self, root: ClientEntity) -> None:
         for entity in (*root.parts, root):
@@ -153,8 +160,12 @@ class Lifecycle:
             self._held_by[argument] -= 1
             if not self._held_by[argument]:
                 del self._held_by[argument]
-                if argument.life is ABSENT:
-                    self.destroy(argument)
+                self._destroy_if_unneeded(argument)
+
+    def _destroy_if_unneeded(self, root: ClientEntity) -> None:
+        is_idle = root.life is ABSENT and root not in self._held_by
+        if is_idle and all(part.life in _UNREACHABLE for part in root.parts):
+            self.destroy(root)
 
     @contextlib.contextmanager
     def shown(self, entities: list[ClientEntity]) -> Iterator[None]:

@@ -115,6 +115,7 @@ def _fit_body(entity: ClientEntity) -> None:
 def parts_in_space(entity: ClientEntity) -> list[Part]:
     """What is in the space while the entity is present."""
     parts = [] if entity.body is None or entity.mount is not None else [entity.body]
+    parts += entity.own_shapes
     if entity.contents is not None:
         measures = zip(
             entity.contents.joints, entity.channels.get(ChannelId.JOINTS, ()), strict=False

@@ -7,6 +7,7 @@ from functools import partial
 
 from ..._errors import Malformed, server_only
 from ..._simulation.channels import ChannelId
+from ..._simulation.entity import WORLD_ID
 from ..._simulation.poses import checked_point
 from ..._simulation.scope import current_scope
 from ..._simulation.simulation import Simulation
@@ -15,13 +16,14 @@ from ..._simulation.zones import Zones
 from ..._types import Raw, Value
 from .channels import Feature
 from .entity import ClientEntity, Life
+from .physics import parts_in_space
 from .timeline import Timeline
 
 
 class ClientZones(Zones[ClientEntity], Feature):
     """A move waits for `make_moves`, since the prefab of its zone may not have run yet."""
 
-    channels = (ChannelId.ZONE,)
+    channels = ChannelId.ZONE, ChannelId.MAKER
 
     def __init__(self, simulation: Simulation[ClientEntity], timeline: Timeline) -> None:
         super().__init__(simulation.world, simulation.spaces, simulation.references)
@@ -57,9 +59,12 @@ class ClientZones(Zones[ClientEntity], Feature):
         return entity not in self.at_a_door and super().begin_step(entity)
 
     def take(self, entity: ClientEntity, channel: int, value: Value, snapshot: int | None) -> None:
-        key = parse_zone(value)
-        is_whole = entity.root is None or entity.root is self._simulation.root
-        if not is_whole or entity is self._simulation.root:
+        if channel == ChannelId.MAKER:  # Only the builder reads it.
+            return
+        key, root = parse_zone(value), entity.root
+        if value is None and root is not None and root.traits.is_zone:
+            key = root.key  # A recording has gone back to before it left.
+        if not (entity.moves_alone or root is self._simulation.root) or entity.id == WORLD_ID:
             raise Malformed("a zone for a part")
         if entity.traits.is_zone != (key == entity.key):
             raise Malformed("a zone in a zone")
@@ -102,6 +107,8 @@ class ClientZones(Zones[ClientEntity], Feature):
         self.move(entity, zone)
         with self._spaces.muted(also=entity.physics):
             self._spaces.transfer(entity)
+            if entity.own_shapes and entity.present and entity.physics is not None:
+                entity.physics.restore(parts_in_space(entity))  # They went when its level did.
 
     def show_walls(self, zone: ClientEntity | None = None) -> None:
         """Between updates, `world.walls` are those of the player's zone, for a View to draw."""
@@ -119,7 +126,7 @@ class ClientZones(Zones[ClientEntity], Feature):
 
 
 def parse_zone(raw: Raw) -> int | None:
-    """A zone's key, or None for no zone."""
+    """A zone's key, or None for no zone, which is 0 on the wire."""
     if raw is not None and type(raw) is not int:
         raise Malformed("a bad zone")
-    return raw
+    return raw or None
