@@ -208,7 +208,8 @@ class ServerLifecycle:
             self._retire(entity)
         elif not retired:
             for member in reversed(entity.family()):
-                if member.present or member.retired:
+                is_spared = member is not entity and member.has_left_its_level
+                if (member.present or member.retired) and not is_spared:
                     self.killed(member)
 
     def create(self, order: Order) -> ServerEntity:
@@ -367,7 +368,7 @@ class ServerLifecycle:
 
     def _dismantle(self, entity: ServerEntity) -> None:
         for part in entity.parts:
-            if part.zone is entity.zone or not entity.traits.is_zone:  # Or it has left for good.
+            if not part.has_left_its_level:
                 self.destroy(part)
         if entity.physics is not None:
             entity.engine_entry = entity.physics.release(entity.sprite)

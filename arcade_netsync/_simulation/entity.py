@@ -205,11 +205,6 @@ class Entity:
         return self.zone is root and self.owner is root.owner
 
     @property
-    def moves_alone(self) -> bool:
-        """Whether it has a zone of its own. The parts of any prefab but a zone's share theirs."""
-        return self.root is None or self.root.id == WORLD_ID or self.root.traits.is_zone
-
-    @property
     def has_sprite(self) -> bool:
         return type(self.sprite) is not Marker
 
@@ -262,8 +257,14 @@ class Entity:
 
     @property
     def moves_alone(self) -> bool:
-        """Whether it can go to another zone. What a prefab attached goes with its root."""
-        return not self.traits.is_zone and (self.root is None or self.root.id == WORLD_ID)
+        """Whether it can go to another zone. A part goes with its root, unless that is a zone."""
+        root = self.root
+        return not self.traits.is_zone and (not root or root.id == WORLD_ID or root.traits.is_zone)
+
+    @property
+    def has_left_its_level(self) -> bool:
+        """Whether a zone's prefab attached it, and it is elsewhere now. It can outlive that."""
+        return self.root is not None and self.root.traits.is_zone and self.zone is not self.root
 
     def memberships(self) -> list[Membership]:
         """Its own, its parts' and its scenery's."""

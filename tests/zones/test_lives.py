@@ -286,6 +286,25 @@ def test_what_a_level_made_can_be_carried_out_of_it_and_outlive_it():
     assert match.differences() == []
 
 
+@pytest.mark.parametrize("kills_the_town", [False, True])
+def test_a_save_keeps_who_is_where_and_what_is_dead(kills_the_town, tmp_path):
+    settings, me = {"save": tmp_path / "match", "clients": 0}, {"identity_file": tmp_path / "me"}
+    with Match(Treasure, **settings) as match:
+        server, client = match.server.world, match.join(**me)
+        server.net.set_parent(server.zones["town"].chest, server.heroes[0], (-50, 0))
+        for coin in [each for each in server.things if each.name == "cave"][:2]:
+            coin.kill()
+        go_to(match, client, "cave")
+        if kills_the_town:
+            server.zones.pop("town").kill()
+    with Match(Treasure, **settings) as match:
+        client = match.join(**me)
+        assert shown(client.world) == (["cave"], {"cave": 4})
+        assert len(client.world.crates) == 2
+        walk_to_the_wall(match, client, "cave")
+        assert match.differences() == []
+
+
 def test_calls_that_cannot_work_say_what_to_write():
     match = Match(games.Spaces, clients=1)
     server, world = match.server.world, match.clients[0].world

@@ -64,7 +64,7 @@ class ClientZones(Zones[ClientEntity], Feature):
         key, root = parse_zone(value), entity.root
         if value is None and root is not None and root.traits.is_zone:
             key = root.key  # A recording has gone back to before it left.
-        if not (entity.moves_alone or root is self._simulation.root) or entity.id == WORLD_ID:
+        if not (entity.moves_alone or entity.traits.is_zone) or entity.id == WORLD_ID:
             raise Malformed("a zone for a part")
         if entity.traits.is_zone != (key == entity.key):
             raise Malformed("a zone in a zone")

@@ -118,7 +118,9 @@ class Basics(Feature):
         owner = net.owner(sprite)
         if sprite.kind in ("owned", "shared") and owner is not None:
             client = self.game.connected_clients().get(owner.name)
-            for world in (self.world, client.world) if client else ():
+            # What a player has left in another zone obeys it only on the server.
+            is_elsewhere = client and sprite.name not in named(client.world.listed())
+            for world in (self.world, client.world)[: 1 if is_elsewhere else 2] if client else ():
                 if sprite.name not in world.notes.lists["running"]:
                     yield f"The owner's controls do not reach {sprite.name}"
 
