@@ -3,12 +3,14 @@
 import argparse
 import sys
 from collections.abc import Callable
+from functools import partial
 
 import arcade
 
 import arcade_netsync as net
 
 from . import hockey
+from .adventure import __main__ as adventure
 from .play import SIZE, PlayView
 from .rules import Shooter
 from .split import SplitView
@@ -33,9 +35,9 @@ def show_split() -> None:
     arcade.get_window().show_view(SplitView())
 
 
-def go_to_hockey() -> None:
-    """A menu hosts and joins one game, so the other gets a window and a menu of its own."""
-    next_games.append(hockey.main)
+def go_to(game: Callable[[], None]) -> None:
+    """A menu hosts and joins one game, so another gets a window and a menu of its own."""
+    next_games.append(game)
     arcade.close_window()
 
 
@@ -43,7 +45,7 @@ next_games: list[Callable[[], None]] = []
 MENU = net.Menu(
     play_label="Play against bots",
     play_at_once=True,
-    buttons={"Split view": show_split, "Air hockey": go_to_hockey},
+    buttons={"Split view": show_split, "Air hockey": partial(go_to, hockey.main), "Adventure": partial(go_to, adventure.main)},
 )
 
 
