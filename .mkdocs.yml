@@ -36,6 +36,7 @@ nav:
       - physics.md
       - shooting.md
       - head-to-head.md
+      - zones.md
       - testing.md
       - troubleshooting.md
   - Running it:

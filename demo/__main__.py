@@ -45,7 +45,11 @@ next_games: list[Callable[[], None]] = []
 MENU = net.Menu(
     play_label="Play against bots",
     play_at_once=True,
-    buttons={"Split view": show_split, "Air hockey": partial(go_to, hockey.main), "Adventure": partial(go_to, adventure.main)},
+    buttons={
+        "Split view": show_split,
+        "Air hockey": partial(go_to, hockey.main),
+        "Adventure": partial(go_to, adventure.main),
+    },
 )
 
 

@@ -203,7 +203,7 @@ class Births:
         """Bodies, shapes and joints that no attribute holds."""
         assert root.contents is not None
         counts, names = collections.Counter[str](), dict[int, str]()
-        for part in root.contents.parts:
+        for part in (*root.contents.parts, *(s for each in root.parts for s in each.shapes)):
             body = getattr(part, "body", None)
             if isinstance(part, pymunk.Body):
                 where = "{:g},{:g}".format(*part.position)

@@ -24,12 +24,12 @@ class ShapeTracker(Tracker):
         self._warned: set[str] = set()
 
     def add(self, entity: ServerEntity) -> None:
-        if entity.contents is not None and (shapes := entity.contents.shapes):
+        if shapes := entity.shapes:
             self._places.update((shape, (entity, place)) for place, shape in enumerate(shapes))
             self._watch.add(shapes)
 
     def remove(self, entity: ServerEntity) -> None:
-        if entity.contents is not None and (shapes := entity.contents.shapes):
+        if shapes := entity.shapes:
             self._watch.remove(shapes)
             for shape in shapes:
                 self._places.pop(shape, None)
@@ -37,8 +37,7 @@ class ShapeTracker(Tracker):
     def capture(self, world_entity: ServerEntity) -> None:
         for shape in self._watch.changed():
             root, place = self._places[shape]
-            assert root.contents is not None
-            changes = changes_between(root.contents.shapes[shape], settings_of(shape))
+            changes = changes_between(root.shapes[shape], settings_of(shape))
             if changes.get(REMOVED) and self._was_replaced(shape, root):
                 del changes[REMOVED]  # Clients do better with the old shape than with none.
             by_place = root.channels.get(ChannelId.SHAPES, {})

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
 
@@ -125,8 +124,8 @@ class Entity:
     own_physics: Physics | None = None
     # On the server: whether no client has its zone, so that snapshots leave it out.
     is_dormant = False
-    # For a part that has changed zones: its body's shapes, which were its root's until then.
-    own_shapes: Sequence[Part] = ()
+    # For a zone's part, which may leave it: the shapes of its body. Other parts' are their root's.
+    own_shapes: dict[pymunk.Shape, ShapeSettings] | None = None
 
     def __init__(self, host: EntityHost, sprite: GameSprite, owner: Peer | None) -> None:
         self.host = host
@@ -219,9 +218,14 @@ class Entity:
         physics: Physics | None = self.host.spaces.of(self)
         return physics
 
+    @property
+    def shapes(self) -> dict[pymunk.Shape, ShapeSettings]:
+        """Those that it answers for, each with its settings as the prefab left them."""
+        return self.contents.shapes if self.contents else self.own_shapes or {}
+
     def physics_parts(self) -> list[Part]:
         """Its body, and what its prefab added to the space."""
-        others = self.contents.parts if self.contents else self.own_shapes
+        others = self.contents.parts if self.contents else self.shapes
         return [*filter(None, [self.body]), *others]
 
     @property

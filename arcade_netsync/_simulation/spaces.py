@@ -110,8 +110,7 @@ class Spaces(Generic[E]):
             self.of_zones.pop(entity, None)
 
     def note_shapes(self, root: E) -> None:
-        if root.contents is not None:
-            self._makers.update(dict.fromkeys(root.contents.shapes, root))
+        self._makers.update(dict.fromkeys(root.shapes, root))
 
     def zone_of(self, shape: Any) -> E | None:
         entity = self.bodies.get(shape.body) or self._makers.get(shape)
@@ -122,11 +121,8 @@ class Spaces(Generic[E]):
         family, old = root.family(), root.physics
         for entity in family:
             entity.own_physics = root.zone and root.zone.own_physics
-        new, maker = root.physics, root.root or root
-        assert maker.contents is not None
-        if root is not maker and root.body is not None and not root.own_shapes:
-            root.own_shapes = [each for each in maker.contents.shapes if each.body is root.body]
-            maker.contents.parts = [p for p in maker.contents.parts if p not in root.own_shapes]
+        # The shapes of a sprite that `setup` attached are known as the World's.
+        new, maker = root.physics, root if root.shapes else root.root or root
         parts = [part for entity in family for part in entity.physics_parts()]
         self.note_shapes(root)
         if old is new or old is None or new is None or not parts:
@@ -134,11 +130,11 @@ class Spaces(Generic[E]):
         followers = [e.follower for e in family if e.follower and e.body in self.bodies]
         for follower in followers:
             old.solver.untrack(follower.tracked)
-        shapes, moving = maker.contents.shapes, set(parts)
+        shapes, moving = maker.shapes, {*parts, *(root.body.shapes if root.body else ())}
         types = {shape: shape.collision_type for shape in shapes if shape in moving}
         old.hand_over(parts, [each.sprite for each in root.memberships()], new)
         new.solver.name_shapes([each if each in moving else None for each in shapes], maker.key)
-        new.solver.name_joints(maker.contents.joints if root is maker else (), maker.key)
+        new.solver.name_joints(root.contents.joints if root.contents else (), root.key)
         for shape, former in types.items():
             if shape.collision_type != former:  # Each peer has its own numbers for those.
                 shapes[shape]["collision_type"] = shape.collision_type
@@ -156,7 +152,7 @@ class Spaces(Generic[E]):
         """Take its body, and what its prefab added to the space, out for good."""
         self._used_engines.pop(entity, None)
         self.of_zones.pop(entity, None)
-        for shape in entity.contents.shapes if self._makers and entity.contents else ():
+        for shape in entity.shapes if self._makers else ():
             self._makers.pop(shape, None)
         if (physics := entity.physics) is not None:
             physics.release(entity.sprite)

@@ -74,11 +74,29 @@ def settle_in(root: Entity) -> None:
             spaces.is_shared |= entity.own_physics is None
             if entity is not root:
                 _claim_space(entity)
-    if root.traits.is_zone and root.host.is_server:
-        _warn_of_replacing(root)
+    if root.traits.is_zone:
+        _share_out_shapes(root)
+        if root.host.is_server:
+            _warn_of_replacing(root)
     if root.zone is not None:
         zones.refile(root)
         spaces.note_shapes(root)
+
+
+def _share_out_shapes(zone: Entity) -> None:
+    """Each part answers for its own body's, since it may leave and outlive the zone."""
+    contents, physics = zone.contents, zone.physics
+    if contents is None or physics is None:
+        return
+    parts = {part.body: part for part in zone.parts if part.body is not None}
+    given: set[object] = set()
+    for shape in [each for each in contents.shapes if each.body in parts]:
+        part = parts[shape.body]
+        part.own_shapes = part.shapes | {shape: contents.shapes.pop(shape)}
+        given.add(shape)
+    contents.parts = [each for each in contents.parts if each not in given]
+    for part in parts.values():
+        physics.solver.name_shapes(part.shapes, part.key)
 
 
 def _check_untouched(scope: Scope) -> None:

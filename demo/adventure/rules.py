@@ -40,7 +40,7 @@ class Adventure(net.World):
     quest = net.field("key")
     coins = net.field(0)
     # Seconds for which the cave's gate stays open.
-    gate_left = net.field(0.0, precision=0.1)
+    gate_left = net.field(0)
 
     def setup(self) -> None:
         self.levels = arcade.SpriteList[Level]()
@@ -223,7 +223,7 @@ class Adventure(net.World):
         self.rescues.pop(self.net.player_of(peer), None)
 
     def on_tick(self, dt: float) -> None:
-        self.gate_left = self.gate_timer.remaining if self.gate_timer else 0.0
+        self.gate_left = math.ceil(self.gate_timer.remaining) if self.gate_timer else 0
         self.whereabouts = {peer: net.zone(e).name for e in self.heroes if (peer := net.owner(e))}
         for hero in self.heroes:
             if not hero.health:

@@ -54,7 +54,9 @@ class AdventureView(arcade.View):
         load_fonts()
         self.manager, self.world = manager, manager.world
         self.writer, self.camera = Writer(), arcade.Camera2D()
-        self.sounds = {n: arcade.load_sound(f":resources:sounds/{c[0]}.wav") for n, c in CUES.items()}
+        self.sounds = {
+            n: arcade.load_sound(f":resources:sounds/{c[0]}.wav") for n, c in CUES.items()
+        }
         self.sparks: list[Spark] = []
         self.now = self.entered_at = 0.0
         self.place = ""
@@ -134,7 +136,7 @@ class AdventureView(arcade.View):
             icon = arcade.XYWH(24 + 30 * number, top, 56, 56)
             arcade.draw_texture_rect(texture("items/gemRed"), icon, color=color)
         arcade.draw_texture_rect(texture("coin"), arcade.XYWH(200, top, 48, 48))
-        write(str(world.coins), 220, top, GOLD, 16, title=True)
+        write(str(world.coins), 220, top, GOLD, 16)
         if world.quest == "lock":
             arcade.draw_texture_rect(texture("key"), arcade.XYWH(300, top, 48, 48))
         write(GOALS[world.quest], WIDTH - 12, top, INK, 14, "right")
@@ -158,6 +160,6 @@ class AdventureView(arcade.View):
         elif self.now - self.entered_at < TITLE_TIME:
             text = TITLES.get(self.place, "")
         elif world.gate_left and self.place == "cave":
-            text = f"The gate shuts in {math.ceil(world.gate_left)}"
+            text = f"The gate shuts in {world.gate_left}"
         if text:
             self.writer.write(text, WIDTH / 2, 70, GOLD, 22, "center", title=True, backed=True)

@@ -337,3 +337,17 @@ def test_cards_turns():
     first.close()
     match.run(11, dt=0.05)
     assert match.join().world.turn is not None
+
+
+def test_zones():
+    _, match = start("zones", "House")
+    mover, stayer = match.clients
+    mover.controls.y = 1
+    run_until(match, lambda: mover.world.walls[0].center_x == 550, 2)
+    mover.controls.y = 0
+    mover.controls.x = stayer.controls.x = 1
+    match.run(0.8)
+    assert mover.world.net.player.right == pytest.approx(530, abs=1)
+    assert stayer.world.net.player.center_x > 600
+    assert [(len(c.world.walls), len(c.world.players)) for c in match.clients] == [(1, 1)] * 2
+    assert settled(match) == []

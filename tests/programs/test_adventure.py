@@ -2,9 +2,10 @@
 
 import math
 
+from arcade_netsync_demo.adventure.rules import GATE_TIME, HEARTS, RESCUE_TIME, Adventure
+
 import arcade_netsync as net
 from arcade_netsync.testing import Match
-from demo.adventure.rules import GATE_TIME, HEARTS, RESCUE_TIME, Adventure
 from tests.games import BAD_WIFI, run_until
 from tests.programs.running import spied, started
 
@@ -44,7 +45,7 @@ def test_two_friends_finish_the_quest():
     match.run(0.1)
     put(first, (x, y - 50))
     walk(match, ada, 0, 1, lambda: ada.world.quest == "lock")
-    assert 0 < ada.world.gate_left < GATE_TIME
+    assert 0 < ada.world.gate_left <= GATE_TIME
     assert "key" not in [name for name, _ in bob.world.cues]
 
     put(second, (village.entries["keep"][0], village.entries["keep"][1] - 50))
@@ -55,6 +56,7 @@ def test_two_friends_finish_the_quest():
     [star] = (each for each in server.pickups if each.name == "star")
     assert net.zone(star) is keep
     bob.controls.throw = False
+    match.run(0.3)
     put(second, star.position)
     run_until(match, lambda: ada.world.quest == "feast")
     server.begin_quest()

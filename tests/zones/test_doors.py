@@ -56,8 +56,8 @@ def test_a_hero_is_stopped_by_the_walls_of_its_own_zone(kind, caplog):
 
 
 def trips(match, client, count):
-    """Runs at the wall and through a door, again and again. Every frame is checked."""
-    client.controls.x = 1
+    """Runs at the wall and through a door, again and again. Returns each door's seconds."""
+    client.controls.x, waits = 1, []
     for trip in range(count):
         former, frames = where(client), 0
         client.controls.fire = True
@@ -65,10 +65,13 @@ def trips(match, client, count):
             match.step()
             frames += 1
             name, hero = where(client), client.world.net.player
+            if name != former and len(waits) == trip:
+                waits.append(frames / 60)
             assert frames < 120
             assert shown(client.world) == whole(client.world, name)
             assert ENTRY[0] - 1 <= hero.center_x <= stop_of(name) + 6
             assert all(net.zone(each).name == name for each in client.world.heroes)
+    return waits
 
 
 def census():

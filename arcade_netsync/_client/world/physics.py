@@ -114,15 +114,14 @@ def _fit_body(entity: ClientEntity) -> None:
 
 def parts_in_space(entity: ClientEntity) -> list[Part]:
     """What is in the space while the entity is present."""
-    parts = [] if entity.body is None or entity.mount is not None else [entity.body]
-    parts += entity.own_shapes
+    parts, changes = entity.physics_parts(), entity.channels.get(ChannelId.SHAPES, {})
+    shapes = enumerate(entity.shapes if changes else ())
+    left_out: set[Part] = {shape for place, shape in shapes if changes.get(place, {}).get(REMOVED)}
+    if entity.mount is not None:
+        left_out.add(entity.body)
     if entity.contents is not None:
         measures = zip(
             entity.contents.joints, entity.channels.get(ChannelId.JOINTS, ()), strict=False
         )
-        broken = {joint for joint, measured in measures if measured is None}
-        changes = entity.channels.get(ChannelId.SHAPES, {})
-        shapes = enumerate(entity.contents.shapes if changes else ())
-        removed = {shape for place, shape in shapes if changes.get(place, {}).get(REMOVED)}
-        parts += (p for p in entity.contents.parts if p not in broken and p not in removed)
-    return parts
+        left_out.update(joint for joint, measured in measures if measured is None)
+    return [part for part in parts if part not in left_out]

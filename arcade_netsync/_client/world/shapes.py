@@ -35,9 +35,9 @@ class ClientShapes(Feature):
             self._unsettled.update(dict.fromkeys(self._watch.changed(), tick))
 
     def take(self, entity: ClientEntity, channel: int, value: Value, snapshot: int | None) -> None:
-        if entity.contents is None or type(value) is not dict:
+        if type(value) is not dict:
             raise Malformed("bad shapes")
-        old, shapes = entity.channels.get(channel, {}), list(entity.contents.shapes)
+        old, shapes = entity.channels.get(channel, {}), list(entity.shapes)
         if not all(type(place) is int and 0 <= place < len(shapes) for place in value):
             raise Malformed("a shape that its prefab did not make")
         changed = [place for place in {*old, *value} if old.get(place) != value.get(place)]
@@ -50,12 +50,12 @@ class ClientShapes(Feature):
                 self._watch.overlook(shapes[place])
 
     def role_changed(self, entity: ClientEntity) -> None:
-        if entity.contents is not None and (shapes := entity.contents.shapes):
+        if shapes := entity.shapes:
             self._places.update((shape, (entity, place)) for place, shape in enumerate(shapes))
             self._watch.add(shapes)
 
     def forget(self, entity: ClientEntity) -> None:
-        if entity.contents is not None and (shapes := entity.contents.shapes):
+        if shapes := entity.shapes:
             self._watch.remove(shapes)
             for shape in shapes:
                 self._places.pop(shape, None)
@@ -75,8 +75,7 @@ class ClientShapes(Feature):
 
 
 def _make_as_on_server(shape: pymunk.Shape, root: ClientEntity, place: int) -> None:
-    assert root.contents is not None
-    wanted = root.contents.shapes[shape] | root.channels.get(ChannelId.SHAPES, {}).get(place, {})
+    wanted = root.shapes[shape] | root.channels.get(ChannelId.SHAPES, {}).get(place, {})
     changes = changes_between(settings_of(shape), wanted)
     change_shape(shape, changes)
     if REMOVED in changes and root.present and (physics := root.physics) is not None:

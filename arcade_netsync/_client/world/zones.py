@@ -16,7 +16,6 @@ from ..._simulation.zones import Zones
 from ..._types import Raw, Value
 from .channels import Feature
 from .entity import ClientEntity, Life
-from .physics import parts_in_space
 from .timeline import Timeline
 
 
@@ -107,8 +106,6 @@ class ClientZones(Zones[ClientEntity], Feature):
         self.move(entity, zone)
         with self._spaces.muted(also=entity.physics):
             self._spaces.transfer(entity)
-            if entity.own_shapes and entity.present and entity.physics is not None:
-                entity.physics.restore(parts_in_space(entity))  # They went when its level did.
 
     def show_walls(self, zone: ClientEntity | None = None) -> None:
         """Between updates, `world.walls` are those of the player's zone, for a View to draw."""

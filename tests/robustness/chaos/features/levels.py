@@ -67,4 +67,7 @@ class Levels(Feature):
 
     def describe_world(self, world, client):
         layers = {name: world.scene[name] for name in "XYZ" if name in world.scene}
-        return {"scenery": {n: [each.position for each in s] for n, s in layers.items() if s}}
+        # Only `Match.differences` compares what is in a zone.
+        zone_of = getattr(net, "zone", lambda sprite: None)
+        places = {n: [e.position for e in s if zone_of(e) is None] for n, s in layers.items()}
+        return {"scenery": {name: each for name, each in places.items() if each}}
