@@ -6,6 +6,8 @@ from pathlib import Path
 import arcade
 from arcade_netsync_demo import __main__ as demo
 from arcade_netsync_demo import play, rules, split, style
+from arcade_netsync_demo.adventure import view as adventure
+from arcade_netsync_demo.adventure.rules import Adventure
 from arcade_netsync_demo.bots import Brain
 from arcade_netsync_demo.things import Blast, Shot
 from PIL import Image
@@ -120,6 +122,24 @@ def draw_split(window: arcade.Window) -> None:
     save(view, "split.png")
 
 
+def draw_adventure(window: arcade.Window) -> None:
+    """Two clients' screens at one moment, side by side."""
+    match = net.testing.Match(Adventure, clients=0, link=BAD_WIFI)
+    both = Image.new("RGB", (1440, 440))
+    for name, place in (("Ada", "cave"), ("Bob", "keep")):
+        client, server = match.join(name=name), match.server.world
+        server.go_to(server.heroes[-1], place, "village")
+        client.controls.x, client.controls.y = (1, 0) if place == "cave" else (0, 1)
+        client.controls.throw = True
+    server.quest = "king"
+    match.run(1.2)
+    for number, client in enumerate(match.clients):
+        view = adventure.AdventureView(client)
+        window.show_view(view)
+        both.paste(picture_of(view).resize((720, 440), Image.Resampling.LANCZOS), (720 * number, 0))
+    both.quantize(256, Image.Quantize.FASTOCTREE).save(FOLDER / "adventure.png", optimize=True)
+
+
 def draw_tutorial(window: arcade.Window) -> None:
     match = net.testing.Match(step6.Game, clients=1, link=net.Link(rtt=0.15))
     client = match.clients[0]
@@ -137,4 +157,5 @@ if __name__ == "__main__":
     style.load_fonts()
     draw_demo(shared_window)
     draw_split(shared_window)
+    draw_adventure(shared_window)
     draw_tutorial(shared_window)
