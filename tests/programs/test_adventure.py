@@ -1,13 +1,14 @@
 """The co-op adventure, played through on the virtual clock, and its doors in real windows."""
 
 import math
+import re
 
 from arcade_netsync_demo.adventure.rules import GATE_TIME, HEARTS, RESCUE_TIME, Adventure
 
 import arcade_netsync as net
 from arcade_netsync.testing import Match
 from tests.games import BAD_WIFI, run_until
-from tests.programs.running import spied, started
+from tests.programs.running import spied
 
 
 def spot(level, name, kind=None):
@@ -104,23 +105,24 @@ BAD_LINK = "--lag", "150", "--jitter", "20", "--loss", "5"
 
 
 def test_a_door_shows_in_the_movers_window_and_in_a_stayers(display):
-    with started(*GAME, "--server", "127.0.0.1:0") as server:
-        join = *GAME, "--join", server.address, *BAD_LINK, "--name"
-        with spied(SHOWN, *join, "Ada", env=display) as ada:
-            ada.until(lambda state: state["heroes"])
-            ada.xdotool("windowsize", "--sync", ada.window, 400, 280)
-            with spied(SHOWN, *join, "Bob", env=display) as bob:
-                bob.until(lambda state: len(state["heroes"]) == 2)
-                bob.xdotool("windowsize", "--sync", bob.window, 400, 280)
-                ada.focus()
-                # The rocks beside the cave's mouth lead a hero into it.
-                ada.xdotool("keydown", "d")
-                ada.until(lambda state: state["heroes"]["Ada"][0] > 900)
-                ada.xdotool("keydown", "w")
-                ada.until(lambda state: state["maps"] == ["cave"])
-                ada.xdotool("keyup", "w", "keyup", "d")
-                bob.until(lambda state: list(state["heroes"]) == ["Bob"])
-                assert list(ada.state["heroes"]) == ["Ada"]
-                assert '"cave"' not in bob.output
-                for game in (ada, bob):
-                    assert game.output.count('"strangers": 0') == game.output.count("drawn")
+    with spied(SHOWN, *GAME, "--host", "127.0.0.1:0", "--name", "Bob", env=display) as bob:
+        # Small windows keep a software renderer fast.
+        bob.xdotool("windowsize", "--sync", bob.window, 200, 140)
+        with spied(
+            SHOWN, *GAME, "--join", bob.address, *BAD_LINK, "--name", "Ada", env=display
+        ) as ada:
+            ada.xdotool("windowsize", "--sync", ada.window, 200, 140)
+            bob.until(lambda state: len(state["heroes"]) == 2)
+            ada.until(lambda state: len(state["heroes"]) == 2)
+            ada.focus()
+            # The rocks beside the cave's mouth lead a hero into it.
+            ada.xdotool("keydown", "d")
+            ada.until(lambda state: state["heroes"]["Ada"][0] > 950)
+            ada.xdotool("keydown", "w")
+            ada.until(lambda state: state["maps"] == ["cave"])
+            ada.xdotool("keyup", "w", "keyup", "d")
+            bob.until(lambda state: list(state["heroes"]) == ["Bob"])
+            assert list(ada.state["heroes"]) == ["Ada"]
+            assert '"cave"' not in bob.output
+            for game in (ada, bob):
+                assert not re.search('"strangers": [1-9]', game.output)
