@@ -8,7 +8,7 @@ from .game import Game
 
 ACTIONS = 50
 # These still find faults that are known. A game has them only if `always` names them.
-UNMENDED = {"large", "messages"}
+UNMENDED = set()
 
 
 def choose_features(seed, without=(), always=()):

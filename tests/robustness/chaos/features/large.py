@@ -11,14 +11,14 @@ EMPTY_HOLD = [f"empty crate {number}" for number in range(50)]
 
 class Rules(Chaos):
     grid = net.field([[0] * 26 for _ in range(26)])
-    # Each `pile` comes with its `height`, which is set in the same tick.
+    # Each `pile` comes with its `pile_size`, which is set in the same tick.
     pile = net.field(list(range(300, 520)))
-    height = net.field(220)
+    pile_size = net.field(220)
 
     def fields(self, sprite):
         fields = super().fields(sprite)
         if "piled" in sprite.traits:
-            fields |= {"pile": list(range(300, 520)), "height": 220}
+            fields |= {"pile": list(range(300, 520)), "pile_size": 220}
         if "laden" in sprite.traits:
             fields |= {"cargo": net.field(list(EMPTY_HOLD), owner_only=True)}
         return fields
@@ -51,7 +51,7 @@ class Large(Feature):
     def watch(self):
         for name, client in self.game.connected_clients().items():
             for holder in (client.world, *client.world.listed()):
-                if hasattr(holder, "pile") and len(holder.pile) != holder.height:
+                if hasattr(holder, "pile") and len(holder.pile) != holder.pile_size:
                     yield f"On {name}, a large field and a small one of one tick show in two frames"
 
     def describe(self, sprite, client):
@@ -68,7 +68,7 @@ class Large(Feature):
 def _resize(holder, change):
     """It may cross the size at which a value counts as large, either way."""
     if change > 0:
-        holder.pile.extend(range(holder.height, holder.height + change))
+        holder.pile.extend(range(holder.pile_size, holder.pile_size + change))
     else:
         del holder.pile[change:]
-    holder.height = len(holder.pile)
+    holder.pile_size = len(holder.pile)
