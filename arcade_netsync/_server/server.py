@@ -187,7 +187,9 @@ class Server:
                     if packet[0] != JOIN:  # A host's own player may have sent a last message.
                         self.take_packet(route, packet, arrived)
                 staying = [each for each in self._open if each.ending is None]
-                self._broadcast.send_last(staying, self.now, self._tap and self._tap.after_snapshot)
+                self._broadcast.send_last(
+                    staying, self.now, self._tap.after_snapshot if self._tap else None
+                )
                 for session in list(self._open):
                     ending = session.ending or session.first.ending or _SHUT_DOWN
                     self._sessions.end(session, ending, self.now)
