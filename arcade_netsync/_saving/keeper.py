@@ -39,6 +39,7 @@ log = logging.getLogger("arcade_netsync")
 # In the order in which they are restored.
 _SECTIONS = (
     sections.Lives,
+    sections.UnlistedSprites,
     sections.ZoneMembers,
     players.LastZones,
     sections.Pausing,

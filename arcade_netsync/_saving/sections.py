@@ -83,6 +83,20 @@ class Lives(SaveSection):
             entity.membership.killed = killed
 
 
+class UnlistedSprites(SaveSection):
+    """Whether each sprite in no list was cleared away, or has only hidden itself."""
+
+    name = "unlisted"
+
+    def of_entities(self, entities: list[ServerEntity]) -> list[Value]:
+        unlisted = (e for e in entities if e.cleared or (e.membership.given and not e.membership))
+        return [value for e in unlisted if e.present for value in (e.sprite, e.cleared)]
+
+    def restore(self, values: list[Value], header: ImageHeader) -> None:
+        for entity, cleared in rows(values, ServerEntity, bool):
+            entity.cleared = cleared
+
+
 class ZoneMembers(SaveSection):
     """Each root's zone, and that of each sprite of `setup`. `Loader` puts them there."""
 

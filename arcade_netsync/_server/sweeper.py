@@ -56,7 +56,7 @@ class Sweeper:
                 entity.note_listed(True, change.by_itself)
             self._unlisted.pop(entity, None)
         elif self._lists.was_listed(membership) and entity.present and entity.id != WORLD_ID:
-            if membership.entity is not None:  # Its list may have been replaced, and not emptied.
+            if membership.entity and membership.ranks:  # Its list was replaced, and not emptied.
                 entity.note_listed(False, change.by_itself)
             self._unlisted[entity] = change
             self._stirred = True

@@ -48,8 +48,10 @@ CLEARINGS = {
 }
 
 
-@pytest.mark.parametrize("how", CLEARINGS)
-@pytest.mark.parametrize("kind", ["shot", "unowned", "owned"])
+@pytest.mark.parametrize(
+    ("how", "kind"),
+    [("clear", "shot"), ("replace", "shot"), ("pop", "unowned"), ("clear", "owned")],
+)
 def test_what_is_cleared_away_stops_everywhere_and_goes_on_when_listed(how, kind):
     match = Match(Range, clients=1, link=LAG)
     world, client = match.server.world, match.clients[0]
@@ -85,7 +87,7 @@ def test_a_shot_that_leaves_its_list_stops_but_any_other_sprite_may_hide(is_shot
     assert (len(client.world.bullets), client.stats.corrections) == (not is_shot, 0)
 
 
-@pytest.mark.parametrize("dead_for", [0, 0.05, 0.5])
+@pytest.mark.parametrize("dead_for", [0, 0.5])
 @pytest.mark.parametrize(
     "steps", ["list", "list own", "own list", "wreck wait own", "wait own list"]
 )

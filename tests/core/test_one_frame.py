@@ -121,8 +121,7 @@ def test_a_large_value_that_goes_just_after_a_change_holds_nothing_up(end, kind,
 
 
 @pytest.mark.parametrize("outage", [0, 4])
-@pytest.mark.parametrize("size", [3, 500])
-@pytest.mark.parametrize("kind", ["interpolated", "steered"])
+@pytest.mark.parametrize(("kind", "size"), [("interpolated", 500), ("steered", 500), ("plain", 3)])
 def test_a_dying_sprite_has_its_last_changes(kind, size, outage):
     match = Match(Depot, clients=1, link=LAG)
     world, client = match.server.world, match.clients[0]

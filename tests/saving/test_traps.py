@@ -210,3 +210,24 @@ def test_players_come_back_to_their_sprites_days_later_and_no_token_is_saved(tmp
         assert [each.health for each in players] == [100, 1, 0]
         assert [peer.id for peer in match.server.world.net.peers] == [1, 2, 4]
         assert match.differences() == []
+
+
+def test_a_sprite_that_has_hidden_itself_goes_on_and_one_that_was_cleared_does_not(saves):
+    class Moles(Walk):
+        def thing_components(self):
+            return [net.Predicted(self.dig, everyone=True)]
+
+        def dig(self, mole, controls, dt):
+            mole.center_x += 1
+            if mole.center_x == 5:
+                self.things.remove(mole)
+
+    match = saves.start(Moles)
+    world = match.server.world
+    world.moles = [world.spawn(world.thing()) for _ in range(2)]
+    world.things.pop()
+    match.run(0.2)
+    loaded = saves.fork(match)
+    loaded.run(0.5)
+    hidden, cleared = loaded.server.world.moles
+    assert (hidden.center_x > 35, cleared.center_x) == (True, 0)
