@@ -7,15 +7,13 @@ from .features import FEATURES
 from .game import Game
 
 ACTIONS = 50
-# These still find faults that are known. A game has them only if `always` names them.
-UNMENDED = set()
 
 
 def choose_features(seed, without=(), always=()):
     """Some of the features. A fault that needs three of them shows sooner with few others."""
-    crowding = random.Random(seed).choice([0.6, 1, 1, 1.5])
+    crowding = random.Random(seed).choice([0.4, 0.7, 0.7, 1.2])
     usable = {name for name, feature in FEATURES.items() if feature.is_available()}
-    usable -= {"basics", *without, *UNMENDED.difference(always)}
+    usable -= {"basics", *without}
     chosen = set()
     for name in usable:
         # Each has dice of its own, so that a new feature leaves the others' choice alone.
