@@ -44,6 +44,7 @@ nav:
       - finding.md
       - server.md
       - seats.md
+      - new-host.md
       - packaging.md
       - recordings.md
       - security.md

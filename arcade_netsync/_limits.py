@@ -38,6 +38,8 @@ PACKET_RATE, PACKET_BURST = 600, 1200
 MAX_PLAYERS = 1024
 # Players who have left and keep their seats. Their sprites take memory, and room in every save.
 MAX_ABSENT = 256
+# Guests that are kept ready to take over. Each costs the host's uplink.
+MAX_HEIRS = 2
 # Players that share one client. Their inputs must fit in one datagram.
 MAX_LOCAL_PLAYERS = 8
 MAX_ENTITIES = 30_000

@@ -21,30 +21,29 @@ from .._game.settings import Config, Settings
 from .._game.world import World
 from .._input.window_input import current_window
 from .._limits import MAX_FRAME
+from .._migration.heir import Heir
+from .._migration.rivalry import GAVE_WAY
+from .._migration.surroundings import Whereabouts
 from .._recording.playback import Playback
-from .._recording.recorder import Observer, Recorder
 from .._relay.guest import GuestNetwork, Invitation
-from .._saving.autosave import BRIEFLY, Autosave
+from .._saving.autosave import BRIEFLY
 from .._server.server import Server
 from .._transport.address import (
     DEFAULT_PORT,
     Address,
     format_address,
-    listening_on,
     parse_address,
     parse_server_address,
 )
 from .._transport.destination import parse_destination, relay_for
-from .._transport.encryption import security
 from .._transport.identity import claimed_identity
-from .._transport.link import Link, LinkConditioner, LinkedSocket
+from .._transport.link import Link, LinkConditioner
 from .._transport.network import LocalNetwork, Network, if_waiting
 from .._transport.relay_name import RelayName
 from .._transport.udp import UdpNetwork
 from .advice import warn_of_pad_names, warn_of_window_methods
-from .lasting import Lasting
 from .local_players import LocalPlayer, Readers
-from .scheduling import ScheduleWatch
+from .serving import Serving, open_recorder, take_over
 from .stopping import close_on_quit
 
 if TYPE_CHECKING:
@@ -67,7 +66,8 @@ class NetworkManager(Generic[W]):
         error: Why the connection failed or ended, or None. `str(error)` is fit for a player.
         features: Switches that turn prediction and the other techniques off.
         camera: The camera through which `pointer` looks. By default the View's `camera`.
-        server: For a host, the manager of the server in this process. Otherwise None.
+        server: For a host, the manager of the server in this process. Otherwise None. With
+            `migrate` it changes, when this machine takes over or is replaced.
         playback: For a recording, its pause, seek and speed. Otherwise None.
     """
 
@@ -82,7 +82,8 @@ class NetworkManager(Generic[W]):
 
     _server: Server | None = None
     _client: Client | None = None
-    _autosave: Autosave | None = None
+    _serving: Serving | None = None
+    _heir: Heir | None = None
     _publicity: Publicity | None = None
     _invitation: Invitation | None = None
     _readers: Readers | None = None
@@ -90,7 +91,6 @@ class NetworkManager(Generic[W]):
     _closed = _updating = _read_input = _advised = False
     _updates = 0
     _conditioner: LinkConditioner
-    _schedule_watch: ScheduleWatch
     _resources: contextlib.ExitStack
 
     def __init__(self) -> None:
@@ -140,10 +140,12 @@ class NetworkManager(Generic[W]):
             network,
             parse_address(address),
         )
-        assert server._server is not None
+        serving = server._serving
+        assert serving is not None
         try:
-            config = dataclasses.replace(config, token=server._server.host_token, fingerprint=None)
-            manager = cls._join(rules, config, network, parse_server_address(server.address))
+            config = dataclasses.replace(config, token=serving.server.host_token, fingerprint=None)
+            own = parse_server_address(server.address)
+            manager = cls._join(rules, config, network, own, whereabouts=serving.whereabouts)
         except BaseException:
             server.close()
             raise
@@ -187,16 +189,12 @@ class NetworkManager(Generic[W]):
                 with self._client.simulation.errors.holding():
                     with self._client.simulation.errors:
                         self.server.update(delta_time)
+                    if self.server._serving is not None and self.server._serving.gave_way:
+                        self._step_down()
                     # The player slows down with the server.
                     self._update_client(self._client, min(delta_time, MAX_FRAME))
-            elif self._server is not None:
-                with self._server.simulation.errors.holding():
-                    with self._schedule_watch.watching():
-                        self._server.update(delta_time)
-                    if self._publicity is not None:
-                        self._publicity.update(delta_time)
-                    if self._autosave is not None:
-                        self._autosave.update()
+            elif self._serving is not None:
+                self._update_server(self._serving, delta_time)
             elif self.playback is not None:
                 self.playback._update(delta_time)
             elif self._client is not None:
@@ -270,7 +268,8 @@ class NetworkManager(Generic[W]):
         if self._invitation is not None:
             return self._invitation.code if self._invitation.introduced else None
         publicity = (self.server or self)._publicity
-        return publicity.code if publicity else None
+        known = self._heir.whereabouts.code if self._heir else None
+        return (publicity.code if publicity else None) or known or None
 
     @property
     def public_address(self) -> str | None:
@@ -284,9 +283,8 @@ class NetworkManager(Generic[W]):
 
         The match goes on regardless. Each is also logged as a warning.
         """
-        publicity, autosave = (self.server or self)._publicity, (self.server or self)._autosave
-        saving = [autosave.problem] if autosave and autosave.problem else []
-        return [*(publicity.problems if publicity else ()), *saving]
+        serving = (self.server or self)._serving
+        return serving.problems if serving else []
 
     @property
     def read_input(self) -> bool:
@@ -368,28 +366,17 @@ class NetworkManager(Generic[W]):
         seed: int | None = None,
         patience: float = BRIEFLY,
     ) -> NetworkManager[W]:
-        manager = cls._blank(rules, config.link, seed)
-        with contextlib.ExitStack() as resources:
-            lasting = resources.enter_context(Lasting(rules, config))
-            socket = network.listen(address)
-            resources.callback(socket.close)
-            recorder = _recorder(config, rules, resources)
-            key = security().load_key(config.key_file)
-            manager._publicity = publicity = Publicity(rules, config, network, socket, key)
-            resources.callback(publicity.close)
-            linked = LinkedSocket(publicity.socket, manager._conditioner)
-            observer = Observer(recorder) if recorder else None
-            manager._schedule_watch = ScheduleWatch()
-            with manager._schedule_watch.watching(), lasting.loading() as keeper:
-                server = Server(rules, config, linked, key, seed, observer, keeper)
-            manager._server, manager._autosave = server, lasting.start_saving(server, patience)
-            resources.callback(server.close, if_waiting(network))
-            publicity.count_players = lambda: server.seats.in_play
-            if recorder is not None:
-                recorder.begin(server.terms, 0)
-            manager._resources = resources.pop_all()
-        manager.world = cast(W, server.simulation.world)
-        manager.address = listening_on(address, socket.address)
+        serving = Serving(rules, config, network, Whereabouts(rules, config, network))
+        serving.open(address, seed, patience)
+        return cls._around(rules, serving)
+
+    @classmethod
+    def _around(cls, rules: Rules, serving: Serving) -> NetworkManager[W]:
+        manager = cls._blank(rules, None, None)
+        manager._serving, manager._server = serving, serving.server
+        manager._publicity, manager._conditioner = serving.publicity, serving.conditioner
+        manager.world, manager.address = cast(W, serving.server.simulation.world), serving.address
+        manager._resources.callback(serving.close)
         return manager
 
     @classmethod
@@ -400,10 +387,11 @@ class NetworkManager(Generic[W]):
         network: LocalNetwork,
         address: Address,
         seed: object = None,
+        whereabouts: Whereabouts | None = None,
     ) -> NetworkManager[W]:
         manager = cls._blank(rules, config.link, seed)
         with contextlib.ExitStack() as resources:
-            recorder = _recorder(config, rules, resources)
+            recorder = open_recorder(config, rules, resources)
             identity = resources.enter_context(claimed_identity(config.identity_file))
             route: Network = network
             if config.code:
@@ -414,6 +402,9 @@ class NetworkManager(Generic[W]):
                 rules, config, route, address, manager._conditioner, identity, recorder
             )
             resources.callback(client.close, if_waiting(network))
+            whereabouts = whereabouts or Whereabouts(rules, config, network)
+            manager._heir = Heir(rules, config, network, client, manager._conditioner, whereabouts)
+            resources.callback(manager._heir.close)
             manager._resources = resources.pop_all()
         manager.world, manager.controls = cast(W, client.simulation.world), client.controls
         manager._readers = Readers(client, lambda: manager.camera)
@@ -441,6 +432,25 @@ class NetworkManager(Generic[W]):
             self.error, self._closed = error, True
         if client.players.tick != tick or not self.connected:
             self._readers.after_tick()
+        if self._heir is not None and not self._closed:
+            inheritance = self._heir.update(delta_time)
+            if inheritance and (serving := take_over(self._heir, inheritance)):
+                self.server = self._around(client.simulation.rules, serving)
+                self.address = self.server.address
+
+    def _update_server(self, serving: Serving, delta_time: float) -> None:
+        try:
+            serving.update(delta_time)
+        finally:
+            if serving.gave_way:
+                self.error, self._closed = NetworkError(GAVE_WAY.reason, kind="host_gone"), True
+                log.warning("%s", self.error)
+
+    def _step_down(self) -> None:
+        """Our server has closed, and our player joins the one that has replaced it."""
+        assert self._heir is not None
+        self.server = None
+        self._heir.look_elsewhere()
 
     def _release(self) -> None:
         if self._readers is not None:
@@ -452,11 +462,3 @@ class NetworkManager(Generic[W]):
         finally:
             if self.server is not None:
                 self.server.close()
-
-
-def _recorder(config: Config, rules: Rules, resources: contextlib.ExitStack) -> Recorder | None:
-    if config.record is None:
-        return None
-    recorder = Recorder(config.record, rules)
-    resources.callback(recorder.close)
-    return recorder

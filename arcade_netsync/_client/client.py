@@ -13,9 +13,11 @@ from .._transport.identity import Identity
 from .._transport.link import LinkConditioner
 from .._transport.network import Network, WaitingNetwork
 from .._wire.connection import EVENTS, MESSAGES, PING, SILENCE, Connection
+from .._wire.handshake import Welcome
 from .._wire.reliable import BrokenLane
 from .dialer import Dialer
 from .prediction.players import Players
+from .resuming import Repeats, wind_up
 from .session import ClientSession, Tap
 from .world.reports import Features, Stats
 from .world.rewinder import SHOTS_KEPT
@@ -25,6 +27,8 @@ from .world.simulation import ClientSimulation
 KEEP_ALIVE, ACK_WITHIN = 0.1, 0.015
 # The kinds of error before which the server sends all that it has left to say.
 _GOODBYES = "kicked", "host_gone"
+# Seconds of silence after which the server may be gone. One that is well sends more often.
+_DOUBT = 0.3
 
 
 class Client:
@@ -43,15 +47,18 @@ class Client:
         self.now = 0.0
         self.features = Features()
         self.dialer = Dialer(network, address, conditioner, rules, config, identity)
-        self.connection = Connection(
-            self.dialer.send, config.send_budget, 0.0, MAX_SERVER_MESSAGE_BYTES
-        )
+        self._config = config
+        self.connection = self._new_connection()
         self.simulation = ClientSimulation(rules, config.tick_rate, self._post)
-        self.players = Players(self.simulation, self.connection.outboxes[EVENTS].push)
+        self.players = Players(self.simulation, self._request)
         self.controls = self.players.controls
         self.session: ClientSession | None = None
         self._tap = tap
-        self._config = config
+        self._repeats = Repeats()
+        # Messages that wait while the server is silent, so that the next one can have them.
+        self._unsent: list[bytes] = []
+        self._unsent_bytes = 0
+        self._has_resumed = False
         self._dropped = 0
         self._has_ended = False
         self._watching_until = 0.0
@@ -59,7 +66,9 @@ class Client:
     @property
     def status(self) -> Literal["connecting", "connected", "reconnecting"]:
         if self.session is None or not self.session.started:
-            return "connecting"
+            return "reconnecting" if self._has_resumed else "connecting"
+        if self.dialer.sequel:
+            return "reconnecting"
         return "connected" if self.now - self.dialer.last_heard < SILENCE else "reconnecting"
 
     def stats(self) -> Stats:
@@ -115,8 +124,9 @@ class Client:
         if self.dialer.welcome is None:
             return
         if self.session is None:
-            parts = self.simulation, self.players, self.connection, self._tap
-            self.session = ClientSession(*parts, self.dialer.welcome, self._config)
+            self.session = self._new_session(self.dialer.welcome)
+        elif self.session.welcome is not self.dialer.welcome:
+            self._resume(self.session, self.dialer.welcome)
         session, connection = self.session, self.connection
         self._take_packets(session)
         try:
@@ -131,6 +141,8 @@ class Client:
                 f"The server sent a state that does not fit this game: {error}.",
                 kind="different_game",
             ) from None
+        if self._unsent and not self._holds_messages:
+            self._send_unsent()
         connection.flush(now)
         patience = ACK_WITHIN if connection.owes_ack and not session.ticking else KEEP_ALIVE
         if now - connection.last_sent >= patience:
@@ -138,6 +150,7 @@ class Client:
         self._deliver(session, last=False)
 
     def close(self, network: WaitingNetwork | None = None) -> None:
+        self._send_unsent()
         self.connection.flush(self.now, timeout=0)
         try:
             if network is not None and not self._has_ended:
@@ -159,6 +172,27 @@ class Client:
                 with contextlib.suppress(Malformed):
                     connection.receive(packet, arrived, lambda *_: True, lambda _: None)
             connection.flush(self.now)
+
+    def _new_connection(self) -> Connection:
+        budget = self._config.send_budget
+        return Connection(self.dialer.send, budget, self.now, MAX_SERVER_MESSAGE_BYTES)
+
+    def _new_session(self, welcome: Welcome) -> ClientSession:
+        parts = self.simulation, self.players, self.connection, self._tap
+        return ClientSession(
+            *parts, self._repeats if welcome.lasts else None, welcome, self._config
+        )
+
+    def _resume(self, old: ClientSession, welcome: Welcome) -> None:
+        """Another server of the match has let us in."""
+        if old.started:
+            self._has_resumed = True
+            self._deliver(old, last=True)
+        wind_up(self.simulation, old.receiver)
+        self._repeats.change_server()
+        self.connection = self._new_connection()
+        self.players.start_over()
+        self.session = self._new_session(welcome)
 
     def _take_packets(self, session: ClientSession) -> None:
         session.now = self.now
@@ -193,9 +227,30 @@ class Client:
 
     def _post(self, data: bytes) -> None:
         outbox = self.connection.outboxes[MESSAGES]
-        if not outbox.has_room(data):
+        if outbox.queued + self._unsent_bytes + len(data) > MAX_QUEUED_BYTES:
             raise UsageError(
                 f"More than {MAX_QUEUED_BYTES:,} bytes of messages are waiting to be sent, so this "
                 "one was not. Send less, or more slowly."
             )
-        outbox.push(data)
+        if self._unsent or self._holds_messages:
+            self._unsent.append(data)
+            self._unsent_bytes += len(data)
+        else:
+            outbox.push(data)
+
+    @property
+    def _holds_messages(self) -> bool:
+        """One that has been sent may have been handled, so no other server may get it."""
+        welcome = self.dialer.welcome
+        if welcome is None or not welcome.lasts:
+            return False
+        is_silent = self.now - self.dialer.last_heard > _DOUBT
+        return is_silent or self.status == "reconnecting" or self.players.are_returning
+
+    def _send_unsent(self) -> None:
+        for data in self._unsent:
+            self.connection.outboxes[MESSAGES].push(data)
+        self._unsent, self._unsent_bytes = [], 0
+
+    def _request(self, data: bytes) -> None:
+        self.connection.outboxes[EVENTS].push(data)

@@ -16,7 +16,7 @@ from .._simulation.channels import ChannelId
 from .._simulation.state import State
 from .._types import Raw
 from .._wire import notices
-from .._wire.connection import MESSAGES, STATE, VALUES, Connection
+from .._wire.connection import MESSAGES, STATE, SUCCESSION, VALUES, Connection
 from .._wire.handshake import Terms, Welcome
 from .._wire.inputs import HAS_VIEWS, NO_REWIND, WANTS_SHOTS
 from .._wire.packing import shaped, unpack
@@ -28,6 +28,7 @@ from .prediction.determinism import checked_tick
 from .prediction.players import Players
 from .prediction.predictor import Predictor
 from .prediction.verdicts import ServerState, VerdictReader
+from .resuming import Repeats, keep_what_is_shared
 from .world.reports import Features
 from .world.rewinder import SHOTS_KEPT
 from .world.simulation import ClientSimulation
@@ -55,11 +56,13 @@ class ClientSession:
         players: Players,
         connection: Connection,
         tap: Tap | None,
+        repeats: Repeats | None,
         welcome: Welcome,
         config: Config,
     ) -> None:
         self.started = self.ticking = False
         self.now = 0.0
+        self.welcome = welcome
         self.terms = terms = welcome.terms
         self.receiver = Receiver(simulation, terms, welcome.teleport_distance)
         self.predictor = Predictor(simulation, self.receiver, players)
@@ -72,6 +75,10 @@ class ClientSession:
         self._players = players
         self._connection = connection
         self._tap = tap
+        self._repeats = repeats
+        # What has come on the succession lane, for whoever acts on it.
+        self.succession: list[bytes] = []
+        self._has_old_sprites = simulation.me is not None
         self._assembler = Assembler(terms.index_at(welcome.tick))
         self._verdicts = VerdictReader(terms.history)
         self._put_off: ServerState | None = None
@@ -127,6 +134,11 @@ class ClientSession:
         self._waiting_bytes *= bool(len(mailbox))
         while messages:
             lane, data = messages.popleft()
+            if lane == SUCCESSION:
+                self.succession.append(data)
+                continue
+            if self._repeats is not None and self._repeats.is_repeat(lane, data):
+                continue
             if lane == VALUES:
                 self.receiver.take_large_value(unpack(data, max_items=MAX_ITEMS))
             elif lane == MESSAGES:
@@ -240,6 +252,9 @@ class ClientSession:
             return False
         if min(receiver.replica.settled, self._verdicts.newest) < self._crossing.last:
             return False
+        if self._has_old_sprites:
+            self._has_old_sprites = False
+            receiver.spawner.adopt(keep_what_is_shared(self._simulation, self.welcome.inherited_id))
         receiver.spawner.take_everything()
         self._crossing.start_over()
         receiver.updater.stale.clear()

@@ -17,7 +17,7 @@ _LONGEST_WAIT = 604_800
 # game's own flag too, which then wins.
 _SETTINGS = {
     **{name: name for name in ("name", "password", "fingerprint", "key_file", "record")},
-    **{f"netsync_{name}": name for name in ("relay", "listed", "open_port", "save")},
+    **{f"netsync_{name}": name for name in ("relay", "listed", "open_port", "save", "migrate")},
 }
 
 
@@ -56,11 +56,19 @@ def launcher_parser(
     parser.add_argument("--name", help="the name that other players see")
     parser.add_argument("--record", metavar="FILE", help="record the match to a new file")
     parser.add_argument("--key-file", metavar="FILE", help="keep the server's key in this file")
+    lasting = parser.add_argument_group("make it last", conflict_handler="error")
     _add_unless_taken(
-        parser.add_argument_group("make it last", conflict_handler="error"),
+        lasting,
         "save",
         metavar="FILE",
         help="go on from this file if it exists, and keep saving to it",
+    )
+    _add_unless_taken(
+        lasting,
+        "migrate",
+        action="store_const",
+        const=True,
+        help="let a guest take over when the host goes",
     )
     _add_hosting_flags(parser)
     add_connection_flags(parser)

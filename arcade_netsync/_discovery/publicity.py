@@ -9,7 +9,7 @@ from .._game.identity import game_id
 from .._game.rules import Rules
 from .._game.settings import Config
 from .._relay.host import HostSocket
-from .._relay.messages import ID_SIZE
+from .._relay.messages import ID_SIZE, Refusal
 from .._relay.registration import Registration
 from .._transport.network import LocalNetwork, Socket
 from .._transport.relay_name import RelayName
@@ -64,6 +64,13 @@ class Publicity:
         return self._registration.code if self._registration else None
 
     @property
+    def is_code_taken(self) -> bool:
+        """Whether the relay says that another server has it."""
+        return (
+            self._registration is not None and self._registration.contact.refusal is Refusal.TAKEN
+        )
+
+    @property
     def public_address(self) -> str | None:
         return self._mapping.public_address if self._mapping else None
 
@@ -94,6 +101,11 @@ class Publicity:
             self._beacon.update(self._now)
         if self._registration or self._mapping or self._lan_problem:
             self._log_news()
+
+    def keep_quiet(self, is_quiet: bool) -> None:
+        """A simulated outage must reach the relay too, or it would never let an heir in."""
+        if self._registration is not None:
+            self._registration.is_quiet = is_quiet
 
     def close(self) -> None:
         """The room closes with `socket`, after the server's goodbyes."""

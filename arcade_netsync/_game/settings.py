@@ -43,6 +43,7 @@ class Settings(TypedDict, total=False):
     identity_file: str | os.PathLike[str] | None
     keep_seats: bool | None
     save: str | os.PathLike[str] | None
+    migrate: bool | None
 
 
 _RANGES = {
@@ -74,6 +75,7 @@ _TYPES: dict[str, tuple[Any, str]] = {
     "open_port": (bool, "True or False"),
     "identity_file": (str | os.PathLike, "a path"),
     "save": (str | os.PathLike, "a path"),
+    "migrate": (bool, "True or False"),
     "keep_seats": (bool, "True or False"),
 }
 
@@ -109,10 +111,17 @@ class Config:
     identity_file: str | os.PathLike[str] | None = None
     keep_seats: bool | None = None
     save: str | os.PathLike[str] | None = None
+    # A guest is willing to take over unless it is False.
+    migrate: bool | None = None
     # The join code, for a client that joins by one. The address that it dials is then the relay's.
     code: str = ""
     # A client takes the server's tick rate, unless it was told which to expect.
     expected_tick_rate: int | None = None
+
+    @property
+    def lasts(self) -> bool:
+        """Whether another server may go on with the match."""
+        return self.save is not None or bool(self.migrate)
 
     @property
     def keeps_seats(self) -> bool:

@@ -1,5 +1,6 @@
 """Writing a match to a file as it is played."""
 
+import itertools
 import logging
 import os
 from pathlib import Path
@@ -30,6 +31,7 @@ class Recorder:
 
     def __init__(self, file: str | os.PathLike[str], rules: Rules) -> None:
         self._path, self._rules = Path(file).expanduser(), rules
+        self._first_path = self._path
         try:
             self._file = self._path.open("xb", buffering=0)
         except FileExistsError:
@@ -43,6 +45,8 @@ class Recorder:
         self._begun = False
 
     def begin(self, terms: Terms, peer_id: int) -> None:
+        if self._begun:
+            self._go_on_in_another_file()
         header = format.Header.of(terms, peer_id, self._rules)
         self._begun = True
         self._write(format.preamble() + format.block(header.entry()))
@@ -62,6 +66,20 @@ class Recorder:
         self._close_file()
         if not self._begun:  # No match was joined, and an empty file would block the next try.
             self._path.unlink(missing_ok=True)
+
+    def _go_on_in_another_file(self) -> None:
+        """A new server is at an earlier time, and a recording only goes forward."""
+        self.close()
+        self._index = self._written = 0
+        first = self._first_path
+        paths = (first.with_stem(f"{first.stem}-{number}") for number in itertools.count(2))
+        self._path = next(path for path in paths if not os.path.lexists(path))
+        try:
+            self._file = self._path.open("xb", buffering=0)
+        except OSError as error:
+            log.error("Recording to %s has stopped: %s.", self._path, error.strerror)
+        else:
+            log.warning("The match has a new server, so its recording goes on in %s.", self._path)
 
     def _flush(self) -> None:
         if self._entries:

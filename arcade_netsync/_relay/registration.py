@@ -26,6 +26,7 @@ class Registration:
 
     Attributes:
         code: The join code, once the relay has accepted it.
+        is_quiet: While it is set, the room is not renewed.
     """
 
     def __init__(
@@ -38,6 +39,7 @@ class Registration:
         listing: Callable[[], bytes],
     ) -> None:
         self.code: str | None = None
+        self.is_quiet = False
         self._listing = listing
         self.contact = RelayContact(socket, network, RelayLocator(network, relay))
         self._key, self._game = key, game
@@ -61,7 +63,7 @@ class Registration:
             self._waited += min(now - self._now, MAX_FRAME)  # Our stall is not the relay's silence.
         self._now = now
         hurried = self._waited is not None and self.problem is None
-        if now - self._last_sent >= (RESEND if hurried else KEEP_ALIVE):
+        if now - self._last_sent >= (RESEND if hurried else KEEP_ALIVE) and not self.is_quiet:
             self._register()
 
     def take(self, message: messages.Message) -> None:

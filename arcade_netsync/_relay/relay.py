@@ -153,8 +153,10 @@ class Relay:
         if isinstance(request, messages.Connect):
             circuit = self.directory.circuits.get(request.circuit)
             if circuit is not None and hmac.compare_digest(circuit.secret, request.secret):
-                circuit.address = sender
-                return self._introduce(request.circuit, circuit)
+                if self.directory.rooms.get(request.code, circuit.room) is circuit.room:
+                    circuit.address = sender
+                    return self._introduce(request.circuit, circuit)
+                self.directory.close_circuit(request.circuit)  # The match has a new host.
         home = self.directory.household(household(sender))
         if home is None or home.requests_left <= 0:
             raise _Refuse(Refusal.BUSY)

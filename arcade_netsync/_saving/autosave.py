@@ -52,9 +52,12 @@ class Autosave:
         if self._waiting is not None:
             self._hand_over(patience)
 
-    def close(self) -> None:
+    def wait_for_disk(self) -> None:
         if self._writer is not None:
             self._writer.join()
+
+    def close(self) -> None:
+        self.wait_for_disk()
         self._images = [self._keeper.take_image()]
         while self._images:
             self._write_some()

@@ -25,11 +25,11 @@ class Admission:
         return now < self._penalties.get(household(address), (0.0, 0.0))[1]
 
     def refusal(
-        self, join: Join, address: Address, players: int, now: float, host: bool
+        self, join: Join, address: Address, players: int, now: float, is_trusted: bool
     ) -> Bye | None:
-        """`host` is true for the client that runs in the server's own process."""
+        """A client that `is_trusted`, such as the host's own, needs no password or token."""
         config = self._config
-        if not host and (refusal := self._wrong_secret(join)):
+        if not is_trusted and (refusal := self._wrong_secret(join)):
             self._punish(household(address), now)
             return refusal
         for place, topic in enumerate(self._rules.topics):

@@ -13,6 +13,7 @@ from .._types import Raw
 from .._wire import notices
 from .._wire.connection import EVENTS, MESSAGES, VALUES
 from .._wire.packing import pack, pack_list
+from .backlog import Backlog, first_identity
 from .session import Session
 
 # Bytes waiting on a client's values lane above which it skips changes, and later gets the whole.
@@ -37,6 +38,8 @@ class Dispatcher:
     ) -> None:
         self.sessions: dict[Session, None] = {}
         self.by_peer: dict[Peer, Session] = {}
+        # For each client whose seat is held, by its identity.
+        self.backlogs: dict[str, Backlog] = {}
         # Takes each message and event that is meant for everyone, while the match is recorded.
         self._tap = tap
         self._table = table
@@ -70,6 +73,10 @@ class Dispatcher:
         addressed = (self.by_peer.get(peer) for peer in to or ())
         for session in self.sessions if to is None else dict.fromkeys(filter(None, addressed)):
             session.post(MESSAGES, data)
+        if self.backlogs:
+            for identity in self.backlogs if to is None else set(map(first_identity, to)):
+                if identity in self.backlogs:
+                    self.backlogs[identity].add(data)
         if to is None and self._tap is not None:
             self._tap(MESSAGES, data)
 

@@ -43,6 +43,8 @@ class Endpoint:
 
     def __init__(self, socket: Socket, key: Key, tick_rate: int) -> None:
         self.socket = socket
+        # The time of its last frame, on the clock that its socket knows.
+        self.now = 0.0
         self.listener = key.accept_on(socket)
         self.routes: dict[Address, Route] = {}
         self.bytes_sent = self.bytes_received = self.dropped = 0
@@ -54,7 +56,7 @@ class Endpoint:
 
     def receive(self, now: float) -> list[tuple[Route, bytes, float]]:
         """Each packet with its route and its time of arrival."""
-        routes, packets = self.routes, []
+        self.now, routes, packets = now, self.routes, []
         self.listener.begin_frame(now)
         for data, sender, arrived in self.socket.receive(now):
             if not data or data[0] != PACKET:

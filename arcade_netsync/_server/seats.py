@@ -10,6 +10,7 @@ A seat is in one of three states:
 import hashlib
 import itertools
 import logging
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -18,6 +19,7 @@ from .._game.seat_hooks import Hook, marked_methods
 from .._game.settings import Config
 from .._limits import MAX_ABSENT
 from .._wire.connection import SILENCE
+from .backlog import Backlog, first_identity
 from .simulation import ServerSimulation
 
 log = logging.getLogger("arcade_netsync")
@@ -47,6 +49,7 @@ class Seats:
         self._roster = simulation.roster
         self._by_identity: dict[str, Seat] = {}
         self._held: list[Seat] = []
+        self._backlogs = simulation.dispatcher.backlogs
 
     def __iter__(self) -> Iterator[Seat]:
         return filter(self._stands, list(self._by_identity.values()))
@@ -55,6 +58,11 @@ class Seats:
     def in_play(self) -> int:
         """What counts against `max_players`."""
         return len(self._roster.players) + sum(map(self._stands, self._held))
+
+    @property
+    def awaited(self) -> list[Seat]:
+        """The held seats of clients' first players."""
+        return [each for each in self._held if each.peer.identity in self._backlogs]
 
     def of(self, identity: str) -> Seat | None:
         seat = self._by_identity.get(identity)
@@ -78,6 +86,20 @@ class Seats:
         self._roster.lose_client(seat.peer)
         seat.held_until = now + self.grace
         self._held.append(seat)
+        if seat.peer.identity == first_identity(seat.peer):
+            self._backlogs[seat.peer.identity] = Backlog()
+
+    def postpone(self, seconds: float) -> None:
+        """The server has not been running for so long, so nobody could come back."""
+        for seat in self._held:
+            seat.held_until = (seat.held_until or 0) + seconds
+
+    def stop_waiting_for(self, first: Seat) -> None:
+        """That client has said goodbye, for all its players."""
+        for seat in [e for e in self._held if first_identity(e.peer) == first.peer.identity]:
+            self._release(seat)
+            with self._simulation.errors:
+                self.give_up(seat.peer)
 
     def give_up(self, peer: Peer) -> None:
         """Its player has gone, unkicked."""
@@ -93,6 +115,8 @@ class Seats:
     def take(self, seat: Seat, is_same_client: bool) -> None:
         """The roster has given its peer a player again. It was held or absent."""
         was_absent = self.is_absent(seat)
+        if is_same_client and (backlog := self._backlogs.get(seat.peer.identity)):
+            backlog.post_to(self._simulation.dispatcher.by_peer[seat.peer])
         self._release(seat)
         self._roster.set_present(seat.peer)
         if not (was_absent or is_same_client):
@@ -117,6 +141,7 @@ class Seats:
         if seat.held_until is not None:
             seat.held_until = None
             self._held.remove(seat)
+            self._backlogs.pop(seat.peer.identity, None)
 
     def _end_a_seat(self) -> None:
         """The longest absent goes, but first of all those that no new program can return to."""
@@ -132,8 +157,13 @@ class Seats:
                 getattr(world, name)(peer)
 
 
-def twins_of(identity: str) -> Iterator[str]:
-    """The identity, and then those of further players who are in the match with it at once."""
+def twins_of(identity: str, former: Seat | None = None) -> Iterator[str]:
+    """The identity, and then those of further players who are in the match with it at once.
+
+    That of the seat which the player claims to have had comes first, if it is one of them.
+    """
+    if former is not None and re.fullmatch(rf"{re.escape(identity)}(-\d+)?", former.peer.identity):
+        yield former.peer.identity
     yield identity
     yield from (f"{identity}-{number}" for number in itertools.count(2))
 

@@ -2,19 +2,19 @@
 
 import math
 import secrets
-from collections.abc import Iterable
+from collections import deque
+from collections.abc import Callable, Iterable
 from typing import Protocol
 
 from .._errors import Malformed
 from .._game.peer import Peer
 from .._game.rules import Rules
 from .._game.settings import Config
-from .._limits import LONGEST_GOODBYE, MAX_FRAME, MAX_HISTORY
+from .._limits import LONGEST_GOODBYE, MAX_FRAME, MAX_HISTORY, MAX_PLAYERS
 from .._replication.table import Table
-from .._transport.network import Socket, WaitingNetwork
-from .._transport.secure import Key
+from .._transport.network import WaitingNetwork
 from .._wire import notices
-from .._wire.connection import BYE, JOIN, MESSAGES, PING
+from .._wire.connection import BYE, JOIN, MESSAGES, PING, RIVAL, SUCCESSION
 from .._wire.handshake import Bye, Terms
 from .._wire.packing import unpack
 from .._wire.reliable import BrokenLane
@@ -34,6 +34,10 @@ FIRST_TICK = 0
 KEEP_ALIVE = 0.2
 # Seconds that a message waits to share the packet of the snapshot that it must follow anyway.
 LONGEST_WAIT = 0.06
+# The notes and the rivals' packets that are kept of one frame, or for ever if nothing reads them.
+_MOST_NOTES, _MOST_RIVALS = 4 * MAX_PLAYERS, 8
+# Bytes in a client's note. The longest holds an address.
+_LONGEST_NOTE = 100
 
 _SHUT_DOWN = Bye("The server has shut down.", "host_gone")
 
@@ -76,18 +80,17 @@ class Server:
         self,
         rules: Rules,
         config: Config,
-        socket: Socket,
-        key: Key,
+        endpoint: Endpoint,
         seed: int | None,
         tap: ServerTap | None = None,
         keeper: MatchKeeper | None = None,
     ) -> None:
-        self.now = 0.0
-        self.socket = socket
+        self.now = endpoint.now
+        self.socket = endpoint.socket
         self.terms = terms_of(
             config, seed if keeper is None or keeper.seed is None else keeper.seed
         )
-        self.endpoint = Endpoint(socket, key, config.tick_rate)
+        self.endpoint = endpoint
         self.listener = self.endpoint.listener
         self.simulation = ServerSimulation(
             rules,
@@ -108,6 +111,9 @@ class Server:
         self._open = self.simulation.dispatcher.sessions
         self.seats = self._sessions.seats
         self.host_token = self._sessions.host_token
+        # What has come for `_migration`: on the succession lane, and from other servers.
+        self.succession_notes: deque[tuple[Session, bytes]] = deque(maxlen=_MOST_NOTES)
+        self.rival_packets: deque[tuple[Route, bytes]] = deque(maxlen=_MOST_RIVALS)
         self._malformed = 0
         # Ticks of time that have passed and not yet been simulated.
         self._backlog = 0.0
@@ -117,11 +123,27 @@ class Server:
         self._with_messages: dict[Session, None] = {}
         if keeper is not None:
             keeper.seat(self.seats)
+            self.seats.postpone(self.now)
 
     @property
     def sessions(self) -> dict[Peer, Session]:
         """Each player that has joined, with its client's session. Bots have none."""
         return self.simulation.dispatcher.by_peer
+
+    @property
+    def guests(self) -> list[Session]:
+        """The clients on other machines, or at least in other programs, that are not leaving."""
+        staying = (each for each in self._open if not (each.ending or each.first.ending))
+        return [each for each in staying if each.first.peer.id != self.host_peer]
+
+    @property
+    def host_peer(self) -> int:
+        """The id of the player in this same program, or 0."""
+        return self._sessions.host_peer
+
+    @host_peer.setter
+    def host_peer(self, peer_id: int) -> None:
+        self._sessions.host_peer = peer_id
 
     @property
     def bytes_sent(self) -> int:
@@ -154,6 +176,7 @@ class Server:
         if delta_time > longest:
             for session in self._open:  # Our stall is not their silence.
                 session.connection.last_heard += delta_time - longest
+            self.seats.postpone(delta_time - longest)
             delta_time = longest
         self._backlog += delta_time * terms.tick_rate
         self._clock.origin = self.now - (simulation.tick + self._backlog) / terms.tick_rate
@@ -179,19 +202,29 @@ class Server:
         self._flush(forwarded)
         self.endpoint.flush()
 
-    def close(self, network: WaitingNetwork | None = None) -> None:
-        """With a `network`, it blocks until the clients have all that came before."""
+    def close(
+        self,
+        network: WaitingNetwork | None = None,
+        hand_over: Callable[[], Bye | None] = lambda: None,
+    ) -> None:
+        """With a `network`, it blocks until the clients have all that came before.
+
+        `hand_over` runs after the last messages. It gives the goodbye if the match goes on.
+        """
         try:
             with self.simulation.errors.holding():
                 for route, packet, arrived in self.endpoint.receive(self.now):
                     if packet[0] != JOIN:  # A host's own player may have sent a last message.
                         self.take_packet(route, packet, arrived)
-                staying = [each for each in self._open if each.ending is None]
+                goodbye = None
+                with self.simulation.errors:
+                    goodbye = hand_over()
+                staying = [each for each in self._open if not (each.ending or goodbye)]
                 self._broadcast.send_last(
                     staying, self.now, self._tap.after_snapshot if self._tap else None
                 )
                 for session in list(self._open):
-                    ending = session.ending or session.first.ending or _SHUT_DOWN
+                    ending = session.ending or session.first.ending or goodbye or _SHUT_DOWN
                     self._sessions.end(session, ending, self.now)
                 self._sessions.partings.finish(network, self.now)
         finally:
@@ -206,6 +239,8 @@ class Server:
                 self.endpoint.transmit(route, route.farewell)
             elif packet[0] == JOIN:
                 self._sessions.take_join(route, packet, self.now)
+            elif packet[0] == RIVAL:
+                self.rival_packets.append((route, packet))
             elif session is None:
                 raise Malformed("a packet before joining")
             elif packet[0] == BYE and session.inbox.waiting:
@@ -262,6 +297,9 @@ class Server:
             session.inbox.count(self.now)
             if lane == MESSAGES:
                 session.inbox.add(data)
+                continue
+            if lane == SUCCESSION:
+                self.succession_notes.append((session, data[:_LONGEST_NOTE]))
                 continue
             try:
                 self._sessions.take_request(session, unpack(data, max_items=8))

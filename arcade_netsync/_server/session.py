@@ -12,7 +12,7 @@ from .._replication.composer import Draft
 from .._replication.feed import Feed
 from .._wire import notices
 from .._wire.columns import Integers
-from .._wire.connection import EVENTS, MESSAGES, STATE, VALUES, Connection, OnAck
+from .._wire.connection import EVENTS, STATE, Connection, OnAck
 from .._wire.handshake import Bye, Terms
 from .._wire.inputs import HAS_EXTRAS, Extras
 from .._wire.packing import pack
@@ -64,6 +64,7 @@ class Session:
         terms: Terms,
         transmit: Callable[[Route, bytes], None],
         send_budget: float,
+        run: bytes,
         now: float,
     ) -> None:
         self.route = route
@@ -71,7 +72,9 @@ class Session:
         self.feed = feed
         self.first = first
         self.players: dict[int, Player] = {}
-        self.ticket = secrets.token_bytes(16)
+        self.ticket = run + secrets.token_bytes(16)
+        # The ticket that it came with, from another server of the match.
+        self.former_ticket = b""
         self.connection = Connection(
             lambda packet: transmit(self.route, packet), send_budget, now, MAX_MESSAGE_BYTES
         )
@@ -177,7 +180,8 @@ class Session:
         if self.is_parting:
             return _LAST_ALLOWANCE
         allowance = budget.tokens
-        if connection.outboxes[MESSAGES].queued or connection.outboxes[VALUES].queued:
+        messages, _, values, succession = connection.outboxes
+        if messages.queued or values.queued or succession.has_unsent:
             allowance = max(allowance, share) * (1 - _MESSAGE_SHARE)
         allowance *= MAX_PIECE / MAX_DATAGRAM
         if self._verdict.pieces or budget.tokens <= 0:

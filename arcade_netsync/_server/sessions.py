@@ -1,7 +1,6 @@
 """Clients coming and going: joining, reconnecting, adding local players and leaving."""
 
 import contextlib
-import itertools
 import logging
 import secrets
 
@@ -14,7 +13,7 @@ from .._transport.address import format_address
 from .._types import Raw
 from .._wire import notices
 from .._wire.connection import EVENTS, SILENCE
-from .._wire.handshake import PROTOCOL_VERSION, Bye, Join, OtherProtocol, Terms, Welcome
+from .._wire.handshake import PROTOCOL_VERSION, RUN_BYTES, Bye, Join, OtherProtocol, Terms, Welcome
 from .._wire.packing import pack, shaped, within
 from .admission import Admission
 from .endpoint import Endpoint, Route
@@ -55,6 +54,9 @@ class Sessions:
         # What the client in this same process sends as its token, to be let in regardless.
         self.host_token = secrets.token_hex(16)
         self.partings = Partings(endpoint)
+        self.host_peer = 0
+        self._run = secrets.token_bytes(RUN_BYTES)
+        self._inherited_id = simulation.lifecycle.last_id
         self._endpoint = endpoint
         self._simulation = simulation
         self._dispatcher = simulation.dispatcher
@@ -76,7 +78,7 @@ class Sessions:
         elif not route.identify(join.proof, now):
             self._endpoint.dismiss(route, _UNPROVED, now)
         elif join.ticket:
-            self._rejoin(route, join.ticket, now)
+            self._rejoin(route, join, now)
         else:
             self._consider(route, join, now)
 
@@ -134,11 +136,16 @@ class Sessions:
         host = secrets.compare_digest(join.token.encode(errors="replace"), self.host_token.encode())
         if not host and self.admission.must_wait(route.address, now):
             return
-        identity = self._free_identity(route, now)
+        former = self.seats.numbered(join.peer_id) if join.ticket else None
+        identity = self._free_identity(route, former, now)
         if identity is None:
             return
         seat = self.seats.of(identity)
-        refusal = self.admission.refusal(join, route.address, self._others(seat), now, host)
+        is_same_client = seat is not None and seat is former
+        # An heir is given no token, and takes the last host's word for those who were playing.
+        was_admitted = seat is not None and is_same_client and not self.seats.is_absent(seat)
+        is_trusted = host or (was_admitted and bool(self._config.migrate) and not join.token)
+        refusal = self.admission.refusal(join, route.address, self._others(seat), now, is_trusted)
         if refusal is not None:
             cause = refusal.reason or f"Its {refusal.topic} differ."
             log.info("Refused %s: %s", format_address(route.address), cause)
@@ -150,16 +157,21 @@ class Sessions:
             self._displace(self._dispatcher.by_peer[seat.peer], now)
         player = self._new_player(0, join.name, identity, token, join.aim)
         feed = Feed(simulation.table, simulation.visibility, [])
-        session = Session(route, feed, player, self._terms, self._endpoint.transmit, budget, now)
+        session = Session(
+            route, feed, player, self._terms, self._endpoint.transmit, budget, self._run, now
+        )
+        session.former_ticket = join.ticket
+        if host:
+            self.host_peer = player.peer.id
         self.by_route[route] = session
         self._dispatcher.open(session)
         self._endpoint.keep(route)
         self._welcome(route, session)
-        self._introduce(session, player, join.lasting)
+        self._introduce(session, player, join.lasting, is_same_client)
 
-    def _free_identity(self, route: Route, now: float) -> str | None:
+    def _free_identity(self, route: Route, former: Seat | None, now: float) -> str | None:
         """The first of its twins that no living client has. None while that is not yet known."""
-        for identity in twins_of(route.identity):
+        for identity in twins_of(route.identity, former):
             seat = self.seats.of(identity)
             if seat is None or (session := self._dispatcher.by_peer.get(seat.peer)) is None:
                 return None if seat and self._simulation.roster.is_kicked(seat.peer) else identity
@@ -184,9 +196,11 @@ class Sessions:
                 self.seats.hold(seat, now)
         self.end(session, _PLACE_LOST, now)
 
-    def _rejoin(self, route: Route, ticket: bytes, now: float) -> None:
+    def _rejoin(self, route: Route, join: Join, now: float) -> None:
         for session in self._dispatcher.sessions:
-            if secrets.compare_digest(session.ticket, ticket) and session.ending is None:
+            tickets = session.ticket, session.former_ticket
+            is_its = any(secrets.compare_digest(each, join.ticket) for each in tickets)
+            if is_its and session.ending is None and session.route.identity == route.identity:
                 for stale in session.routes:
                     if stale is not session.route:
                         self.by_route.pop(stale, None)
@@ -195,7 +209,11 @@ class Sessions:
                 self._endpoint.keep(route)
                 self._welcome(route, session)
                 return
-        self._endpoint.dismiss(route, _PLACE_LOST, now)
+        is_of_another_server = not join.ticket.startswith(self._run)
+        if is_of_another_server and self._config.lasts and join.seed == self._terms.seed:
+            self._consider(route, join, now)
+        else:
+            self._endpoint.dismiss(route, _PLACE_LOST, now)
 
     def _welcome(self, route: Route, session: Session) -> None:
         config = self._config
@@ -207,17 +225,16 @@ class Sessions:
             config.reconnect_grace,
             config.interpolation_delay,
             config.teleport_distance,
+            config.lasts,
+            self._inherited_id,
         )
         session.welcome = welcome.encode()
         self._endpoint.transmit(route, session.welcome)
 
     def _add_local_player(self, session: Session, number: int, name: str, former: int) -> None:
         """`former` is the id of the peer that it had with an earlier server, or 0."""
-        first, known = session.first.peer, self.seats.numbered(former)
-        own = local_identity(first.identity, name)
-        choices = twins_of(own)
-        if known is not None and known.peer.identity.startswith(own):
-            choices = itertools.chain([known.peer.identity], choices)
+        first = session.first.peer
+        choices = twins_of(local_identity(first.identity, name), self.seats.numbered(former))
         identity = next(each for each in choices if not self._is_in_use(each))
         refusal = self.admission.lack_of_room(self._others(self.seats.of(identity)))
         if len(session.players) >= MAX_LOCAL_PLAYERS:
@@ -271,8 +288,8 @@ class Sessions:
             except TooManySprites as error:
                 log.warning("%r was turned away. %s", player.peer.name, error)
                 player.ending = _NO_ROOM
-                return
-        self.seats.add(player.peer, lasting)
+            else:
+                self.seats.add(player.peer, lasting)
 
     def _remove_peer(self, peer: Peer) -> None:
         ending = self._simulation.roster.players[peer].ending

@@ -11,7 +11,7 @@ import os
 from OpenSSL import SSL
 
 from .._limits import MAX_DATAGRAM
-from .keys import fingerprint_of, proof_of, prover
+from .keys import fingerprint_of, proof_of, prover, vouching_fingerprint
 from .secure import PACKET, HandshakeFailed
 
 CHANGE_CIPHER, HANDSHAKE, APPLICATION_DATA = 20, 22, PACKET
@@ -64,6 +64,11 @@ class Channel:
         certificate = self.ssl.get_peer_certificate(as_cryptography=True)
         return fingerprint_of(certificate.public_key()) if certificate else None
 
+    @property
+    def match_fingerprint(self) -> str | None:
+        certificate = self.ssl.get_peer_certificate(as_cryptography=True)
+        return vouching_fingerprint(certificate) if certificate else None
+
     def shake(self, data: bytes) -> bool:
         """Take a handshake datagram. True if it led to a new `last_flight`."""
         if data:
@@ -88,7 +93,7 @@ class Channel:
 
     def identify(self, proof: bytes) -> str | None:
         own = self.ssl.get_certificate(as_cryptography=True)
-        return prover(proof, self._binding(own and fingerprint_of(own.public_key())))
+        return prover(proof, self._binding(fingerprint_of(own.public_key()) if own else None))
 
     def _binding(self, server: str | None) -> bytes:
         """What only the two ends of this association have (RFC 5705), and who its server is."""

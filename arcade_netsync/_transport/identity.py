@@ -109,10 +109,10 @@ def _parse(data: bytes, path: Path) -> bytes:
 
 
 @contextlib.contextmanager
-def _first_free_window(path: Path) -> Iterator[int | None]:
+def _first_free_window(path: Path) -> Iterator[int]:
     """The system frees a lock when its program ends, so one that crashed gets its number back.
 
-    Managers in one program share a lock. The server tells those apart.
+    Managers in one program share a lock. The server tells those apart. With all taken, it is 0.
     """
     import filelock
 
@@ -131,4 +131,4 @@ def _first_free_window(path: Path) -> Iterator[int | None]:
         finally:
             lock.release()
         return
-    yield None
+    yield 0

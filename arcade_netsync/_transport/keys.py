@@ -6,6 +6,7 @@ start, so the fingerprint covers the public key alone.
 
 import datetime
 import hashlib
+import hmac
 import os
 from pathlib import Path
 
@@ -14,11 +15,15 @@ from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec, ed25519
 from cryptography.hazmat.primitives.asymmetric.types import PublicKeyTypes
+from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 
 from .._errors import NetworkError
 
 PrivateKey = ec.EllipticCurvePrivateKey
 PublicKey = ec.EllipticCurvePublicKey
+
+# Our own extension of a certificate. The arc 2.999 is for examples, so no standard uses it.
+_VOUCHER = x509.ObjectIdentifier("2.999.7777")
 
 
 def load_key(file: str | os.PathLike[str] | None) -> PrivateKey:
@@ -71,12 +76,49 @@ def _parse(data: bytes, path: Path) -> PrivateKey:
     return key
 
 
-def certify(key: PrivateKey) -> x509.Certificate:
-    """A self-signed wrapper for the key. Clients look at neither its name nor its dates."""
+def key_from(secret: bytes) -> PrivateKey:
+    """Any number with one bit less than the curve's order is a key, but for 0."""
+    number = int.from_bytes(hmac.digest(secret, b"match key", "sha256"), "big") >> 1
+    return ec.derive_private_key(number or 1, ec.SECP256R1())
+
+
+def derive_secret(key: PrivateKey, salt: bytes) -> bytes:
+    material = key.private_numbers().private_value.to_bytes(32, "big")
+    return HKDF(hashes.SHA256(), 32, salt, b"arcade_netsync: a match's secret").derive(material)
+
+
+def voucher_text(fingerprint: str) -> bytes:
+    """What a match's key signs, to vouch for a server's."""
+    return b"arcade_netsync: this server may host the match " + fingerprint.encode()
+
+
+def vouching_fingerprint(certificate: x509.Certificate) -> str | None:
+    """That of the key which has vouched for the certificate's, if any has."""
+    try:
+        voucher = certificate.extensions.get_extension_for_oid(_VOUCHER).value.public_bytes()
+    except (
+        ValueError,
+        x509.ExtensionNotFound,
+        x509.DuplicateExtension,
+        x509.UnsupportedGeneralNameType,
+    ):
+        return None
+    text = voucher_text(fingerprint_of(certificate.public_key()))
+    key = signer(voucher[:33], voucher[33:], text)
+    return None if key is None else fingerprint_of(key)
+
+
+def certify(key: PrivateKey, voucher: bytes = b"") -> x509.Certificate:
+    """A self-signed wrapper for the key. Clients look at neither its name nor its dates.
+
+    `voucher` is another key's `public_bytes`, and its signature of this one's `voucher_text`.
+    """
     name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "netsync")])
     start = datetime.datetime(2020, 1, 1)
     end = start.replace(year=2049)
     builder = x509.CertificateBuilder(name, name, key.public_key(), 1, start, end)
+    if voucher:
+        builder = builder.add_extension(x509.UnrecognizedExtension(_VOUCHER, voucher), False)
     return builder.sign(key, hashes.SHA256())
 
 
@@ -121,4 +163,8 @@ def prover(proof: bytes, text: bytes) -> str | None:
         ed25519.Ed25519PublicKey.from_public_bytes(public).verify(signature, text)
     except (ValueError, InvalidSignature):
         return None
-    return hashlib.sha256(public).hexdigest()[:32]
+    return identity_in(proof)
+
+
+def identity_in(proof: bytes) -> str:
+    return hashlib.sha256(proof[:32]).hexdigest()[:32]

@@ -38,14 +38,14 @@ class _Pending:
 class Listener:
     """A server's side of DTLS handshakes."""
 
-    def __init__(self, socket: Socket, key: PrivateKey) -> None:
+    def __init__(self, socket: Socket, key: PrivateKey, voucher: bytes = b"") -> None:
         self.fingerprint = fingerprint_of(key.public_key())
         self.dropped = 0
         self._socket = socket
         self._cookies = cookies = _Cookies()
         self._context = new_context()
         self._context.use_privatekey(key)
-        self._context.use_certificate(certify(key))
+        self._context.use_certificate(certify(key, voucher))
         self._context.set_options(SSL.OP_COOKIE_EXCHANGE or 0)
         self._context.set_cookie_generate_callback(cookies.make)
         self._context.set_cookie_verify_callback(cookies.check)

@@ -31,6 +31,10 @@ class SecureConnection(Protocol):
     def peer_fingerprint(self) -> str | None:
         """The server's key in short, once established."""
 
+    @property
+    def match_fingerprint(self) -> str | None:
+        """That of the match's own key, if one has vouched for the server's."""
+
     def shake(self, data: bytes) -> bool:
         """Take a handshake datagram. True if it led to a new `last_flight`.
 
@@ -91,6 +95,12 @@ class Key(Protocol):
 
     def accept_on(self, socket: Socket) -> Acceptor: ...
 
+    def vouched_for(self, match_key: "Key") -> "Key":
+        """The same key, but its clients also learn a `match_fingerprint`."""
+
+    def derive_secret(self, salt: bytes) -> bytes:
+        """32 bytes that tell nothing of the key, and are the same each time."""
+
 
 class Security(Protocol):
     """One form of secure connection."""
@@ -100,6 +110,12 @@ class Security(Protocol):
 
     def load_key(self, file: str | os.PathLike[str] | None) -> Key:
         """The key in `file`, which is created if missing. With no file, a key for this run only."""
+
+    def key_from(self, secret: bytes) -> Key:
+        """The same key for whoever has that secret."""
+
+    def identity_of(self, secret: bytes) -> str:
+        """What `identify` returns for a proof of that secret."""
 
     def signer(self, public_bytes: bytes, signature: bytes, text: bytes) -> str | None:
         """The fingerprint of that key, if it did sign `text`."""

@@ -20,10 +20,10 @@ class VirtualSocket:
 
     send_error = None
 
-    def __init__(self, network: "VirtualNetwork") -> None:
+    def __init__(self, network: "VirtualNetwork", address: Address | None = None) -> None:
         self._network = network
         self.waiting: list[tuple[float, int, bytes, Address]] = []
-        self.address = network.place(self)
+        self.address = network.place(self, address)
 
     def receive(self, now: float) -> list[Arrival]:
         arrivals, clock = [], self._network.now
@@ -45,7 +45,8 @@ class VirtualSocket:
         self.address = self._network.place(self)
 
     def close(self) -> None:
-        self._network.sockets.pop(self.address, None)
+        if self._network.sockets.get(self.address) is self:
+            del self._network.sockets[self.address]
 
 
 class VirtualNetwork:
@@ -59,9 +60,10 @@ class VirtualNetwork:
         # Runs one frame of every machine, if the network's owner allows that.
         self.run_frame: Callable[[], None] | None = None
 
-    def place(self, socket: VirtualSocket) -> Address:
-        number = next(self._hosts)
-        address = f"127.{number >> 16 & 255}.{number >> 8 & 255}.{number & 255}", DEFAULT_PORT
+    def place(self, socket: VirtualSocket, address: Address | None = None) -> Address:
+        if address is None:
+            number = next(self._hosts)
+            address = f"127.{number >> 16 & 255}.{number >> 8 & 255}.{number & 255}", DEFAULT_PORT
         self.sockets[address] = socket
         return address
 
@@ -75,7 +77,8 @@ class VirtualNetwork:
         return PATIENCE
 
     def listen(self, address: Address) -> VirtualSocket:
-        return VirtualSocket(self)
+        """With port 0 it is at a new address."""
+        return VirtualSocket(self, address if address[1] else None)
 
     def open(self, towards: Address) -> VirtualSocket:
         return VirtualSocket(self)

@@ -15,10 +15,10 @@ from .packing import pack, unpack, unwrap, within
 from .rate import SendBudget
 from .reliable import Inbox, Outbox
 
-# The first byte of a packet. The first three come before or after a connection.
-JOIN, WELCOME, BYE, STATE, CHUNK, PING, ACKS, BUNDLE, FORWARDED = range(1, 10)
+# The first byte of a packet. The first three, and the last, are outside any connection.
+JOIN, WELCOME, BYE, STATE, CHUNK, PING, ACKS, BUNDLE, FORWARDED, RIVAL = range(1, 11)
 # Each lane is in order by itself, so that an event never waits behind a large message or field.
-MESSAGES, EVENTS, VALUES = range(3)
+MESSAGES, EVENTS, VALUES, SUCCESSION = range(4)
 
 # Seconds without a packet after which a connection counts as interrupted.
 SILENCE = 1.0
@@ -60,7 +60,7 @@ class Connection:
         self, transmit: Callable[[bytes], None], ceiling: float, now: float, largest_message: int
     ) -> None:
         self.budget = SendBudget(ceiling, now)
-        self.outboxes = Outbox(), Outbox(), Outbox()
+        self.outboxes = Outbox(), Outbox(), Outbox(), Outbox()
         self.messages: deque[tuple[int, bytes]] = deque()
         self.rtt = self.jitter = self.loss = 0.0
         self.last_heard = self.last_sent = now
@@ -145,11 +145,11 @@ class Connection:
 
     def flush(self, now: float, timeout: float | None = None) -> bool:
         """Send what has been added, and the chunks that are due. True if some have to wait."""
-        messages, events, values = self.outboxes
+        messages, events, values, succession = self.outboxes
         has_backlog = False
-        if messages.queued or events.queued or values.queued:
+        if messages.queued or events.queued or values.queued or succession.queued:
             self._add_chunks(now, timeout)
-            has_backlog = messages.has_unsent or events.has_unsent or values.has_unsent
+            has_backlog = any(outbox.has_unsent for outbox in self.outboxes)
         self._send_parts(now)
         if self._wide_acks_owed:
             self._send_wide_acks(now)
@@ -181,7 +181,7 @@ class Connection:
         reserve = self.budget.reserve
         self.budget.refill(now)
         reserve.refill(now)
-        for lane in (EVENTS, VALUES, MESSAGES):
+        for lane in (EVENTS, VALUES, MESSAGES, SUCCESSION):
             outbox = self.outboxes[lane]
             if not outbox.queued:
                 continue
@@ -196,7 +196,7 @@ class Connection:
         return self.budget.tokens > self._parts_size or self.budget.reserve.tokens > 0
 
     def _take_chunk(self, payload: bytes) -> None:
-        if len(payload) <= _CHUNK.size or payload[0] > VALUES:
+        if len(payload) <= _CHUNK.size or payload[0] > SUCCESSION:
             raise Malformed("bad chunk")
         lane, number = _CHUNK.unpack_from(payload)
         for message in self._inboxes[lane].receive(number, payload[_CHUNK.size :]):

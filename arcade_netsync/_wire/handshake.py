@@ -3,7 +3,7 @@
 import math
 from dataclasses import astuple, dataclass
 from types import NoneType
-from typing import TypeVar
+from typing import Literal, TypeVar, get_args
 
 from .._errors import ErrorKind, Malformed, printable
 from .._limits import MAX_HISTORY, MAX_NAME_LENGTH
@@ -12,8 +12,12 @@ from .connection import BYE, JOIN, WELCOME
 from .packing import pack, shaped, unpack, within
 
 Number = TypeVar("Number", int, Integers)
+# How a match goes on without its server: with that one's heirs, or with a rival that is running.
+Sequel = Literal["handed_over", "gave_way"]
 
 PROTOCOL_VERSION = 3
+# The bytes at the start of a ticket that say which run of a server issued it.
+RUN_BYTES = 8
 # Bytes of text in a BYE, which must fit in one datagram.
 _REASON_BYTES, _DETAIL_BYTES = 500, 600
 # What a server may give as its cause. The other kinds are the client's own findings.
@@ -49,6 +53,9 @@ class Join:
     # Proves the client's identity, on this connection only. `lasting` says that a file keeps it.
     proof: bytes = b""
     lasting: bool = False
+    # With a ticket: the match's seed and the client's peer, for another server of that match.
+    seed: int = 0
+    peer_id: int = 0
 
     def encode(self) -> bytes:
         return bytes([JOIN, PROTOCOL_VERSION]) + pack(astuple(self))
@@ -58,7 +65,7 @@ class Join:
         if packet[1:2] != bytes([PROTOCOL_VERSION]):
             raise OtherProtocol
         parts = unpack(packet[2:], padded=True)
-        kinds = str, str, str, list, (int, NoneType), bytes, bytes, bytes, bool
+        kinds = str, str, str, list, (int, NoneType), bytes, bytes, bytes, bool, int, int
         name, *rest = shaped(parts, *kinds)
         return cls(printable(name, MAX_NAME_LENGTH), *rest)
 
@@ -108,13 +115,16 @@ class Welcome:
     reconnect_grace: float
     interpolation_delay: float | None
     teleport_distance: float
+    # Whether another server may go on with the match, and the last id that this one inherited.
+    lasts: bool = False
+    inherited_id: int = 0
 
     def encode(self) -> bytes:
         return bytes([WELCOME]) + pack(astuple(self))
 
     @classmethod
     def decode(cls, packet: bytes) -> "Welcome":
-        kinds = list, int, bytes, int, float, (float, NoneType), float
+        kinds = list, int, bytes, int, float, (float, NoneType), float, bool, int
         terms, *rest = shaped(unpack(packet[1:]), *kinds)
         welcome = cls(Terms.parse(terms), *rest)
         within(welcome.tick, 0, 1 << 44)
@@ -134,10 +144,11 @@ class Bye:
     # For a refusal over different rules: which part differs, and the server's version of it.
     topic: str = ""
     detail: str = ""
+    sequel: Sequel | None = None
 
     def encode(self) -> bytes:
         # The layout is fixed for every version, so the kind travels where a topic's detail would.
-        detail = _cut(self.detail, _DETAIL_BYTES) if self.topic else self.kind
+        detail = _cut(self.detail, _DETAIL_BYTES) if self.topic else self.sequel or self.kind
         texts = _cut(self.reason, _REASON_BYTES), self.topic, detail
         return bytes([BYE]) + pack(texts)
 
@@ -147,6 +158,9 @@ class Bye:
         reason, topic, detail = (printable(text, _DETAIL_BYTES) for text in texts)
         if topic:
             return cls(reason, "different_game", topic, detail)
+        for sequel in get_args(Sequel):
+            if detail == sequel:
+                return cls(reason, "host_gone", sequel=sequel)
         return cls(reason, told_kind(detail))
 
 

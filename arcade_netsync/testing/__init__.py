@@ -12,7 +12,7 @@ from .._game.rules import Rules
 from .._game.settings import Config, Settings
 from .._game.world import World
 from .._held_errors import HeldErrors
-from .._transport.address import parse_address
+from .._transport.address import Address, parse_address
 from .._transport.link import Link
 from .._transport.virtual import VirtualNetwork, VirtualSocket
 from ._differences import Comparison
@@ -46,7 +46,7 @@ class Match(Generic[_W]):
         **settings: For the server and every client. `record` is for the server alone.
 
     Attributes:
-        server: The server's manager.
+        server: The server's manager. With `migrate` it becomes that of each new host.
         clients: The clients' managers, in the order in which they joined.
     """
 
@@ -66,9 +66,9 @@ class Match(Generic[_W]):
         self._world, self._seed, self._network = world, seed, VirtualNetwork()
         self._settings = {**settings, "link": link, "record": None}
         config = Config.of({"max_players": max(clients, Config.max_players), **settings})
-        self.server = NetworkManager._serve(
-            Rules(world), config, self._network, ("", 0), seed, _DISK_TIMEOUT
-        )
+        self._config, self._restarts = config, 0
+        # The server that is no client's, which `server` is until another has taken over.
+        self.server = self._dedicated = self._serve(("", 0))
         self.clients = []
         self._clock_rates: dict[NetworkManager[_W], float] = {}
         # For each frozen manager: when it thaws, and when it last ran.
@@ -94,14 +94,17 @@ class Match(Generic[_W]):
             raise UsageError(f"step() takes a frame's length in seconds, not {dt!r}.")
         self._network.now += dt
         with self._errors.holding():  # One machine's exception does not stop the others.
-            for manager in (self.server, *self.clients):
+            for manager in (self._dedicated, *self.clients):
                 elapsed = dt
                 if manager in self._frozen:
                     if self.time < self._frozen[manager][0]:
                         continue
                     elapsed = self.time - self._frozen.pop(manager)[1]
+                hosted = manager.server
                 with self._errors:
                     manager.update(elapsed * self._clock_rates.get(manager, 1.0))
+                if manager.server is not hosted or manager is self.server:
+                    self._follow_host(manager.server)
 
     def run(self, seconds: float, dt: float = 1 / 60) -> None:
         """As many frames of `dt` as make up `seconds`."""
@@ -143,7 +146,30 @@ class Match(Generic[_W]):
 
     def freeze(self, manager: NetworkManager[_W], seconds: float) -> None:
         """Stall a client or the server like a breakpoint: it skips frames, then has a long one."""
+        manager = self._machine_of(manager)
         self._frozen[manager] = self.time + seconds, self._frozen.get(manager, (0, self.time))[1]
+
+    def crash(self, manager: NetworkManager[_W] | None = None) -> None:
+        """End a client or the server as a power cut would: with no goodbye, and no last save.
+
+        Args:
+            manager: By default the server, and with it the client that has taken it over.
+        """
+        manager = self._machine_of(manager or self.server)
+        manager.link = Link(loss=1)
+        if (serving := (manager.server or manager)._serving) is not None:
+            serving.crash()
+        run_frame, self._network.run_frame = self._network.run_frame, None  # It waits for nobody.
+        manager.close()
+        self._network.run_frame = run_frame
+
+    def restart(self) -> None:
+        """Start the first server again at its address, from its `save`. Waiting clients rejoin."""
+        if self._dedicated.status != "closed":
+            raise UsageError("restart() needs a server that has ended. Call crash() first.")
+        self._restarts += 1
+        self._config = dataclasses.replace(self._config, record=None)
+        self.server = self._dedicated = self._serve(parse_address(self._dedicated.address))
 
     def change_address(self, client: NetworkManager[_W]) -> None:
         """Give a client a new address without telling anyone, as a switch of networks would."""
@@ -178,7 +204,7 @@ class Match(Generic[_W]):
     def close(self) -> None:
         """Close every manager. Needed only to finish a recording."""
         self._network.run_frame = None  # Nobody is left to wait for.
-        for manager in (*self.clients, self.server):
+        for manager in (*self.clients, self._dedicated):
             manager.close()
 
     def __enter__(self) -> Match[_W]:
@@ -189,11 +215,31 @@ class Match(Generic[_W]):
 
     def _step_while_closing(self) -> None:
         """A manager's `close` waits for the others, unless it is called in the frame of one."""
-        if not any(each._updating for each in (self.server, *self.clients)):
+        if not any(each._updating for each in (self._dedicated, *self.clients)):
             self.step()
 
+    def _serve(self, address: Address) -> NetworkManager[_W]:
+        rules, seed = Rules(self._world), self._seed + self._restarts
+        return NetworkManager._serve(
+            rules, self._config, self._network, address, seed, _DISK_TIMEOUT
+        )
+
+    def _machine_of(self, manager: NetworkManager[_W]) -> NetworkManager[_W]:
+        """An heir's server runs in that client's frames."""
+        return next((each for each in self.clients if each.server is manager), manager)
+
+    def _follow_host(self, newest: NetworkManager[_W] | None) -> None:
+        if newest is not None:
+            self.server = newest
+        elif self.server.status == "closed":
+            servers = self._dedicated, *(each.server for each in self.clients)
+            self.server = next((e for e in servers if e and e.connected), self.server)
+
     def _show_everyone(self) -> None:
-        """Run until the clients draw the newest player too, which they do a moment late."""
+        """Run until the clients draw the newest player too, which they do a moment late.
+
+        With `migrate`, also until the heirs are ready.
+        """
         assert self.server._server is not None
         index, deadline = self.server._server.simulation.table.index, self.time + _SHOW_TIMEOUT
         for client in self.clients:
@@ -203,6 +249,11 @@ class Match(Generic[_W]):
                 ) and frame.view.before >= index:
                     break
                 self.step()
+        serving = self.server._serving
+        while serving and serving.succession and self.time < deadline + _SHOW_TIMEOUT:
+            if serving.succession.is_settled:
+                break
+            self.step()
 
     def _wait(self, clients: list[NetworkManager[_W]], welcomed_only: bool = False) -> None:
         deadline = self.time + Config.of(self._settings).connect_timeout + _LOAD_TIMEOUT

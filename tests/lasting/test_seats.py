@@ -6,39 +6,8 @@ import pytest
 
 import arcade_netsync as net
 from arcade_netsync.testing import Match
-from tests.games import BAD_WIFI, LAG, Crates, Walk, add_thing, box, on_server, run_until
-
-
-class Diary(Walk):
-    def setup(self):
-        super().setup()
-        self.diary, self.heroes = [], {}
-
-    @net.prefab
-    def player(self):
-        sprite = box(32)
-        self.players.append(sprite)
-        fields = net.ServerAuthoritative(stunned=False, gold=net.field(0, owner_only=True))
-        net.attach(sprite, net.Predicted(self.move), net.Interpolated(), fields)
-        return sprite
-
-    def on_join(self, peer):
-        self.diary.append(f"{peer.name} joins")
-        self.heroes[peer.name] = self.spawn(self.player(), owner=peer, position=(400, 300))
-
-    def on_leave(self, peer):
-        self.diary.append(f"{peer.name} leaves with {len(self.net.owned_by(peer))}")
-
-    @net.on_absent
-    def note_absence(self, peer):
-        self.diary.append(f"{peer.name} is absent with {len(self.net.owned_by(peer))}")
-
-    @net.on_return
-    def note_return(self, peer):
-        self.diary.append(f"{peer.name} returns to {len(self.net.owned_by(peer))}")
-
-    def respawn(self, peer):
-        self.heroes[peer.name] = self.spawn(self.player(), owner=peer)
+from tests.games import BAD_WIFI, LAG, Crates, add_thing, on_server, run_until
+from tests.lasting.games import Diary, settled
 
 
 @pytest.fixture
@@ -51,18 +20,13 @@ def leave(match, client):
     match.run(0.4)
 
 
-def settled(match):
-    match.run(0.8)
-    return match.differences()
-
-
 def test_after_a_crash_a_player_and_their_added_ones_get_their_places_in_a_full_match(join):
     match = Match(Diary, 1, BAD_WIFI, max_players=4)
     world, ada = match.server.world, join(match, "Ada")
     added = [ada.add_player(name) for name in ("Bob", "Cy")]
     run_until(match, lambda: all(each.peer for each in added))
     peers, world.heroes["Bob"].gold, world.heroes["Ada"].gold = world.net.peers, 7, 5
-    match.clients.remove(ada)
+    match.crash(ada)
     start, again = match.time, join(match, "Ada")
     assert match.time - start < 3
     with pytest.raises(net.NetworkError, match="full"):
@@ -85,7 +49,7 @@ def test_an_added_player_who_is_not_added_again_leaves_after_the_grace(join):
     ada = join(match, "Ada")
     ada.add_player("Bob")
     match.run(0.3)
-    match.clients.remove(ada)
+    match.crash(ada)
     join(match, "Ada")
     match.run(2.1)
     assert match.server.world.diary[-1] == "Bob leaves with 1"

@@ -101,6 +101,10 @@ class Spawner:
         self._updater.queue.release(everything=True)
         self._timeline.catch_up(NEVER)
 
+    def adopt(self, entities: list[ClientEntity]) -> None:
+        """An earlier server has sent these. `take_everything` gives them their slots."""
+        self._by_id.update((entity.id, entity) for entity in entities)
+
     def take_everything(self) -> None:
         """Make the sprites match the whole replica at once, as after a seek."""
         replica, updater = self._replica, self._updater
@@ -110,7 +114,7 @@ class Spawner:
         for slot in self.by_slot.keys() - replica.records.keys():
             self._depart(slot, Departure(0, died=False))
         for spawn in replica.records.values():
-            if (entity := self.by_slot.get(spawn.slot)) is not None and entity.raw_channels:
+            if (entity := self._by_id.get(spawn.id)) is not None and entity.raw_channels:
                 unset = {each: raw for each, raw in UNSET.items() if each in entity.raw_channels}
                 spawn = spawn._replace(values=spawn.values | (unset | spawn.values))
             self._guarded(partial(self._take_record, spawn, 0, None))
@@ -213,6 +217,7 @@ class Spawner:
     def _bind(self, entity: ClientEntity, spawn: Spawn, arrived: int, index: int | None) -> None:
         self._check_layout(entity, spawn)
         is_new, was_foreseen = entity.life in (Life.BUILT, Life.ABSENT), not entity.id
+        is_new |= entity.slot < 0 and entity.life is Life.LIVE  # It has been adopted.
         self._departures.pop(entity, None)
         self._release_slot(entity)
         entity.id, entity.slot, entity.first_seen = spawn.id, spawn.slot, arrived

@@ -52,6 +52,22 @@ class Players:
         self._simulation.me = me
         self._play(me, self.first)
 
+    def start_over(self) -> None:
+        """There is another server, at an earlier tick. It is asked for each added player again."""
+        codec = self._simulation.rules.controls
+        self.first, self.tick = Inputs(codec, self.controls), 0
+        self._playing.clear()
+        self._simulation.roster.inputs.clear()
+        self.added = {number: each for number, each in self.added.items() if not each.closed}
+        for player in self.added.values():
+            player.inputs = Inputs(codec, player.controls)
+            self._ask_for(player)
+
+    @property
+    def are_returning(self) -> bool:
+        """Whether the new server has yet to answer for a player that the last one had."""
+        return any(each.peer and each.peer not in self._playing for each in self.added.values())
+
     def add(self, name: str) -> AddedPlayer:
         if 1 + sum(not player.closed for player in self.added.values()) >= MAX_LOCAL_PLAYERS:
             raise UsageError(f"At most {MAX_LOCAL_PLAYERS} players can share one client.")

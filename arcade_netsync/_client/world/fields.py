@@ -85,6 +85,14 @@ class FieldWriter:
         for number, raw in raws.items():
             self.write(place[0], number, raw)
 
+    def start_over(self) -> None:
+        """Another server numbers its snapshots afresh, and sends each large value anew."""
+        self.settled, self._unwritten = 0, {}
+        self.large_values.clear()
+        for entity, number in list(self._references):
+            if entity.raws[number][:1] == [LARGE]:
+                self._remember(entity, number, None, [])
+
     def write(self, entity: ClientEntity, number: int, raw: Raw) -> None:
         if type(raw) in SCALARS and number not in entity.raws:
             self._assign(entity, number, self._values.from_wire(raw))
