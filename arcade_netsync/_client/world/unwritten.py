@@ -10,7 +10,7 @@ Raws = dict[int, Raw]
 
 
 @dataclass
-class _Batch:
+class _Together:
     """Values that show together, and a snapshot by which they had arrived."""
 
     raws: Raws
@@ -24,7 +24,7 @@ class Unwritten:
     def __init__(self, entity: ClientEntity, large_values: LargeValues) -> None:
         self._id = entity.id
         self._large_values = large_values
-        self._batches: list[_Batch] = []
+        self._batches: list[_Together] = []
 
     def __bool__(self) -> bool:
         return bool(self._batches)
@@ -43,7 +43,7 @@ class Unwritten:
         if last and all(last.versions.get(number, 0) == each for number, each in versions.items()):
             last.raws |= raws
         else:
-            self._batches.append(_Batch(dict(raws), versions, max(snapshot, *versions.values())))
+            self._batches.append(_Together(dict(raws), versions, max(snapshot, *versions.values())))
 
     def leave_out(self, numbers: frozenset[int]) -> None:
         for batch in self._batches:
