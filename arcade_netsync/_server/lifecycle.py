@@ -410,6 +410,9 @@ class ServerLifecycle:
             entity.owner = None
             entity.step = entity.step if entity.traits.everyone else None
         entity.predictor, entity.membership.killed = entity.owner, False
+        if entity.mount is not None:  # It died while carried, and its parent may be gone by now.
+            entity.mount = None
+            self._table.set_channel(entity, ChannelId.MOUNT, None)
         self._enter(entity)
         if entity.custom is not None:
             with self._simulation.errors:

@@ -46,8 +46,10 @@ class ServerMessenger(Messenger[ServerEntity]):
             self.effects_called[call.which] = None
         head = notices.EVENT, self._simulation.tick, entity.key if entity else 0
         zone = self._zones.current if entity is None else entity.zone
-        tail = (self._next_snapshot, zone.key) if zone else (self._next_snapshot,)
-        data = self._calls.encode(call, *head, after=tail)
+        tail = [self._next_snapshot, zone.key if zone else 0, int(self.cause_of(entity))]
+        while len(tail) > 1 and not tail[-1]:
+            tail.pop()
+        data = self._calls.encode(call, *head, after=tuple(tail))
         self._dispatcher.event(data, entity, self._zones.sessions_in(zone) if zone else None)
 
     def once(self, site: object, effect: Callable[[], object]) -> None:

@@ -1,6 +1,7 @@
 """Events and effects, as far as both sides treat them alike."""
 
 import abc
+import enum
 from collections.abc import Callable
 from functools import partial
 from typing import Generic
@@ -14,6 +15,16 @@ from .scope import current_scope
 from .simulation import Simulation
 
 
+class Cause(enum.IntEnum):
+    """What made an event. A predicted one stands in only for the server's of the same cause."""
+
+    # Its sprite's own step, or a collision handler.
+    ITSELF = 0
+    # Code that only the server runs, such as `on_tick`.
+    RULES = 1
+    ANOTHER_SPRITE = 2
+
+
 class Messenger(MessageService, Generic[E]):
     """Finds the sprite that each is about."""
 
@@ -24,6 +35,13 @@ class Messenger(MessageService, Generic[E]):
     @abc.abstractmethod
     def announce(self, call: Call, entity: E | None) -> None:
         """Have every client that sees the entity run this once."""
+
+    def cause_of(self, entity: E | None) -> Cause:
+        """Of an event about that entity, which is being announced."""
+        stepping = self._simulation.stepping
+        if stepping is not None:
+            return Cause.ITSELF if stepping is entity else Cause.ANOTHER_SPRITE
+        return Cause.ITSELF if self._simulation.in_physics else Cause.RULES
 
     def emit(self, message: object, sprite: object) -> None:
         if (scope := current_scope.get()) is not None:

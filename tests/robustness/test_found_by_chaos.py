@@ -90,3 +90,25 @@ def test_a_joint_comes_back_with_a_revived_sprite():
     game.run(0.3)
     game.do("revive", sprite="s0")
     assert game.finish() == []
+
+
+def test_a_sprite_that_died_while_carried_comes_back_on_its_own():
+    game = Game(1003, "bodies carrying lives shots")
+    game.do("spawn", name="s0")
+    game.do("spawn", name="s1", kind="gliding", traits="solid", place=(41, 62))
+    game.do("carry", sprite="s1", parent="s0")
+    game.do("kill", sprite="s1")
+    game.run(0.3)
+    game.do("revive", sprite="s1")
+    assert game.finish() == []
+
+
+def test_a_predicted_effect_does_not_stand_in_for_one_of_the_servers_rules():
+    game = Game(1060, "messages")
+    game.do("spawn_player", name="s1", owner="B")
+    game.do("wait", frames=(3,))
+    game.do("show", sprite="s1", how="effect")
+    game.do("press", player="B", trick="sparkle")
+    game.do("wait", frames=(1,))
+    assert game.finish() == []
+    assert 1 in game.clients["B"].world.notes.lists["shown"]

@@ -46,12 +46,13 @@ class Mailbox:
         self._messages.append(_Letter(call, after, frozenset(references_in(raw))))
 
     def add_event(self, parts: Raw) -> None:
-        parts = [*parts, 0] if len(parts) == 5 else parts
-        tick, key, which, raw, after, zone = shaped(parts, int, int, object, object, int, int)
+        parts = [*parts, 0, 0][:7] if len(parts) in (5, 6) else parts
+        kinds = int, int, object, object, int, int, int
+        tick, key, which, raw, after, zone, cause = shaped(parts, *kinds)
         call, simulation = Call.parse(which, raw), self._simulation
-        if not simulation.messenger.effects.was_predicted((which, key), tick, simulation.dt):
+        if not simulation.messenger.effects.was_predicted((which, key, cause), tick, simulation.dt):
             if simulation.roles.predicts:
-                simulation.messenger.effects.note_heard((which, key), tick)
+                simulation.messenger.effects.note_heard((which, key, cause), tick)
             references = frozenset([Reference.to_sprite(key), *references_in([0, *raw])])
             self._events.append(_Letter(call, after, references, tick, key, zone))
 

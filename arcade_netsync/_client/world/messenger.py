@@ -76,7 +76,7 @@ class ClientMessenger(Messenger[ClientEntity]):
     def announce(self, call: Call, entity: ClientEntity | None) -> None:
         if not self._simulation.ticking:
             raise server_only("Outside a step function or a collision handler, emit()")
-        if self._is_new((call.which, entity.key if entity else 0)):
+        if self._is_new((call.which, entity.key if entity else 0, self.cause_of(entity))):
             # It takes the same way as the server's copy would, to arrive in the same form.
             self._show(entity, self._calls.handler(call))
 
