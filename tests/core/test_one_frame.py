@@ -1,5 +1,6 @@
 """The changes of one tick show in one frame, large values too, and nothing waits for ever."""
 
+import random
 from dataclasses import dataclass
 
 import arcade
@@ -137,3 +138,17 @@ def test_a_dying_sprite_has_its_last_changes(kind, size, outage):
     run_until(match, lambda: client.world.heard)
     assert client.world.heard == [size + 1]
     run_until(match, lambda: not client.world.trucks, 1)
+
+
+def test_a_large_value_that_is_named_but_never_sent_holds_nothing_up_for_long():
+    match = Match(Depot, clients=1, link=LAG, send_budget=100_000)
+    world, seen = match.server.world, match.clients[0].world
+    # So much waits for this client that the truck's cargo is passed over.
+    world.cargo = random.Random(1).choices(range(60_000), k=150_000)
+    match.run(0.1)
+    truck = world.spawn(world.truck())
+    match.run(0.2)
+    net.teleport(truck, (9, 9))
+    world.net.send(Look(None))
+    run_until(match, lambda: seen.heard, 15, dt=1 / 20)
+    assert (len(seen.cargo), len(seen.trucks)) == (150_000, 0)
