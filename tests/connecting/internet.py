@@ -200,6 +200,9 @@ class Machine:
     def serve(self, world=Walk, address=":7777", **settings):
         return self._start(net.NetworkManager.serve, world, address, **settings)
 
+    def host(self, world=Walk, address=":7777", **settings):
+        return self._start(net.NetworkManager.host, world, f"{self.ip}{address}", **settings)
+
     def join(self, address, world=Walk, **settings):
         return self._start(net.NetworkManager.join, world, address, **settings)
 

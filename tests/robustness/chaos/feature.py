@@ -141,6 +141,7 @@ class Feature:
         rules: A subclass of `Chaos`. The game's World inherits from those of all its features.
         share: The part of all games that have this feature.
         needs: The names of the features that must come with it.
+        always_holds: Whether its checks are still made after `Game.forget_the_past`.
         kinds: The kinds of sprite that its `rules` add.
         traits: The traits that its `rules` add, each with the part of all sprites that has it.
         options: Settings of the `Match`, each with the values to choose from.
@@ -149,6 +150,7 @@ class Feature:
     rules = None
     share = 0.4
     needs = ()
+    always_holds = False
     kinds = ()
     traits = {}  # noqa: RUF012
     options = {}  # noqa: RUF012
@@ -168,6 +170,10 @@ class Feature:
 
     def settings(self):
         """More settings for the `Match`, which a script need not hold."""
+        return {}
+
+    def settings_of(self, name):
+        """More settings for the client of that name."""
         return {}
 
     def expects(self, error):

@@ -55,6 +55,7 @@ class Game:
     def __init__(self, seed, features="", **settings):
         self.script = Script(seed, features.split(), settings, [])
         self.features = [FEATURES[name](self) for name in ("basics", *features.split())]
+        self._checked = self.features
         self.actions = {
             name: getattr(feature, name)
             for feature in self.features
@@ -98,9 +99,18 @@ class Game:
         return {name: each for name, each in self.clients.items() if each.connected}
 
     def join(self, name, **settings):
+        for feature in self.features:
+            settings = feature.settings_of(name) | settings
         client = self.match.join(wait=False, name=name, connect_timeout=60, **settings)
         self.clients[name] = self.players[name] = client
         return client
+
+    def forget_the_past(self):
+        """A World has been replaced, so what features have noted down may be untrue.
+
+        From now on, clients are only compared with the server.
+        """
+        self._checked = [feature for feature in self.features if feature.always_holds]
 
     def may_see(self, client, sprite):
         """True, False, or None if either would be right."""
@@ -123,7 +133,8 @@ class Game:
         self._gather("watch")
         for name, manager in (("the server", self.match.server), *self.clients.items()):
             faults = manager.world.notes.faults
-            self.faults += (f"On {name}, {each}" for each in faults)
+            if self._checked is self.features:
+                self.faults += (f"On {name}, {each}" for each in faults)
             faults.clear()
 
     def run(self, seconds):
@@ -167,7 +178,7 @@ class Game:
         self.cleanup.callback(log.removeHandler, handler)
 
     def _gather(self, hook):
-        for feature in self.features:
+        for feature in self._checked:
             self.faults += getattr(feature, hook)()
 
     def _come_to_rest(self):
@@ -201,7 +212,7 @@ class Game:
             self._check_no_corrections()
 
     def _check(self):
-        found = [fault for feature in self.features for fault in feature.check()]
+        found = [fault for feature in self._checked for fault in feature.check()]
         return found or self.match.differences()
 
     def _check_no_corrections(self):

@@ -30,6 +30,7 @@ class Trick(Pick):
 
 class Basics(Feature):
     rules = Chaos
+    always_holds = True
     kinds = "plain", "gliding", "reckoned", "owned", "shared"
 
     @action(0, in_tick=False, frames=[(1,), (1,), (1, 1), (3,), (2, 3, 3), (4, 4, 4, 4)])

@@ -24,6 +24,11 @@ class Rules(Chaos):
         super().on_leave(peer)
 
 
+def _is_host(client):
+    """Its going would be a change of host, which has a feature of its own."""
+    return client is not None and client.server is not None
+
+
 def _local_players(game):
     return {name: each for name, each in game.players.items() if isinstance(each, net.LocalPlayer)}
 
@@ -46,7 +51,7 @@ class Peers(Feature):
 
     @action(0.3, in_tick=False, client=CLIENT)
     def leave(self, client):
-        if len(self.game.open_clients()) > 1:
+        if len(self.game.open_clients()) > 1 and not _is_host(client):
             self.left.update(self._names_on(client))
             if client in self.game.troubled:
                 client.link = None  # Or its place is kept for many seconds.
@@ -55,6 +60,8 @@ class Peers(Feature):
     @action(0.4, peer=PEER)
     def kick(self, peer):
         client = self.game.clients.get(peer.name)
+        if _is_host(client):
+            return
         if client is None or len(self.game.open_clients().keys() - self.kicked) > 1:
             self.kicked.update(self._names_on(client) if client else [peer.name])
             self.world.net.kick(peer, "Out.")

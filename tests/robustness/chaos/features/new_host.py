@@ -1,0 +1,105 @@
+"""The host quits, crashes or freezes, and a guest takes over."""
+
+import collections
+import math
+from dataclasses import dataclass
+
+import arcade_netsync as net
+
+from ..feature import Feature, NewName, action
+from ..world import Chaos
+
+# Seconds within which every client must be playing again.
+PATIENCE = 10
+
+
+@dataclass
+class Beat:
+    tick: int
+
+
+class Rules(Chaos):
+    def on_tick(self, dt):
+        super().on_tick(dt)
+        if self.tick % 20 == 0:
+            self.net.send(Beat(self.tick))
+
+    @net.on_client(Beat)
+    def on_beat(self, beat):
+        self.notes.lists["beats"].append(beat.tick)
+
+
+class NewHost(Feature):
+    rules = Rules
+    share = 0.15
+    always_holds = True
+
+    @staticmethod
+    def is_available():
+        return "migrate" in net.Settings.__annotations__
+
+    def settings(self):
+        return {"migrate": True}
+
+    @action(1.5, in_tick=False, how=["quit", "crash", "crash", "freeze"], name=NewName("H"))
+    def change_host(self, how, name):
+        """Links are mended first, since a match whose heirs are cut off may rightly end."""
+        game, old = self.game, self.game.match.server
+        for client in game.open_clients().values():
+            if client in game.troubled:
+                client.link = net.Link(0.05)
+        if not [each for each in game.connected_clients().values() if each.server is None]:
+            game.join(name)
+        if not self._wait(lambda: self._all_play() and old._serving.succession.is_settled):
+            return
+        game.forget_the_past()
+        if len(game.open_clients()) > any(each.server for each in game.clients.values()):
+            self._get_rid_of(old, how)
+
+    @action(0.7, in_tick=False)
+    def starve_heirs(self):
+        """The next host then goes far back in time, as one does that restarts from a save."""
+        succession = self.game.match.server._serving.succession
+        if succession.is_settled:
+            succession._next_image = math.inf
+
+    def check(self):
+        for name, client in self.game.clients.items():
+            counts = collections.Counter(client.world.notes.lists["beats"])
+            if twice := [tick for tick, count in counts.items() if count > 1]:
+                yield f"{name} has had the messages of the ticks {twice} twice"
+
+    def last_words(self):
+        self.game.match.server._serving.succession = None  # So the shutdown ends the match.
+
+    def _get_rid_of(self, old, how):
+        game, match = self.game, self.game.match
+        host = next((each for each in match.clients if each.server is old), old)
+        stayers = [e for e in game.open_clients().values() if how == "freeze" or e is not host]
+        if how == "freeze":
+            match.freeze(host, 4.5)
+        else:
+            host.close() if how == "quit" else match.crash(host)
+        self._wait(lambda: old.status == "closed" and self._all_play())
+        game.faults += (
+            f"A guest has lost the match: {e.error}"
+            for e in stayers
+            if e.error and e.error.kind != "kicked"
+        )
+        bots = game.peers().items()
+        game.players.update((n, p) for n, p in bots if isinstance(game.players.get(n), net.Peer))
+
+    def _all_play(self):
+        server, clients = self.game.match.server, self.game.open_clients().values()
+        return server.connected and all(
+            each.connected and each._client.dialer.fingerprint == server.fingerprint
+            for each in clients
+        )
+
+    def _wait(self, condition):
+        deadline = self.game.match.time + PATIENCE
+        while not (condition() or self.game.faults):
+            self.game.step(0.1)
+            if self.game.match.time > deadline:
+                self.game.faults.append("The match has not settled on one host")
+        return not self.game.faults
