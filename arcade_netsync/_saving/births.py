@@ -21,6 +21,7 @@ from .._game.appearance import Appearance
 from .._game.peer import Peer
 from .._game.values import SCALARS
 from .._replication.server_entity import ServerEntity
+from .._server.tracker import Tracker
 from .._simulation.membership import membership_of
 from .._simulation.poses import Point
 from .._types import Memo, Texture, Value
@@ -29,10 +30,12 @@ from .kind import ThingKind
 from .kinds import Kinds, Sort
 from .objects import PeerKind, WorldKind
 from .physics import PartKind
-from .sprites import MarkerKind, SpriteKind, SpriteListKind
+from .sprites import MarkerKind, PlainScenery, SpriteKind, SpriteListKind
 
 # Objects that are looked at among a game's globals, which may hold anything.
 _MOST_GLOBALS = 20_000
+
+_NO_SCENERY = PlainScenery()
 
 Starts = Iterable[tuple[str, Value]]
 
@@ -49,10 +52,11 @@ class Birth:
     numbers: dict[int, int] = field(default_factory=dict)
     memos: dict[int, Memo] = field(default_factory=dict)
     textures: list[Texture] = field(default_factory=list)
-    # What is saved whether or not anything holds it.
+    # What is saved whether or not anything holds it, besides its attached sprites.
     seeds: list[Value] = field(default_factory=list)
-    # Scenery that is saved only if it has changed: each with its kind, and what to compare with.
-    scenery: list[tuple[Value, SpriteKind, Memo]] = field(default_factory=list)
+    # By `id`: scenery, bodies, shapes and joints that lead to no other thing, and seldom change.
+    put_off: dict[int, Value] = field(default_factory=dict)
+    scenery: PlainScenery = _NO_SCENERY
     # Whom it was spawned for, and where.
     owner: Peer | None = None
     place: Point | None = None
@@ -68,12 +72,20 @@ class Birth:
         return self.root
 
 
-class Births:
+class Births(Tracker):
     """Names things, and knows which birth each is from."""
 
     def __init__(self, world: object, code: GameCode, kinds: Kinds) -> None:
         self.of: dict[int, Birth] = {}
         self._known: dict[Birth, None] = {}
+        # Those of the roots in the match, kept up so that a save need not look at each: all, those
+        # with seeds, scenery or needs, their attached sprites and what they put off, by `id`.
+        self.living: dict[Birth, None] = {}
+        self.living_with_more: dict[Birth, None] = {}
+        self.living_sprites: dict[int, Value] = {}
+        self.living_put_off: dict[int, Value] = {}
+        # Their parts that are not in the match.
+        self.lost_parts: dict[ServerEntity, None] = {}
         self.next_number = 0
         # The hashes of the images that a load will have.
         self.images: set[str] = set()
@@ -88,10 +100,11 @@ class Births:
             if isinstance(kind := kinds[type(thing)], ThingKind):
                 self.constants.memos[id(thing)] = [*kind.plain(thing), *kind.held(thing)]
 
-    def note(self, root: ServerEntity, starts: Starts, begun_at: int) -> Birth:
+    def note(self, root: ServerEntity, owner: Peer | None, starts: Starts, begun_at: int) -> Birth:
         """A build has ended that began at this number. It may rename what its own spawns named."""
         assert root.contents is not None
-        birth = Birth(self.next_number, root)
+        birth = root.records[Birth] = Birth(self.next_number, root, owner=owner)
+        birth.seeds += [owner] if owner else []
         self._walk(birth, [("self", root.sprite), *starts], begun_at)
         sprites = [each.sprite for each in (*root.parts, *root.contents.scenery)]
         self._walk(birth, _by_place(sprites, birth), begun_at)
@@ -101,21 +114,50 @@ class Births:
             self._walk(birth, [each for each in links if each[1] is not None], begun_at)
             if (textures := entity.records.get(Appearance)) is not None:
                 birth.textures += textures.known
-            birth.seeds.append(entity.sprite)
             if entity.traits.is_zone and entity.own_physics is not None:
                 self._walk(birth, [("space", entity.own_physics.source)], begun_at)
                 birth.seeds.append(entity.own_physics.source)
         lists = ((f"list {place}", each) for place, each in enumerate(root.contents.by_list))
         self._walk(birth, [*lists, *self._parts_by_body(root, birth)], begun_at)
+        for part in (*root.contents.parts, *(each.body for each in root.family())):
+            kind = self._kinds[type(part)]
+            if isinstance(kind, PartKind) and id(part) in birth.numbers and not kind.plain(part):
+                birth.put_off[id(part)] = part
+        birth.scenery = PlainScenery() if root.contents.scenery else _NO_SCENERY
         for membership in root.contents.scenery:
             sprite, kind = membership.sprite, self._kinds[type(membership.sprite)]
             assert isinstance(kind, SpriteKind)
-            if kind.can_stay and (memo := kind.stays_as_born(sprite)):
-                birth.scenery.append((sprite, kind, memo))
+            if birth.scenery.add(sprite, kind):
+                birth.put_off[id(sprite)] = sprite
             else:
                 birth.seeds.append(sprite)
         self._close(birth)
+        self.add(root)
         return birth
+
+    def add(self, entity: ServerEntity) -> None:
+        self.lost_parts.pop(entity, None)
+        if (birth := entity.records.get(Birth)) is None or not entity.present:
+            return
+        self.living[birth] = None
+        if birth.seeds or birth.scenery or entity.needs:
+            self.living_with_more[birth] = None
+        self.living_sprites.update((id(each.sprite), each.sprite) for each in entity.family())
+        self.living_put_off.update(birth.put_off)
+        self.lost_parts.update((part, None) for part in entity.parts if not part.present)
+
+    def remove(self, entity: ServerEntity) -> None:
+        if entity.root is not None and entity.root.records.get(Birth) in self.living:
+            self.lost_parts[entity] = None
+        if (birth := entity.records.get(Birth)) not in self.living:
+            return
+        del self.living[birth]
+        self.living_with_more.pop(birth, None)
+        for each in entity.family():
+            del self.living_sprites[id(each.sprite)]
+            self.lost_parts.pop(each, None)
+        for address in birth.put_off:
+            self.living_put_off.pop(address, None)
 
     def new_number(self) -> int:
         self.next_number += 1

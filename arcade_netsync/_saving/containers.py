@@ -11,7 +11,7 @@ import numpy as np
 from .._errors import Malformed
 from .._game.values import SCALARS
 from .._types import Memo, Raw, Value
-from .kind import Gap, Reader, ThingKind, Writer, all_found, pairs
+from .kind import Column, Gap, Reader, ThingKind, Writer, all_found, pairs
 from .objects import ObjectKind
 
 # NumPy's letters for booleans, numbers and text: the arrays that hold no pointers.
@@ -36,6 +36,9 @@ class ContainerKind(ThingKind):
 
 class ListKind(ContainerKind):
     """A list. An item that is missing stays as the game has built it, or is left out."""
+
+    def read_all(self, things: list[Any]) -> tuple[Column, Column]:
+        return Column([], [0] * len(things)), Column.of(things)
 
     def fill(self, source: Reader, thing: Any, record: list[Raw]) -> None:
         old, items = list(self.held(thing)), list(map(source.value, record))

@@ -21,11 +21,14 @@ from .game_code import GameCode
 from .kind import Gap, ThingKind
 from .kinds import NUMBERS, Kinds, Sort
 from .orders import packed_order
+from .sprites import SpriteKind
 
-# What is written between two pauses, in records. Each takes some 10 microseconds.
-_PER_TICK = 500
-# The values in a long record that count as one more record.
-_VALUES_PER_RECORD = 25
+# The work between two pauses. A unit is the writing of one value, which takes about a microsecond.
+_PER_TICK = 6000
+# The work on a record besides its values, and on a look at what has not changed.
+_PER_RECORD, _PER_LOOK = 10, 4
+# The things in a match so large that freezing it is all that its first tick does.
+_LARGE = 1000
 _OWN_RAW = SCALARS - {int}
 _MISSING = [tags.MISSING]
 
@@ -82,6 +85,8 @@ class Encoder:
     def steps(self, header: list[Raw], numbers: Numbers) -> Iterator[bytes | None]:
         """None after each tick's share of the work, and at last the image."""
         chunks, work = [pack(header)], 0
+        if self._frozen.size > _LARGE:
+            yield None
         for chunk, cost in self._records(numbers):
             chunks.append(chunk)
             work += cost
@@ -97,8 +102,10 @@ class Encoder:
         cls = type(value)
         if cls in _OWN_RAW or (cls is int and -(1 << 63) <= value < 1 << 63):
             return value
-        self._count_lists(1)
+        self._lists += 1
         kind = self._kinds[cls]
+        if isinstance(kind, ThingKind):
+            return self._thing(value, label)
         if kind is Sort.BUNDLE:
             return self._bundle(value, label)
         if kind is Sort.SIMPLE:
@@ -109,7 +116,7 @@ class Encoder:
             return [tags.TEXTURE, value.image_data.hash, value.atlas_name, *value.size]
         if kind is Sort.METHOD:
             return self._method(value, label)
-        return _MISSING if kind is Sort.IGNORED else self._thing(value, kind, label)
+        return _MISSING if kind is Sort.IGNORED else self._opaque(value, label)
 
     def values(self, values: Sequence[Value]) -> Sequence[Raw]:
         kinds = set(map(type, values))
@@ -128,49 +135,68 @@ class Encoder:
 
     def _records(self, numbers: Numbers) -> Iterator[tuple[bytes, int]]:
         """Each packed, with the work that it took."""
-        frozen, constants = self._frozen, self._births.constants
+        frozen = self._frozen
         for birth in sorted(frozen.births, key=operator.attrgetter("first")):
             self._numbers.update(birth.numbers)
             self._memos.update(birth.memos)
-            work = 0 if birth.record else 1 + len(birth.names) // _VALUES_PER_RECORD
+            work = _PER_LOOK if birth.record else _PER_RECORD + len(birth.names) // 4
             birth.record = birth.record or packed_order(birth, self._simulation.rules)
+            self._count_lists(8)
             yield birth.record, work
-        self._numbers.update(constants.numbers)
+        self._numbers.update(self._births.constants.numbers)
         self._numbers.update(numbers.for_image(frozen, self._numbers))
-        self._count_lists(8 * len(frozen.births))
         for name, values in frozen.sections.items():
-            yield pack(["section", name, *self.values(values)]), len(values) // _VALUES_PER_RECORD
+            for start in range(0, len(values), _PER_TICK // 2):
+                some = values[start : start + _PER_TICK // 2]
+                yield pack(["section", name, *self.values(some)]), len(some)
+        for address, thing in frozen.put_off.items():
+            kind: Any = self._kinds[type(thing)]
+            if isinstance(kind, SpriteKind) and kind.is_as_born(thing, self._memos[address]):
+                yield b"", _PER_LOOK
+            else:
+                yield self._record(kind, thing, list(kind.plain(thing)), list(kind.held(thing)))
         for batch in frozen.batches:
-            kind, name = batch.kind, batch.things and self._code.name_of(type(batch.things[0]))
             for thing, plain, held in batch:
-                self._holder, address = thing, id(thing)
-                record = kind.write(self, thing, plain, held, self._memos.get(address))
-                self._count_lists(3)
-                if address in constants.numbers:
-                    self._note_constant(thing, constants.memos[address], [*plain, *held])
-                packed = b"" if record is None else pack([self._numbers[address], name, *record])
-                yield packed, 1 + len(held) // _VALUES_PER_RECORD
+                yield self._record(batch.kind, thing, plain, held)
         yield pack(["constants", *(each for pair in self._constants.items() for each in pair)]), 0
 
-    def _thing(self, thing: Value, kind: ThingKind | Sort, label: str) -> Raw:
+    def _record(
+        self, kind: ThingKind, thing: Value, plain: list[Value], held: list[Value]
+    ) -> tuple[bytes, int]:
+        self._holder, address, constants = thing, id(thing), self._births.constants
+        record = kind.write(self, thing, plain, held, self._memos.get(address))
+        if address in constants.numbers:
+            self._note_constant(thing, constants.memos[address], [*plain, *held])
+        work = _PER_RECORD + len(plain) // 2 + min(len(held), 20) + len(held) // 4
+        if record is None:
+            return b"", work
+        self._count_lists(3)
+        return pack([self._numbers[address], self._code.name_of(type(thing)), *record]), work
+
+    def _thing(self, thing: Value, label: str) -> Raw:
+        if (number := self._numbers.get(address := id(thing))) is None:
+            return self._lose(thing, label)
+        if address not in self._holders:
+            self._holders[address], self._labels[address] = self._holder, label
+        return [tags.THING, number]
+
+    def _opaque(self, thing: Value, label: str) -> Raw:
         address, constants = id(thing), self._births.constants
         if inspect.isclass(thing) and self._code.owns(thing):
             return [tags.CLASS, self._code.name_of(thing)]
         if inspect.isclass(thing) and tags.FACTORIES.get(thing.__name__) is thing:
             return [tags.CLASS, thing.__name__]
-        if (number := self._numbers.get(address)) is None:
-            name = f"{thing.__module__}:{thing.__name__}" if inspect.isfunction(thing) else ""
-            is_named = self._code.function_named(name) is thing
-            return [tags.FUNCTION, name] if is_named else self._lose(thing, label)
+        if address not in self._numbers and inspect.isfunction(thing):
+            name = f"{thing.__module__}:{thing.__name__}"
+            if self._code.function_named(name) is thing:
+                return [tags.FUNCTION, name]
         if address not in self._holders:
-            self._holders[address], self._labels[address] = self._holder, label
-            if kind is Sort.OPAQUE:
-                born = self._memos.get(address, constants.memos.get(address))
-                if born is not None and born != contents_of(thing):
-                    self._lose(thing, label)
-                if address in constants.numbers:
-                    self._note_constant(thing, [], [])
-        return [tags.THING, number]
+            born = self._memos.get(address, constants.memos.get(address))
+            if born is not None and born != contents_of(thing):
+                self._lose(thing, label)
+            if address in constants.numbers:
+                self._note_constant(thing, [], [])
+        return self._thing(thing, label)
 
     def _note_constant(self, thing: Value, then: list[Value], now: list[Value]) -> None:
         """One that has not changed is left as the game's code has it. A `+` marks the others."""
@@ -180,6 +206,7 @@ class Encoder:
         self._constants[number] = ("=" if is_same else "+") + constants.names[number]
 
     def _bundle(self, value: Value, label: str) -> Raw:
+        self._count_lists(0)  # Tuples that share tuples could take for ever.
         cls = type(value)
         if self._depth >= tags.MAX_DEPTH or (cls is not frozenset and isinstance(value, frozenset)):
             return self._lose(value, label)
@@ -222,8 +249,7 @@ class Encoder:
             if getattr(found, "__func__", found) is function and self._code.has_method(cls, name):
                 return [tags.METHOD, self.value(holder, label), name]
         # A library's method, such as `self.sound.play`, is as the game has built it or is lost.
-        is_born = id(method) in self._numbers
-        return [tags.THING, self._numbers[id(method)]] if is_born else self._lose(method, label)
+        return self._opaque(method, label)
 
     def _lose(self, value: Value, label: str) -> Raw:
         what = "lambda" if getattr(value, "__name__", "") == "<lambda>" else type(value).__name__

@@ -1,13 +1,13 @@
 """Copying a match's state between two ticks, so that it can be written at leisure.
 
-This is the only part of a save that holds a tick up. It copies references into a few flat lists:
-thousands of small ones would bring on a full garbage collection.
+This is the only part of a save that holds a tick up, so it leaves loops to C where it can. It copies
+references into a few flat lists: thousands of small ones would bring on a full garbage collection.
 """
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, pairwise
+from operator import attrgetter
 
 from .._game.values import SCALARS
 from .._replication.server_entity import Need, ServerEntity
@@ -15,39 +15,24 @@ from .._server.simulation import ServerSimulation
 from .._simulation.entity import entity_or_none
 from .._types import Value
 from .births import Birth, Births
-from .kind import ThingKind
+from .kind import Column, ThingKind
 from .kinds import Kinds, Sort
 from .objects import WorldKind
 from .sections import SaveSection
 from .sprites import SpriteKind
 
+_holder_of = attrgetter("__self__")
 
-@dataclass
+
 class Readings:
-    """Things of one class, with what their kind has read of each, end to end."""
+    """Things of one class, with what their kind has read of each."""
 
-    kind: ThingKind
-    things: list[Value]
-    plain: list[Value] = field(default_factory=list)
-    held: list[Value] = field(default_factory=list)
-    # For each thing, where it ends in `plain` and then in `held`.
-    ends: list[int] = field(default_factory=list)
-
-    def read(self) -> None:
-        plain, held, ends = self.plain, self.held, self.ends
-        read_plain, read_held = self.kind.plain, self.kind.held
-        for thing in self.things:
-            plain += read_plain(thing)
-            held += read_held(thing)
-            ends += len(plain), len(held)
+    def __init__(self, kind: ThingKind, things: list[Value]) -> None:
+        self.kind, self.things = kind, things
+        self.plain, self.held = kind.read_all(things)
 
     def __iter__(self) -> Iterator[tuple[Value, list[Value], list[Value]]]:
-        plain_from = held_from = 0
-        for thing, plain_to, held_to in zip(
-            self.things, self.ends[::2], self.ends[1::2], strict=True
-        ):
-            yield thing, self.plain[plain_from:plain_to], self.held[held_from:held_to]
-            plain_from, held_from = plain_to, held_to
+        return zip(self.things, _pieces(self.plain), _pieces(self.held), strict=False)
 
 
 class Frozen:
@@ -62,71 +47,86 @@ class Frozen:
     ) -> None:
         self.batches: list[Readings] = []
         # The runs of `setup` and of prefabs that a load must repeat, dead sprites' too.
-        self.births: dict[Birth, None] = {}
+        self.births = dict(births.living)
+        # By `id`: plain bodies, shapes and scenery. They are read only as they are written.
+        self.put_off = dict(births.living_put_off)
         self.sections = {each.name: list(each.of_match()) for each in sections}
         self._world = simulation.world
         self._births = births
         self._kinds = kinds
-        self._seen: dict[int, Value] = {}
-        self._roots = [e.root or e for e in simulation.index.by_key.values()]
+        self._seen = dict(births.living_sprites)
+        self._dead: list[ServerEntity] = []
         waiting = list(chain.from_iterable(self.sections.values()))
-        while waiting or self._roots:
-            entities = self._take_roots(waiting)
+        for birth in births.living_with_more:
+            waiting += self._seeds_of(birth)
+        entities = [*simulation.index.by_key.values(), *births.lost_parts]
+        waiting += self._read(_by_class(births.living_sprites.values()))
+        while waiting or entities:
             for each in sections if entities else ():
                 rows = each.of_entities(entities)
                 self.sections[each.name] += rows
                 waiting += rows
-            waiting = self._read(waiting)
+            waiting = self._read(self._new_among(waiting))
+            entities = self._take_dead(waiting)
 
-    def _take_roots(self, waiting: list[Value]) -> list[ServerEntity]:
-        """Returns the entities that are new here, and adds what they lead to."""
+    @property
+    def size(self) -> int:
+        return len(self._seen) + len(self.put_off)
+
+    def _seeds_of(self, birth: Birth) -> list[Value]:
+        """What is saved with it, but for its attached sprites."""
+        needs = birth.root_entity.needs
+        seeds = [*birth.seeds, *(n.entity.sprite if isinstance(n, Need) else n for n in needs)]
+        for sprite in birth.scenery.with_other_attributes():
+            del self.put_off[id(sprite)]
+            seeds.append(sprite)
+        return seeds
+
+    def _take_dead(self, waiting: list[Value]) -> list[ServerEntity]:
+        """Returns the entities of the roots that have turned out to be needed."""
         entities = list[ServerEntity]()
-        for root in self._roots:
-            birth: Birth = root.records[Birth]
-            if birth in self.births:
-                continue
-            self.births[birth] = None
-            entities.append(root)
-            entities += root.parts
-            waiting += birth.seeds
-            for need in root.needs:
-                waiting.append(need.entity.sprite if isinstance(need, Need) else need)
-            for sprite, kind, memo in birth.scenery:
-                if kind.is_as_born(sprite, memo):
-                    self._seen[id(sprite)] = sprite
-                else:
-                    waiting.append(sprite)
-        self._roots = []
+        while self._dead:
+            root = self._dead.pop()
+            if (birth := root.records[Birth]) not in self.births:
+                self.births[birth] = None
+                self.put_off.update(birth.put_off)
+                entities += root.family()
+                waiting += *self._seeds_of(birth), *(each.sprite for each in root.family())
         return entities
 
-    def _read(self, values: list[Value]) -> list[Value]:
-        """Copy those that are new here. Returns what they hold."""
-        by_class: dict[type, list[Value]] = defaultdict(list)
-        seen = self._seen
-        for value in [each for each in values if type(each) not in SCALARS]:
-            if (address := id(value)) not in seen:
-                seen[address] = value
-                by_class[type(value)].append(value)
+    def _new_among(self, values: list[Value]) -> dict[type, list[Value]]:
+        by_class, seen = _by_class(values), self._seen
+        for cls, things in by_class.items():
+            kind = self._kinds[cls]
+            if kind is Sort.METHOD or kind is Sort.IGNORED:
+                continue
+            new = dict(zip(map(id, things), things, strict=True))
+            for known in (seen, self.put_off):
+                for address in new.keys() & known.keys():
+                    del new[address]
+            if isinstance(kind, WorldKind):
+                new = {address: each for address, each in new.items() if each is self._world}
+            seen.update(new)
+            things[:] = new.values()
+            if kind is Sort.OPAQUE or (isinstance(kind, ThingKind) and not kind.is_makeable):
+                self._need_makers(things, isinstance(kind, SpriteKind))
+        return by_class
+
+    def _read(self, by_class: dict[type, list[Value]]) -> list[Value]:
+        """Returns what they hold."""
         held: list[Value] = []
         for cls, things in by_class.items():
             kind = self._kinds[cls]
             if kind is Sort.BUNDLE:
                 held += chain.from_iterable(things)
             elif kind is Sort.METHOD:
-                held += [method.__self__ for method in things]
-            elif kind is Sort.OPAQUE:
-                self._need_makers(things)
-            elif isinstance(kind, ThingKind):
-                if isinstance(kind, WorldKind):
-                    things = [each for each in things if each is self._world]
-                if not kind.is_makeable:
-                    self._need_makers(things, isinstance(kind, SpriteKind))
+                held += map(_holder_of, things)
+            elif isinstance(kind, ThingKind) and things:
                 self.batches.append(batch := Readings(kind, things))
-                batch.read()
-                held += batch.held
+                held += batch.held.cells
         return held
 
-    def _need_makers(self, things: Iterable[Value], are_sprites: bool = False) -> None:
+    def _need_makers(self, things: Iterable[Value], are_sprites: bool) -> None:
         """Only their prefabs can make these again."""
         for thing in things:
             birth = self._births.of.get(id(thing))
@@ -134,6 +134,19 @@ class Frozen:
                 # It has been out of sight since an earlier save, as in a closure.
                 entity = entity_or_none(thing)
                 if entity is not None and entity.host.world is self._world:
-                    self._roots.append(entity.root or entity)
+                    self._dead.append(entity.root or entity)
             elif birth is not None and birth not in self.births and birth.root is not None:
-                self._roots.append(birth.root)
+                self._dead.append(birth.root)
+
+
+def _by_class(values: Iterable[Value]) -> dict[type, list[Value]]:
+    """Scalars are left out."""
+    by_class: dict[type, list[Value]] = defaultdict(list)
+    for value in values:
+        if (cls := type(value)) not in SCALARS:
+            by_class[cls].append(value)
+    return by_class
+
+
+def _pieces(column: Column) -> Iterator[list[Value]]:
+    return (column.cells[start:end] for start, end in pairwise(chain([0], column.ends)))

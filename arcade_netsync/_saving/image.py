@@ -64,7 +64,7 @@ class Image:
                 order = SavedOrder.parse(rest, image.header.last_id)
                 image.orders[order.id] = order
             elif tag == "section":
-                image.sections[rest[0]] = rest[1:]
+                image.sections.setdefault(rest[0], []).extend(rest[1:])
             elif tag == "constants":
                 image.constants.update(pairs(rest))
             elif type(tag) is int and type(rest[0]) is str:

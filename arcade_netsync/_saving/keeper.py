@@ -98,6 +98,7 @@ class Keeper:
     def set_up(self, simulation: ServerSimulation) -> ServerEntity:
         self._simulation = simulation
         self._births = Births(simulation.world, self._code, self._kinds)
+        simulation.trackers.append(self._births)
         self._numbers = Numbers(self._births)
         self._humans = players.Humans(simulation)
         self._sections = [each(simulation) for each in _SECTIONS]
@@ -176,10 +177,8 @@ class Keeper:
         finally:
             self._runs.pop()
         starts = [("world", world)] if root.id == WORLD_ID else _put_in(world, before)
-        birth = root.records[Birth] = self._births.note(root, starts, begun_at)
-        birth.owner, birth.place, birth.twins = order.owner, order.place, twins
-        if order.owner is not None:
-            birth.seeds.append(order.owner)
+        birth = self._births.note(root, order.owner, starts, begun_at)
+        birth.place, birth.twins = order.place, twins
         outer.spawned.append(birth)
         for each in run.spawned:
             each.spawner = root.id

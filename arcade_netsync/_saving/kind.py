@@ -6,7 +6,7 @@ save, so that all who shared it share it again. Anything else is a value, and is
 
 import enum
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from .._types import Memo, Raw, Value
 
@@ -29,6 +29,21 @@ class Turn(enum.IntEnum):
     BODIES = enum.auto()
     SHAPES_AND_JOINTS = enum.auto()
     SPACES = enum.auto()
+
+
+class Column(NamedTuple):
+    """Some things' values laid end to end, and where those of each end."""
+
+    cells: list[Value]
+    ends: list[int]
+
+    @classmethod
+    def of(cls, pieces: Iterable[Iterable[Value]]) -> "Column":
+        cells, ends = list[Value](), list[int]()
+        for piece in pieces:
+            cells += piece
+            ends.append(len(cells))
+        return cls(cells, ends)
 
 
 class Writer(Protocol):
@@ -78,6 +93,10 @@ class ThingKind:
     def held(self, thing: Any) -> Iterable[Value]:
         """The rest of its state."""
         return ()
+
+    def read_all(self, things: list[Any]) -> tuple[Column, Column]:
+        """`plain` and `held` of each. A kind that comes in thousands has a quicker way."""
+        return Column.of(map(self.plain, things)), Column.of(map(self.held, things))
 
     def members(self, thing: Any) -> Iterator[tuple[str, Value]]:
         """What it holds, each with a step of a path."""

@@ -6,6 +6,8 @@ A section's values are saved as the game's are, so they may hold sprites, peers 
 import logging
 import math
 from collections.abc import Iterable, Iterator
+from itertools import chain
+from operator import attrgetter
 from types import NoneType
 from typing import Any
 
@@ -281,12 +283,11 @@ class Bodies(SaveSection):
 
     def of_match(self) -> Iterable[Value]:
         spaces = self._simulation.spaces
-        entities = [e for e in spaces.bodies.values() if e.follower and e.body.space is not None]
-        states = spaces.save([entity.follower.tracked for entity in entities if entity.follower])
-        values: list[Value] = []
-        for entity, state in zip(entities, states, strict=True):
-            values += entity.sprite, state, entity.follower and entity.follower.radians
-        return values
+        followers = list(filter(None, map(attrgetter("follower"), spaces.bodies.values())))
+        states = spaces.save(list(map(attrgetter("tracked"), followers)))
+        sprites = map(attrgetter("tracked.entity.sprite"), followers)
+        angles = map(attrgetter("radians"), followers)
+        return chain.from_iterable(zip(sprites, states, angles, strict=True))
 
     def restore(self, values: list[Value], header: ImageHeader) -> None:
         found = rows(values, ServerEntity, bytes, float)

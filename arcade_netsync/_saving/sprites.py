@@ -1,7 +1,8 @@
 """Saving Arcade's sprites, lists, scenes and engines."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from operator import attrgetter
+from itertools import compress
+from operator import attrgetter, ne
 from typing import Any
 
 from .._game.values import SCALARS
@@ -9,7 +10,7 @@ from .._physics.approximate import require_sane
 from .._simulation.arcade_hooks import is_sprite, is_sprite_list, layers_of
 from .._simulation.entity import entity_or_none
 from .._types import Memo, Raw, Value
-from .kind import Gap, Reader, ThingKind, Writer, all_found, pairs
+from .kind import Column, Gap, Reader, ThingKind, Writer, all_found, pairs
 from .objects import ObjectKind
 
 # Arcade's own attributes by their names in a save, in the order in which they must be set. The
@@ -24,16 +25,18 @@ _BASIC = {
     "depth": "_depth",
     "position": "_position",
 }
-_LIMITS = "damping", "gravity", "max_velocity", "max_horizontal_velocity", "max_vertical_velocity"
 _FULL = {
     **_BASIC,
     "angle": "_angle",
     "velocity": "_velocity",
     **{name: name for name in ("change_angle", "cur_texture_index", "guid")},
     **{f"boundary_{side}": f"boundary_{side}" for side in ("left", "right", "top", "bottom")},
-    **{f"pymunk.{name}": f"pymunk.{name}" for name in _LIMITS},
 }
 _HIT_BOX = {"hit_box": "_hit_box._points"}
+# These hardly ever change, so they are read only as the sprite is written.
+_LIMITS = "damping", "gravity", "max_velocity", "max_horizontal_velocity", "max_vertical_velocity"
+_limits_of = attrgetter(*_LIMITS)
+_properties_of = attrgetter("_properties")
 # The server's word on these reaches clients, so they are stored even where they have not changed.
 _MOTION = frozenset(["position", "angle", "velocity", "change_angle"])
 _APPEARANCE = _MOTION | {"texture", "scale", "color", "visible"}
@@ -52,21 +55,38 @@ class SpriteKind(ObjectKind):
         super().__init__(cls)
         self._looks = (_FULL if hasattr(cls, "change_angle") else _BASIC) | _HIT_BOX
         self.looks_of = attrgetter(*self._looks.values())
-        # Most sprites have no slot but `properties`, and are read with no copy of their dict.
-        self._is_usual = self._has_dict and self._slots == ["_properties"]
+        self._names = [*self._looks, *(f"pymunk.{name}" for name in _LIMITS)]
+        # Most sprites have a dict, and no slot of the game's.
+        self.is_usual = self._has_dict and self._slots == ["_properties"]
 
     def plain(self, thing: Any) -> Iterable[Value]:
-        if self._is_usual:
-            return *self.looks_of(thing), "_properties", *thing.__dict__
         return *self.looks_of(thing), *self.attributes(thing)
 
-    def held(self, thing: Any) -> Iterable[Value]:
-        if self._is_usual:
-            return thing._properties, *thing.__dict__.values()
-        return self.attributes(thing).values()
+    def read_all(self, things: list[Any]) -> tuple[Column, Column]:
+        if not self.is_usual:
+            return super().read_all(things)
+        looks_of, plain, held = self.looks_of, Column([], []), Column([], [])
+        names, values = plain.cells, held.cells
+        for sprite in things:
+            attributes = sprite.__dict__
+            names += looks_of(sprite)
+            names += attributes
+            values += attributes.values()
+            names.append("_properties")
+            values.append(sprite._properties)
+            plain.ends.append(len(names))
+            held.ends.append(len(values))
+        return plain, held
 
     def at_birth(self, thing: Any) -> Memo:
-        return self.looks_of(thing), tuple(self.attributes(thing))
+        return self._all_looks(thing, self.looks_of(thing)), tuple(self.attributes(thing))
+
+    def is_as_born(self, thing: Any, born: Memo) -> bool:
+        return bool(self._all_looks(thing, self.looks_of(thing)) == born[0])
+
+    def _all_looks(self, thing: Any, frozen: Sequence[Value]) -> tuple[Value, ...]:
+        limits = getattr(thing, "pymunk", None)
+        return (*frozen, *_limits_of(limits)) if limits is not None else tuple(frozen)
 
     def write(
         self, out: Writer, thing: Any, plain: list[Value], held: list[Value], born: Memo
@@ -75,8 +95,9 @@ class SpriteKind(ObjectKind):
             out.give_up_on(thing)
             return None
         entity, looks = entity_or_none(thing), list[Raw]()
+        all_looks = self._all_looks(thing, plain[: len(self._looks)])
         always = _APPEARANCE if entity and entity.traits.has_appearance else _MOTION
-        for name, now, then in zip(self._looks, plain, born[0], strict=False):
+        for name, now, then in zip(self._names, all_looks, born[0], strict=False):
             if name in always or (now is not then and now != then):
                 looks += name, out.value(_as_tuples(now), f".{name}")
         return [looks, *self.write_attributes(out, plain[len(self._looks) :], held, born[1])]
@@ -87,34 +108,51 @@ class SpriteKind(ObjectKind):
     def fill(self, source: Reader, thing: Any, record: list[Raw]) -> None:
         looks = {name: source.value(raw) for name, raw in pairs(record[0])}
         super().fill(source, thing, record[1:])  # The game's own setters may read these.
-        for name in self._looks:
+        for name in self._names:
             if name in looks and looks[name] is not Gap.MISSING:
                 _set_look(thing, name, looks[name])
         super().fill(source, thing, record[1:])  # And they may write them.
 
-    def stays_as_born(self, thing: Any) -> Memo:
-        """For `is_as_born`. None if it holds anything that could change unseen."""
-        found = {n: v for n, v in self.attributes(thing).items() if n not in self.skipped}
-        properties = found.pop("_properties", None) or {}
-        if not SCALARS.issuperset(map(type, (*found.values(), *properties.values()))):
-            return None
-        return self.looks_of(thing), dict(vars(thing)), dict(properties)
 
-    def is_as_born(self, thing: Any, memo: Memo) -> bool:
-        try:
-            return bool(memo == (self.looks_of(thing), thing.__dict__, thing._properties or {}))
-        except ValueError:  # An attribute has become an array.
+class PlainScenery:
+    """One prefab's unattached sprites whose attributes are all scalars, with copies of those."""
+
+    def __init__(self) -> None:
+        self._sprites: list[Any] = []
+        self._attributes: list[dict[str, Value]] = []
+        self._properties: list[dict[str, Value] | None] = []
+
+    def __bool__(self) -> bool:
+        return bool(self._sprites)
+
+    def add(self, sprite: Any, kind: SpriteKind) -> bool:
+        """False if it holds anything that could change unseen."""
+        if not kind.is_usual:
             return False
+        values = [value for name, value in vars(sprite).items() if name not in kind.skipped]
+        properties = sprite._properties
+        if not SCALARS.issuperset(map(type, (*values, *(properties or {}).values()))):
+            return False
+        self._sprites.append(sprite)
+        self._attributes.append(dict(vars(sprite)))
+        self._properties.append(None if properties is None else dict(properties))
+        return True
 
-    @property
-    def can_stay(self) -> bool:
-        return self._is_usual
+    def with_other_attributes(self) -> list[Any]:
+        """Those whose attributes are not what the prefab left."""
+        sprites = self._sprites
+        try:
+            changed = list(compress(sprites, map(ne, map(vars, sprites), self._attributes)))
+            changed += compress(sprites, map(ne, map(_properties_of, sprites), self._properties))
+        except ValueError:  # One has become an array.
+            return sprites
+        return list({id(sprite): sprite for sprite in changed}.values())
 
 
 def _as_tuples(look: Value) -> Value:
-    if isinstance(look, list | tuple):
-        return tuple(map(_as_tuples, look))
-    return look
+    if type(look) in SCALARS or not isinstance(look, list | tuple):
+        return look
+    return tuple(look if SCALARS.issuperset(map(type, look)) else map(_as_tuples, look))
 
 
 def _set_look(sprite: Any, name: str, value: Value) -> None:

@@ -96,6 +96,7 @@ def measure(world, count, folder, saves=5):
             match.server.world.net.save()
             extra = [frame_time(match) - next(frames)]
             while not file.exists():
+                assert match.server.problems == []
                 extra.append(frame_time(match) - next(frames))
                 time.sleep(0.001)
             longest.append(max(extra))

@@ -23,8 +23,11 @@ def test_a_late_joiner_gets_the_loaded_match(saves, seconds):
     unbroken = saves.start(Yard)
     unbroken.run(seconds)
     loaded = saves.fork(unbroken)
-    loaded.join()
-    loaded.server.world.net.paused = True
-    loaded.run(1)
-    assert loaded.differences() == []
+    for match in (unbroken, loaded):
+        match.join()
+        match.server.world.net.paused = True
+        match.run(1)
+    # No client has a joint that was made outside a prefab.
+    assert loaded.differences() == unbroken.differences()
+    assert all("lacks a DampedSpring" in each for each in loaded.differences())
     assert loaded.clients[0].world.score == loaded.server.world.score > 0
