@@ -1,11 +1,14 @@
 """The match that a window is in, and the ways to start the next one."""
 
+import contextlib
+import os
 import socket
 from collections.abc import Mapping
 from typing import Any
 
 from .._errors import NetworkError, UsageError
 from .._game.world import World
+from .._saving.file import SaveFile
 from .._transport.address import DEFAULT_PORT, is_loopback, parse_address
 from .._transport.udp import UdpNetwork
 from .manager import NetworkManager
@@ -41,6 +44,17 @@ class Matches:
         assert manager.server._server is not None
         clients = set(manager.server._server.sessions.values())
         return len(clients) > (1 if manager.connected else 0)
+
+    @property
+    def has_save(self) -> bool:
+        """Whether the next match that we start will go on from a save."""
+        file = self.settings.get("save")
+        return file is not None and os.path.exists(os.path.expanduser(file))
+
+    def set_save_aside(self) -> str:
+        """Returns the name that it now has."""
+        with contextlib.closing(SaveFile(self.settings["save"])) as file:
+            return file.set_aside().name
 
     def play_alone(self, **chosen: Any) -> None:
         self.host("127.0.0.1:0", **{**chosen, **_PRIVATE})

@@ -111,6 +111,8 @@ def _check_flags(
     modes = flags.host, flags.server, flags.join, flags.play
     if flags.netsync_two and any(mode is not None for mode in modes):
         parser.error("--two hosts and joins by itself: leave out --host, --server, --join, --play")
+    if flags.netsync_save is not None and (flags.play or flags.join) and not has_menu:
+        parser.error("--save is for whoever hosts: leave it out with --join and --play")
     in_menu = has_menu and not flags.netsync_two
     can_host = in_menu or flags.host is not None or flags.server is not None
     if (flags.netsync_listed or flags.netsync_open_port) and not can_host:

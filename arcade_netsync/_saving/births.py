@@ -106,7 +106,7 @@ class Births(Tracker):
         birth = root.records[Birth] = Birth(self.next_number, root, owner=owner)
         birth.seeds += [owner] if owner else []
         self._walk(birth, [("self", root.sprite), *starts], begun_at)
-        sprites = [each.sprite for each in (*root.parts, *root.contents.scenery)]
+        sprites = [each.sprite for each in root.memberships()]
         self._walk(birth, _by_place(sprites, birth), begun_at)
         for entity in root.family():
             name = birth.names[birth.numbers[id(entity.sprite)] - birth.first]

@@ -21,7 +21,7 @@ from . import tags
 from .births import Birth, Births
 from .game_code import GameCode
 from .image import Image
-from .kind import Gap, ThingKind, Turn
+from .kind import Gap, ThingKind, Turn, all_found
 from .kinds import NUMBERS, Kinds
 from .objects import PeerKind
 from .orders import LARGEST_ID, SavedOrder
@@ -237,8 +237,7 @@ class Decoder:
             return Gap.MISSING if tag == tags.MISSING else Gap.DELETED
         if tag == tags.FROZEN_SET:
             self._met_frozen_set = True
-            items = map(self.value, rest if self._may_hash else ())
-            return frozenset(item for item in items if item is not Gap.MISSING)
+            return frozenset(all_found(self, rest if self._may_hash else ()))
         if tag == tags.TEXTURE:
             return self._texture(rest[0], (rest[1], tuple(rest[2:])))
         items = list(map(self.value, rest))

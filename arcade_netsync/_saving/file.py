@@ -1,8 +1,10 @@
 """A save on disk. A crash at any moment leaves it whole, and the one before it too."""
 
+import itertools
 import os
 import shutil
 import struct
+import time
 import zlib
 from pathlib import Path
 from typing import BinaryIO
@@ -81,6 +83,16 @@ class SaveFile:
             os.replace(draft, self._path)
         finally:
             draft.unlink(missing_ok=True)
+
+    def set_aside(self) -> Path:
+        """Give the save a name with the time in it, so that the next match is a new one."""
+        stamp = time.strftime(".%Y-%m-%d-%H%M%S")
+        names = (self._beside(stamp + "+" * count) for count in itertools.count())
+        kept = next(name for name in names if not name.exists())
+        try:
+            return self._path.rename(kept)
+        except OSError as error:
+            raise self.refusal(f"it cannot be renamed ({error.strerror})") from None
 
     def close(self) -> None:
         self._lock.release()

@@ -1,7 +1,8 @@
 """Copying a match's state between two ticks, so that it can be written at leisure.
 
-This is the only part of a save that holds a tick up, so it leaves loops to C where it can. It copies
-references into a few flat lists: thousands of small ones would bring on a full garbage collection.
+This is the only part of a save that holds a tick up, so it leaves loops to C where it can. It
+copies references into a few flat lists, since thousands of small ones would bring on a full
+garbage collection.
 """
 
 from collections import defaultdict

@@ -101,7 +101,7 @@ class Keeper:
         simulation.trackers.append(self._births)
         self._numbers = Numbers(self._births)
         self._humans = players.Humans(simulation)
-        self._sections = [each(simulation) for each in _SECTIONS]
+        self._sections: list[sections.SaveSection] = [each(simulation) for each in _SECTIONS]
         # Absent players' bodies leave the space first, so that the others wake no more.
         self._sections += self._humans, sections.Bodies(simulation)
         simulation.spaces.always_repeatable = True

@@ -82,7 +82,7 @@ class Loader:
         """For those that a level's prefab or `setup` has made again where they were at first."""
         simulation, decoder = self._simulation, self._decoder
         saved = map(decoder.value, self._image.sections.get(ZoneMembers.name, ()))
-        zones = dict(rows(list(saved), ServerEntity, ServerEntity))
+        zones = {row[0]: row[1] for row in rows(list(saved), ServerEntity, ServerEntity)}
         for entity in list(simulation.index.by_key.values()) if simulation.zones.in_use else ():
             zone = zones.get(entity)
             if entity.zone is not zone and entity.moves_alone and not decoder.is_new(entity.sprite):

@@ -113,6 +113,28 @@ def test_two_homes_host_and_join_by_a_copied_code(lab, display):
     bob.sees("No such code")
 
 
+def test_a_saved_match_is_continued_and_then_set_aside(lab, display, tmp_path):
+    lab, file = lab("cone", "cone"), tmp_path / "game.save"
+    ada = open_step_8(lab, "a", display, "--name", "Ada", "--save", file)
+    ada.click("^Play alone$")
+    ada.plays_with("Ada")
+    start = ada.program.state["players"]["Ada"][0]
+    ada.walks("d", until=lambda: ada.program.state["players"]["Ada"][0] > start + 50)
+    ada.press("Escape")
+    ada.click("^Quit$")
+    assert ada.program.process.wait(PATIENCE) == 0
+    ada = open_step_8(lab, "a", display, "--name", "Ada", "--save", file)
+    ada.sees("Host the saved match")
+    ada.click("^Continue$")
+    ada.plays_with("Ada")
+    assert ada.program.state["players"]["Ada"][0] > start + 50
+    ada.press("Escape")
+    ada.click("^Start over$")
+    ada.sees("kept as game.save.2")
+    ada.sees("^Play alone$")
+    assert not file.exists()
+
+
 def test_a_game_on_the_local_network_is_picked_from_the_list(lab, display):
     lab = lab("cone", "cone")
     ada = open_step_8(lab, "a", display, "--name", "Ada", "--password", "sesame")

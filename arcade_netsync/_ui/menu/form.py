@@ -64,7 +64,7 @@ class Form(gui.UIAnchorLayout):
         self.listed = Switch("List my match", bool(settings.get("listed")), half)
         self.open_port = Switch("Open a port", bool(settings.get("open_port")), half)
         self._left.add(row(self.listed, self.open_port))
-        self._left.add(Button("Host", host))
+        self.host = self._left.add(Button("Host", host))
 
         self._right = gui.UIAnchorLayout(width=COLUMN, height=PANEL_HEIGHT, size_hint=None)
         self._right.with_background(color=SLATE).with_padding(all=GAP)
@@ -73,6 +73,7 @@ class Form(gui.UIAnchorLayout):
 
         bottom = buttons({"Back to the match": resume, **more, "Quit": arcade.exit}, WIDTH)
         self.resume = bottom[0]
+        self.more = dict(zip(more, bottom[1:], strict=False))
         self.resume.disabled = True
         self.message = Label(width=WIDTH, height=96)
         heading = Label(title, GOLD, 30, width=WIDTH)

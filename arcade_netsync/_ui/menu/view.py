@@ -18,6 +18,7 @@ from .widgets import BAD, DIM, NIGHT
 
 # Pixels. A smaller window grows to this while the menu shows.
 SMALLEST = 750, 540
+_AFRESH = "Start over"
 
 
 class MenuView(gui.UIView):
@@ -52,6 +53,9 @@ class MenuView(gui.UIView):
         self._read_input = True
         self._small_size: tuple[int, int] | None = None
         own = {text: self._after_leaving(action) for text, action in options._buttons.items()}
+        self._play_label = options._play_label
+        if matches.settings.get("save") is not None:
+            own = {_AFRESH: self._after_leaving(lambda: self._attempt(self._start_afresh)), **own}
         self._form = Form(
             title,
             matches.settings,
@@ -117,6 +121,7 @@ class MenuView(gui.UIView):
         self._form.resume.say(
             "Start playing" if playing and not self._game else "Back to the match"
         )
+        self._offer_save()
         if playing and self._entering:
             self._show_game()
 
@@ -134,6 +139,17 @@ class MenuView(gui.UIView):
         elif symbol in (arcade.key.ENTER, arcade.key.NUM_ENTER) and self._form.can_submit:
             self._attempt(self._join)
         return True  # No key is for the game, or for a recording's controls.
+
+    def _offer_save(self) -> None:
+        form, has_save = self._form, self._matches.has_save
+        form.more[self._play_label].say("Continue" if has_save else self._play_label)
+        form.host.say("Host the saved match" if has_save else "Host")
+        if self._matches.settings.get("save") is not None:
+            form.more[_AFRESH].disabled = not has_save
+
+    def _start_afresh(self) -> None:
+        kept = self._matches.set_save_aside()
+        self.message.say(f"The next match is a new one. The old one is kept as {kept}.", DIM)
 
     def _tell(self, problems: list[str]) -> None:
         """Show a panel's problems when they change, so that they hide no later message."""
