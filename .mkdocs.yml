@@ -43,6 +43,7 @@ nav:
       - settings.md
       - finding.md
       - server.md
+      - saving.md
       - seats.md
       - new-host.md
       - packaging.md
@@ -55,3 +56,4 @@ nav:
       - performance.md
       - architecture.md
       - protocol.md
+      - save-format.md

@@ -210,7 +210,14 @@ class SpaceKind(PartKind):
 
     def fill(self, source: Reader, thing: Any, record: list[Raw]) -> None:
         self.change(thing, _settings_in(source, record))
-        wanted = dict.fromkeys(all_found(source, record[3:]))
+        saved = dict.fromkeys(all_found(source, record[3:]))
+        saved.pop(thing.static_body, None)
+        # Chipmunk can hang on a shape or joint whose body is not in the space.
+        wanted = {
+            part: None
+            for part in saved
+            if all(b in saved or b.body_type == pymunk.Body.STATIC for b in _bodies_under(part))
+        }
         for part in (*thing.constraints, *thing.shapes, *thing.bodies):
             if part not in wanted and not source.is_new(part):
                 # What is new to the game cannot stay in the space without its body.
@@ -219,6 +226,12 @@ class SpaceKind(PartKind):
         for part in wanted:
             if not is_in_space(part):
                 thing.add(part)
+
+
+def _bodies_under(part: Any) -> list[pymunk.Body]:
+    if isinstance(part, pymunk.Constraint):
+        return [part.a, part.b]
+    return [part.body] if isinstance(part, pymunk.Shape) else []
 
 
 def _measured(thing: Any, names: tuple[str, ...]) -> Settings:
