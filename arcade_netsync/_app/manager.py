@@ -312,13 +312,14 @@ class NetworkManager(Generic[W]):
     def stats(self) -> Stats:
         """The figures as they are now."""
         publicity = (self.server or self)._publicity
+        relayed = publicity is not None and publicity.relayed
         tunnelled = publicity is not None and publicity.tunnelled
         if self._client is not None:
             line = self._client.dialer.line
             guest = line.guest if line else None
             return dataclasses.replace(
                 self._client.stats(),
-                relayed=guest is not None and guest.relayed,
+                relayed=guest.relayed if guest else relayed,
                 tunnelled=guest.tunnelled if guest else tunnelled,
             )
         if self._server is None:
@@ -330,7 +331,6 @@ class NetworkManager(Generic[W]):
             for name in ("rtt", "jitter", "loss")
         ]
         traffic = server.bytes_sent, server.bytes_received, server.dropped
-        relayed = publicity is not None and publicity.relayed
         return Stats(
             means[0],
             means[1],

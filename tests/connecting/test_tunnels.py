@@ -97,6 +97,18 @@ def test_a_player_moves_to_the_tunnel_and_back_and_loses_no_message(host_kind, s
     assert pair.internet.tunnels == {}
 
 
+@pytest.mark.parametrize("kinds", [("cone", "cone"), ("cone", "no-udp"), ("no-udp", "cone")])
+def test_a_host_who_plays_is_told_the_path_as_a_server_is(kinds):
+    internet = Internet(takes_tunnels=True)
+    home, away = map(internet.machine, kinds)
+    host = home.host(Echo, relay=RELAY_NAME)
+    internet.until(lambda: host.code and host.connected)
+    assert not host.stats.relayed
+    internet.guest(away, host, Echo)
+    internet.run(2)
+    assert (host.stats.relayed, host.stats.tunnelled) == ("no-udp" in kinds, kinds[0] == "no-udp")
+
+
 def test_udp_that_fails_whenever_it_is_used_is_tried_ever_more_rarely():
     pair, moves = Pair("symmetric", "cone"), 0
     for _ in range(40 * 10):

@@ -50,7 +50,8 @@ class Stats:
         last_correction: What differed in the latest of them.
         interpolation_delay: Seconds by which remote sprites trail the arriving snapshots.
         buffered: Seconds of snapshots that have arrived and are still to be drawn.
-        relayed: Whether traffic goes through the relay. On a server, whether any guest's does.
+        relayed: Whether traffic goes through the relay. On a server or a host, whether any
+            guest's does.
         tunnelled: Whether this machine reaches the relay through a WebSocket, in place of UDP.
         input_delay: Seconds by which this client's own input is held back now.
     """
