@@ -34,6 +34,7 @@ from tests.connecting.websockets_by_hand import REQUEST, frame
 DELAY, TRIES, SETTLE = 10, 10, 7
 SEEDS, SHOTS, WATCHED = range(1, 4), 100, 20
 IDLE, DEAF, SLOW, ROUNDS, ROUND = 2000, 200, 500, 4, 15
+RELEASED_RELAY = "from arcade_netsync._app.relay_command import main; main()"
 
 
 def ready_to_join(lab, proxied=False):
@@ -64,7 +65,7 @@ def print_joins():
         Lab("cone", "cone", delay=DELAY, tree=released) as old_lab,
         Lab("cone", "cone", delay=DELAY) as lab,
     ):
-        old_lab.relay()
+        old_lab.python("net", "-c", RELEASED_RELAY).wait_for("Listening on")
         join_then, join_now = joiner(old_lab), ready_to_join(lab)
         # They take turns, so that both meet the same noise.
         then, now = zip(*((join_then(), join_now()) for _ in range(TRIES)), strict=True)
@@ -244,6 +245,7 @@ def be_the_crowd():
     resource.setrlimit(resource.RLIMIT_NOFILE, (4096, 4096))
     crowd, start = [Caller(number) for number in range(IDLE + DEAF + SLOW)], time.monotonic()
     random.Random(1).shuffle(crowd)
+    print("Calling", flush=True)
     for turn, caller in enumerate(itertools.chain(*[crowd] * (ROUNDS * ROUND + 5))):
         time.sleep(max(start + turn / len(crowd) - time.monotonic(), 0))
         caller.act()
@@ -266,9 +268,9 @@ def print_crowd():
             load = f"{resident_mb(relay):.1f} MB", f"{(cpu_seconds(relay) - cpu) / ROUND:.0%}"
             pause = f"{max(each['pause'] for each in echoes) * 1000:.0f} ms"
             rows.append((number * ROUND, callers, *load, pause))
-            crowd = crowd or lab.python(
-                "net", "-c", f"import {__spec__.name} as t; t.be_the_crowd()"
-            )
+            if crowd is None:
+                crowd = lab.python("net", "-c", f"import {__spec__.name} as t; t.be_the_crowd()")
+                crowd.wait_for("Calling")
     heads = "Seconds", "Connections", "Relay's memory", "Its CPU", "Longest pause in echoes"
     title = f"A match beside {IDLE:,} idle connections, {DEAF} that never read and {SLOW} slow ones"
     print_table(title, heads, rows)
