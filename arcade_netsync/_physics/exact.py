@@ -30,6 +30,9 @@ from .raw_space import Collide, RawSpace
 from .rounding import Rounding
 from .sleeping import Sleep
 
+# Ticks between looks for a sleeper that was made kinematic, in a space that is not being stepped.
+_WAKE_EVERY = 30
+
 
 class ExactSolver:
     """Steps, saves and restores one space. Its tables are keyed by Chipmunk's addresses."""
@@ -44,12 +47,15 @@ class ExactSolver:
         self._joints = JointKeys(space, self._bodies)
         self._sleep = Sleep(self._raw, self._bodies, self._joints)
         self._rounding = Rounding(self._raw)
+        self._asked = 0
         self._apart: tuple[CanTouch, Callable[[], None]] | None = None
 
     @property
     def is_at_rest(self) -> bool:
-        """Whether a step would change nothing."""
-        self._sleep.wake_kinematic()
+        """Whether a step would change nothing. Ask in each tick."""
+        self._asked += 1
+        if not self._asked % _WAKE_EVERY:
+            self._sleep.wake_kinematic()
         return not len(self._raw.bodies)
 
     def keep_apart(self, can_touch: CanTouch, after_all: Callable[[], None]) -> None:

@@ -26,7 +26,13 @@ class ShapeTracker(Tracker):
     def add(self, entity: ServerEntity) -> None:
         if shapes := entity.shapes:
             self._places.update((shape, (entity, place)) for place, shape in enumerate(shapes))
-            self._watch.add(shapes)
+            self.dormancy_changed(entity)
+
+    def dormancy_changed(self, entity: ServerEntity) -> None:
+        if entity.is_dormant:
+            self._watch.remove(entity.shapes)
+        else:
+            self._watch.add(entity.shapes)
 
     def remove(self, entity: ServerEntity) -> None:
         if shapes := entity.shapes:

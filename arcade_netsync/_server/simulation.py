@@ -84,11 +84,14 @@ class ServerSimulation(Simulation[ServerEntity]):
         self.table = table = Table(terms, self.values, config.teleport_distance)
         self.visibility = Visibility(table, self.index)
         self.dispatcher = dispatcher = Dispatcher(table, self.visibility, tap)
-        self.zones = zones = ServerZones(self, table, self.visibility, dispatcher, tap is not None)
+        self.trackers: list[Tracker] = []
+        self.zones = zones = ServerZones(
+            self, table, self.visibility, dispatcher, self.trackers, tap is not None
+        )
         self.carrying = ServerCarrying(self, table, zones)
         self.claims = ClaimChecker(table, config, rules.controls.size)
         self.history = History(table, self.index, self.carrying, self.claims.longest, config)
-        self.trackers: list[Tracker] = [zones, PhysicsTracker(table), self.carrying, self.history]
+        self.trackers += [zones, PhysicsTracker(table), self.carrying, self.history]
         self.lifecycle = ServerLifecycle(
             self, table, dispatcher, self.carrying, zones, self.trackers, MAX_ENTITIES, starter
         )

@@ -16,5 +16,8 @@ class Tracker:
     def reordered(self, sprites: SpriteList) -> None:
         """The list has been sorted, shuffled or the like since the last snapshot."""
 
+    def dormancy_changed(self, entity: ServerEntity) -> None:
+        """The last client has left its zone, or the first has come. It may be before `add`."""
+
     def capture(self, world_entity: ServerEntity) -> None:
         """A snapshot is about to be taken: the time for `Table.set_channel`."""

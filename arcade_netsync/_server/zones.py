@@ -4,7 +4,7 @@ A zone that no client has is *dormant*. It goes on running, but its sprites have
 snapshot reads or encodes them.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from weakref import WeakKeyDictionary
 
 from .._errors import UsageError
@@ -33,6 +33,7 @@ class ServerZones(Zones[ServerEntity], Tracker):
         table: Table,
         visibility: Visibility,
         dispatcher: Dispatcher,
+        trackers: Sequence[Tracker],
         keeps_all: bool,
     ) -> None:
         super().__init__(simulation.world, simulation.spaces, simulation.references)
@@ -42,6 +43,7 @@ class ServerZones(Zones[ServerEntity], Tracker):
         self._table = table
         self._visibility = visibility
         self._sessions = dispatcher.by_peer
+        self._trackers = trackers
         self._keeps_all = keeps_all
         self._awake: set[ServerEntity] = set()
         # Where each peer last had a player, for the time between two lives.
@@ -243,6 +245,9 @@ class ServerZones(Zones[ServerEntity], Tracker):
                 del self.members[entity.zone]
 
     def _set_dormant(self, entity: ServerEntity) -> None:
+        was_dormant = entity.is_dormant
         entity.is_dormant = entity.zone is not None and entity.zone not in self._awake
+        for tracker in self._trackers if entity.is_dormant != was_dormant else ():
+            tracker.dormancy_changed(entity)
         self._table.note(entity)
         self._simulation.index.update(entity)

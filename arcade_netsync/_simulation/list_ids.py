@@ -94,6 +94,7 @@ class ListIds:
         if is_setup:
             self._is_set_up = True
             self._search_world()
+            self._search_sprites(e for e in self._index.by_key.values() if e.traits.is_zone)
         # What `setup` spawns must not name the World's lists, which may get more names yet.
         if is_setup or (self._is_set_up and any(each not in self._bindings for each in lists)):
             self._search_sprites(root.family())

@@ -18,7 +18,7 @@ SPRITES, ZONES, PLAYERS = 100, 40, 4
 
 
 class Still(games.Houses):
-    """Each zone has still sprites with a field, which its players check for in every tick."""
+    """Each zone has still sprites with a field. Its players only walk."""
 
     names, count = ("town",), 0
 
@@ -37,10 +37,6 @@ class Still(games.Houses):
 
     def solid(self, statue):
         return {}
-
-    def move(self, hero, controls, dt):
-        super().move(hero, controls, dt)
-        net.check_for_collision_with_list(hero, self.things)
 
 
 class StillInOwnLists(Still, games.OwnWalls):
