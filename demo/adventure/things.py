@@ -92,7 +92,7 @@ class Hero(arcade.Sprite):
     health: int
     # Ticks until it can throw again, and for which nothing can hurt it.
     reload = shield = 0
-    facing = 1, 0
+    facing: Point = 1, 0
 
     def __init__(self, number: int) -> None:
         path = f"animated_characters/{LOOKS[number % len(LOOKS)]}"

@@ -1,7 +1,7 @@
 """What zones cost, and how doors look: `python -m tests.benchmarks.zones`."""
 
 import gc
-import tracemalloc
+import sys
 from statistics import median
 
 import pymunk
@@ -78,17 +78,16 @@ def cost_of(kind):
 
 def doors(kind):
     """Each frame is checked on the way, and a bad one raises."""
-    match = Match(type("Rooms", (kind,), {"count": 15}), link=BAD_WIFI)
-    mover = match.clients[0]
-    tracemalloc.start()
+    match = Match(type("Rooms", (kind,), {"count": 15}), clients=1, link=BAD_WIFI)
+    [mover] = match.clients
     readings = []
-    for count in (30, 100):
+    for count in (100, 100):
         waits = trips(match, mover, count)
         match.run(4)
-        readings.append((census(), tracemalloc.get_traced_memory()[0]))
-    tracemalloc.stop()
+        mover.world.killed.clear()
+        readings.append((census(), sys.getallocatedblocks()))
     (objects, memory), (later_objects, later_memory) = readings
-    growth = sum(later_objects) - sum(objects), f"{(later_memory - memory) / 1000:+.0f} kB"
+    growth = sum(later_objects) - sum(objects), f"{later_memory - memory:+,} of {memory:,}"
     return f"{median(waits) * 1000:.0f} ms", f"{percentile(waits, 1) * 1000:.0f} ms", *growth
 
 
@@ -124,7 +123,7 @@ def main():
     engines = {"Simple": games.Houses, "Platformer": games.Platforms, "pymunk": games.Engines}
     print_table(
         "100 trips through a door",
-        ["Engine", "Key to new zone: median", "Longest", "More objects", "More memory"],
+        ["Engine", "Key to new zone: median", "Longest", "More objects", "More blocks of memory"],
         [(name, *doors(kind)) for name, kind in engines.items()],
     )
     spaces = {"Own": games.Spaces, "Arcade's": games.Engines, "Shared": games.SharedSpace}

@@ -257,11 +257,12 @@ class Engines(Spaces):
         net.attach(level, net.Zone(space=arcade.PymunkPhysicsEngine(damping=0.05)))
         level.wall = wall_of(name)
         if name == "cave":
-            self.space.add_collision_handler("hero", "wall", post_handler=self.bump)
+            self.space.add_collision_handler("hero", "wall", begin_handler=self.bump)
         self.space.add_sprite(level.wall, body_type=self.space.STATIC, collision_type="wall")
 
     def bump(self, hero, wall, arbiter, space, data):
         self.bumped = hero.name, wall.name, self.space.space is space
+        return True
 
     def add_body(self, sprite, mass, moment):
         self.space.add_sprite(sprite, mass, moment_of_inertia=moment, collision_type=sprite.name)

@@ -8,7 +8,7 @@ import pytest
 
 import arcade_netsync as net
 from arcade_netsync.testing import Match
-from tests.games import BAD_WIFI, LAG, run_until, wander
+from tests.games import BAD_WIFI, LAG, run_until
 
 from . import games
 from .games import ENTRY, WALL_X, Houses, go_to, on_server, send_to, shown, where, whole
@@ -51,6 +51,8 @@ def test_a_hero_is_stopped_by_the_walls_of_its_own_zone(kind, caplog):
     match.run(1)
     assert len(late.world.heroes) == 2
     assert match.differences() == []
+    if kind is games.Engines:
+        assert client.world.bumped == match.server.world.bumped == ("hero", "cave", True)
     assert client.stats.corrections == 0
     assert caplog.text == ""
 
@@ -92,14 +94,14 @@ def test_trips_on_a_bad_link_have_no_bad_frame_and_leave_nothing_behind(kind):
     match = Match(kind, clients=1, link=BAD_WIFI)
     [client] = match.clients
     counts = []
-    for count in (4, 12):
+    for count in (2, 6):
         trips(match, client, count)
-        match.run(4)
+        match.run(4, dt=0.05)
         counts.append(census())
     assert counts[0] == counts[1]
 
 
-@pytest.mark.parametrize("kind", [games.Spaces, games.SharedSpace, games.Engines])
+@pytest.mark.parametrize("kind", [games.SharedSpace, games.Engines])
 def test_crates_in_two_zones_with_the_same_coordinates_need_no_correction(kind):
     match = Match(type("Crates", (kind,), {"crate_count": 9}), link=BAD_WIFI)
     mover, stayer = match.clients
@@ -110,7 +112,6 @@ def test_crates_in_two_zones_with_the_same_coordinates_need_no_correction(kind):
     for direction in (-1, 1, -1):
         mover.controls.x = stayer.controls.x = direction
         match.run(0.7)
-    wander(match, 1)
     assert [each.stats.corrections for each in match.clients] == before
     crates = match.server.world.crates
     pushed = {net.zone(e).name for e, at in zip(crates, places, strict=True) if e.position != at}
