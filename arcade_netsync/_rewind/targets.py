@@ -17,7 +17,8 @@ class Targets:
     """Entities that have slots, by how they are drawn, so that each kind is sampled at once."""
 
     def __init__(self, entities: Iterable[Any]) -> None:
-        self.entities = sorted(entities, key=lambda entity: entity.traits.drawing)
+        # The ids settle a tie between hits alike on every peer, and in every replay.
+        self.entities = sorted(entities, key=lambda entity: (entity.traits.drawing, entity.id))
         self.places = {entity: place for place, entity in enumerate(self.entities)}
         groups = [[e for e in self.entities if e.traits.drawing == drawing] for drawing in Drawing]
         self._arriving, self._gliding, self._reckoned = (

@@ -70,7 +70,7 @@ class ServerRewinder(Rewinder[ServerEntity]):
         zone = self.zone_for(peer, chosen_zone)
         seen = self.seen_frame_in(zone, peer)
         if seen is None:
-            moment = Moment.now(list(self._index.compensated))
+            moment = Moment.now(self._index.compensated.oldest_first())
         else:
             moment = seen.moment(
                 [e for e in self._index.owned_by(peer) if e.traits.lag_compensated]

@@ -112,3 +112,12 @@ def test_a_predicted_effect_does_not_stand_in_for_one_of_the_servers_rules():
     game.do("wait", frames=(1,))
     assert game.finish() == []
     assert 1 in game.clients["B"].world.notes.lists["shown"]
+
+
+def test_a_ray_through_two_sprites_in_one_place_hits_the_same_one_in_a_replay():
+    game = Game(2233, "levels peers shots", check_determinism=True)
+    game.do("add_player", client="A", name="L41")
+    game.do("wait", frames=(3, 4, 4, 4, 4))
+    game.do("press", player="L41", trick="zap", aim=(130, 14))
+    game.do("wait", frames=(1,))
+    assert game.finish() == []

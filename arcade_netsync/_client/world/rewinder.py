@@ -56,7 +56,7 @@ class ClientRewinder(Rewinder[ClientEntity]):
         zone = self.zone_for(peer, chosen_zone)
         seen = self.seen_frame_in(zone, peer)
         if seen is None:
-            return self.past_of(Moment.now(list(self._index.compensated)), None, zone)
+            return self.past_of(Moment.now(self._index.compensated.oldest_first()), None, zone)
         shots = None if self._simulation.replaying else self.shots
         report = None if shots is None else lambda shot, _: shots.append(shot)
         return self.past_of(seen.moment(peer, self._outlines), report, zone)

@@ -80,7 +80,7 @@ class SeenFrames:
         """The lag-compensated sprites that snapshots hold, and those that none holds yet."""
         group = self.simulation.index.compensated
         if self._targets[0] != group.version:
-            foreseen = [entity for entity in group if entity.slot < 0]
+            foreseen = [entity for entity in group.oldest_first() if entity.slot < 0]
             self._targets = group.version, Targets(e for e in group if e.slot >= 0), foreseen
         return self._targets[1:]
 
