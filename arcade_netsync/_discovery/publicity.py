@@ -33,7 +33,13 @@ class Publicity:
     """
 
     def __init__(
-        self, rules: Rules, config: Config, network: LocalNetwork, socket: Socket, key: Key
+        self,
+        rules: Rules,
+        config: Config,
+        network: LocalNetwork,
+        socket: Socket,
+        key: Key,
+        needs_tunnel: bool = False,
     ) -> None:
         self.socket = socket
         self.count_players: Callable[[], int] = lambda: 0
@@ -48,7 +54,9 @@ class Publicity:
         game = game_id(rules)
         if config.relay:
             relay = RelayName.parse(config.relay)
-            self._registration = Registration(socket, network, relay, key, game, self._listing)
+            self._registration = Registration(
+                socket, network, relay, key, game, self._listing, needs_tunnel
+            )
             self.socket = HostSocket(socket, network, self._registration, config.reconnect_grace)
         if config.listed:
             try:

@@ -237,7 +237,9 @@ class Heir:
 
     def _open_lobby(self, will: Will, bequest: Bequest, socket: Socket) -> Lobby:
         config = inherited_config(self._config, bequest, bool(will.code))
-        self._lobby = Lobby(self._rules, config, self._network, socket, bequest)
+        guest = self._dialer.line.guest if self._dialer.line else None
+        needs_tunnel = guest is not None and guest.tunnelled
+        self._lobby = Lobby(self._rules, config, self._network, socket, bequest, needs_tunnel)
         self._dialer.elsewhere = [*self._targets(), self._own_target(socket.address)]
         return self._lobby
 

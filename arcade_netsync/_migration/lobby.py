@@ -20,11 +20,17 @@ class Lobby:
     """It answers handshakes, and asks the relay for the code. The server goes on with its parts."""
 
     def __init__(
-        self, rules: Rules, config: Config, network: LocalNetwork, socket: Socket, bequest: Bequest
+        self,
+        rules: Rules,
+        config: Config,
+        network: LocalNetwork,
+        socket: Socket,
+        bequest: Bequest,
+        needs_tunnel: bool,
     ) -> None:
         self.rules, self.config, self.network, self.bequest = rules, config, network, bequest
         match_key = security().key_from(bequest.secret)
-        self.publicity = Publicity(rules, config, network, socket, match_key)
+        self.publicity = Publicity(rules, config, network, socket, match_key, needs_tunnel)
         self.conditioner = LinkConditioner(None)
         linked = LinkedSocket(self.publicity.socket, self.conditioner)
         key = security().load_key(None).vouched_for(match_key)

@@ -34,6 +34,10 @@ log = logging.getLogger("arcade_netsync")
 
 # Seconds between images. With one lost datagram on the way, under a second of play is lost.
 _IMAGE_INTERVAL = 1 / 3
+# Bytes. A larger image takes several milliseconds to begin and to compress, so each gets a frame.
+_LARGE_IMAGE = 100_000
+# Seconds for which it waits for a frame with little else to do.
+_BUSY_WAIT = 0.05
 # Seconds between two looks at who is heir.
 _REVIEW_INTERVAL = 0.25
 # Seconds for which an heir may be silent before another guest is chosen.
@@ -75,7 +79,8 @@ class Succession:
         self._heirs: dict[Session, _Chosen] = {}
         self._offers: WeakKeyDictionary[Session, Offer] = WeakKeyDictionary()
         self._told: WeakKeyDictionary[Session, Will] = WeakKeyDictionary()
-        self._image: Iterator[bytes | None] | None = None
+        self._work: Iterator[bool] | None = None
+        self._is_large, self._last_snapshot = False, 0
         self._next_image = self._next_review = 0.0
         self._is_leaving = False
 
@@ -97,10 +102,11 @@ class Succession:
             self._next_review = now + _REVIEW_INTERVAL
             self._choose_heirs()
             self._tell_guests()
-        if self._image is None and now >= self._next_image and self._hungry():
-            self._image, self._next_image = self._keeper.take_image(), now + _IMAGE_INTERVAL
-        if self._image is not None:
-            self._write_some(self._image)
+        if self._work is None and self._is_image_due(now):
+            self._work, self._next_image = self._pass_on_image(), now + _IMAGE_INTERVAL
+        self._last_snapshot = self._server.simulation.table.index
+        if self._work is not None and not next(self._work, False):
+            self._work = None
         self._send_pieces()
 
     def hand_over(self) -> Bye | None:
@@ -108,9 +114,8 @@ class Succession:
         self._choose_heirs()
         if not any(session.connected and heir.address for session, heir in self._heirs.items()):
             return None
-        self._image = self._keeper.take_image()
-        while self._image is not None:
-            self._write_some(self._image)
+        for _ in self._pass_on_image():
+            pass
         for session, heir in self._heirs.items():
             outbox = session.connection.outboxes[SUCCESSION]
             while heir.pieces and outbox.queued < MAX_QUEUED_BYTES // 2:
@@ -191,20 +196,27 @@ class Succession:
             if not heir.pieces and session.connection.outboxes[SUCCESSION].queued < _BACKLOG
         ]
 
-    def _write_some(self, steps: Iterator[bytes | None]) -> None:
-        self._image = None
+    def _is_image_due(self, now: float) -> bool:
+        """A large one is begun in a frame that has taken no snapshot, if one comes soon."""
+        is_busy = self._is_large and self._server.simulation.table.index != self._last_snapshot
+        return now >= self._next_image + is_busy * _BUSY_WAIT and bool(self._hungry())
+
+    def _pass_on_image(self) -> Iterator[bool]:
+        """Takes an image and queues it for the heirs. It yields after each frame's share."""
+        steps = self._keeper.take_image()
+        if self._is_large:
+            yield True
         try:
-            image = next(steps)
+            while (image := next(steps)) is None:
+                yield True
         except TooLarge as error:
             log.warning("No other player can take this match over: %s.", error)
-            self._next_image = math.inf
-            self._offers = WeakKeyDictionary(
-                dict.fromkeys(self._offers, Offer(False, False, False))
-            )
+            self._next_image, unwilling = math.inf, Offer(False, False, False)
+            self._offers = WeakKeyDictionary(dict.fromkeys(self._offers, unwilling))
             return
-        if image is None:
-            self._image = steps
-            return
+        self._is_large = len(image) > _LARGE_IMAGE
+        if self._is_large:
+            yield True
         by_last: dict[bytes, bytes] = {}
         for heir in self._hungry():
             if heir.last_image not in by_last:

@@ -19,9 +19,11 @@ class RelayLocator:
     Attributes:
         addresses: Those of the latest look-up that succeeded.
         failure: Why the latest look-up failed, if it did.
+        needs_tunnel: Whether the way that last worked was a tunnel.
     """
 
-    def __init__(self, network: Network, name: RelayName) -> None:
+    def __init__(self, network: Network, name: RelayName, needs_tunnel: bool = False) -> None:
+        self.needs_tunnel = needs_tunnel
         self.name = name
         self.addresses: list[Address] = []
         self.failure: NetworkError | None = None

@@ -3,7 +3,8 @@
 A way is tested by a *check*: a request with no cookie. The relay answers it with that way's cookie
 and stores nothing, so a check moves no room and no circuit. The rules:
 
-- The first way to answer is taken. UDP is tried from the start, and tunnels after `SILENCE`.
+- The first way to answer is taken. UDP is tried from the start, and tunnels after `SILENCE`,
+  or at once if this machine's last socket needed one.
 - A way that has owed an answer for `SILENCE` is left for any that answers.
 - Better ways are checked meanwhile: UDP before a tunnel, and the preferred family before the other.
 - While the best way answers, or nothing is sent to the relay, nothing is checked.
@@ -57,7 +58,7 @@ class Pathfinder:
         # The times below are on this clock, which leaves out our own stalls.
         self._clock = 0.0
         self._now: float | None = None
-        self._owed_since: float | None = 0.0
+        self._owed_since: float | None = -SILENCE if locator.needs_tunnel else 0.0
         self._last_sent = self._last_heard = self._chosen_at = 0.0
         self._last_check = -math.inf
 
@@ -160,6 +161,7 @@ class Pathfinder:
             left.rest = min(left.rest, LONGEST_REST)
             left.rests_until = clock + left.rest
         self.way, self._chosen_at = way, clock
+        self._locator.needs_tunnel = isinstance(way, TunnelWay)
 
     def _locate(self, now: float, satisfied: bool) -> None:
         self._locator.update(now, satisfied)

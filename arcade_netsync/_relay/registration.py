@@ -37,11 +37,12 @@ class Registration:
         key: Key,
         game: bytes,
         listing: Callable[[], bytes],
+        needs_tunnel: bool = False,
     ) -> None:
         self.code: str | None = None
         self.is_quiet = False
         self._listing = listing
-        self.contact = RelayContact(socket, network, RelayLocator(network, relay))
+        self.contact = RelayContact(socket, network, RelayLocator(network, relay, needs_tunnel))
         self._key, self._game = key, game
         self._claimed_code = code_of(key.fingerprint, game)
         # The signature of the claim, and the cookie that it covers.

@@ -12,6 +12,7 @@ from .._simulation.channels import ChannelId
 from .._simulation.entity import PEER_SOURCE
 from .._simulation.roster import Roster
 from .._simulation.simulation import Simulation
+from .._types import GameSprite
 from .._wire.handshake import Bye
 from .lifecycle import ServerLifecycle
 from .orders import Order
@@ -76,6 +77,23 @@ class ServerRoster(Roster[ServerEntity]):
     def record_of(self, peer: Peer) -> bytes:
         player = self.players.get(peer)
         return player.inputs.record if player else self._bots.get(peer, self._neutral)[0]
+
+    def owned_by(self, peer: Peer) -> list[GameSprite]:
+        if peer.id not in self._simulation.absent:
+            return super().owned_by(peer)
+        return [entity.sprite for entity in self._kept_for(peer)]
+
+    def player_of(self, peer: Peer) -> GameSprite:
+        if peer.id not in self._simulation.absent:
+            return super().player_of(peer)
+        chosen = self.chosen_players.get(peer.id)
+        players = [e for e in self._kept_for(peer) if e.key == chosen or not (e.root or e).is_shot]
+        return min(players, key=lambda each: each.key != chosen).sprite if players else None
+
+    def _kept_for(self, absent: Peer) -> list[ServerEntity]:
+        """Oldest first."""
+        stowed = (e for e in self._lifecycle.stowage.stowed if e.owner is absent and e.has_sprite)
+        return sorted([*stowed, *self._index.owned_by(absent)], key=lambda entity: entity.id)
 
     def set_owner(self, sprite: object, peer: Peer | None) -> None:
         self._lifecycle.hand_over(

@@ -2,6 +2,7 @@
 
 import itertools
 import logging
+import operator
 import sys
 from statistics import fmean, median
 
@@ -76,24 +77,17 @@ def traffic():
 
 
 def ticks():
-    matches, frames = {}, {False: [], True: []}
-    for migrate in frames:
-        match = matches[migrate] = Match(Walk, 2, net.Link(0.04), migrate=migrate)
-        for number in range(2000):
-            add_thing(match, (number % 50 * 20, number // 50 * 20), (number % 10 == 0, 0))
-        match.run(2)
-        update, found = match.server.update, frames[migrate]
-        match.server.update = lambda dt, u=update, f=found: f.append(cpu_time(u, dt))
-    for _, match in itertools.product(range(10), matches.values()):
-        match.run(1)
+    match, whole, for_heirs = Match(Walk, 2, net.Link(0.04), migrate=True), [], []
+    for number in range(2000):
+        add_thing(match, (number % 50 * 20, number // 50 * 20), (number % 10 == 0, 0))
+    match.run(2)
+    for part, found in ((match.server, whole), (match.server._serving.succession, for_heirs)):
+        part.update = lambda *dt, u=part.update, f=found: f.append(cpu_time(u, *dt))
+    match.run(10)
+    rest = list(map(operator.sub, whole, for_heirs))
     rows = [
-        (
-            "With two heirs" if migrate else "Without",
-            ms(fmean(f)),
-            ms(percentile(f, 0.99)),
-            ms(max(f)),
-        )
-        for migrate, f in frames.items()
+        (name, ms(fmean(each)), ms(percentile(each, 0.99)), ms(max(each)))
+        for name, each in (("For two heirs", for_heirs), ("All else", rest), ("Together", whole))
     ]
     heads = "", "Mean", "99th percentile", "Longest"
     print_table("A host's frame with 2,000 sprites, a tenth of them moving", heads, rows)

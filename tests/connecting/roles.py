@@ -94,6 +94,18 @@ def count(address):
                     pause = 0.0
 
 
+def stay(address):
+    """Report when it starts or stops playing or hosting, and each half second of play."""
+    with net.NetworkManager.join(Echo, address) as client:
+        last = None
+        for _ in frames(client, 120):
+            assert client.error is None, client.error
+            state = client.connected, client.server is not None, client.world.tick // 30
+            if state != last:
+                last, names = state, ("connected", "hosts", "beat")
+                report(**dict(zip(names, state, strict=True)), server=client.fingerprint)
+
+
 def open_port():
     """Report the public address and the longest frame until then, and exit without `close`."""
     server, longest, last = net.NetworkManager.serve(Echo, open_port=True), 0.0, 0.0
@@ -115,6 +127,6 @@ def find(relay=None):
 
 
 if __name__ == "__main__":
-    {role.__name__: role for role in (serve, join, count, open_port, find)}[sys.argv[1]](
+    {role.__name__: role for role in (serve, join, count, stay, open_port, find)}[sys.argv[1]](
         *sys.argv[2:]
     )

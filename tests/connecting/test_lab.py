@@ -123,3 +123,26 @@ def test_no_upnp_and_a_shared_address_each_say_what_to_do(lab):
     assert "forward UDP port 7777" in told["a"]
     assert "your provider shares one" in told["b"]
     assert "Use a relay" in told["b"]
+
+
+def test_a_guest_takes_over_from_a_host_that_is_killed_and_the_code_still_works(lab):
+    lab = lab("symmetric", "cgnat", delay=10)
+    lab.relay()
+    server = lab.server("a", "--relay", RELAY, "--migrate")
+    code, first = code_of(server), server.first_report()["fingerprint"]
+    guests = [lab.python(machine, *ROLES, "stay", code) for machine in ("b", "a2")]
+
+    def latest():
+        return [each.reports()[-1] for each in guests if each.reports()]
+
+    eventually(lambda: sum(each["connected"] for each in latest()) == 2)
+    beat = latest()[0]["beat"]
+    eventually(lambda: latest()[0]["beat"] > beat + 2)  # The heirs have their images.
+    server.process.kill()
+    eventually(
+        lambda: all(each["connected"] and each["server"] != first for each in latest()),
+        lambda: guests[0].output + guests[1].output,
+    )
+    assert sorted(each["hosts"] for each in latest()) == [False, True]
+    assert min(each["beat"] for each in latest()) >= beat
+    assert join(lab, "a", code)["error"] is None

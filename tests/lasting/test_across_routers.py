@@ -58,7 +58,7 @@ def test_the_match_goes_on_behind_each_kind_of_router(kinds):
     assert (other.server.code, other.world.joins) == (code, 3)
 
 
-@pytest.mark.parametrize("kinds", [("cone", "cgnat"), ("symmetric", "cgnat-sym")], ids="/".join)
+@pytest.mark.parametrize("kinds", [("cone", "cgnat"), ("no-udp", "no-udp")], ids="/".join)
 def test_after_a_goodbye_play_resumes_in_time_and_the_code_lets_a_newcomer_in(kinds, tmp_path):
     internet, host, guests = party(*kinds, key_file=tmp_path / "key")
     code = host.code

@@ -1,11 +1,16 @@
 """A guest takes over when the host goes."""
 
+import random
+import time
+
 import pytest
+import zstandard
 
 import arcade_netsync as net
 from arcade_netsync._saving.image import Image
 from arcade_netsync._transport.dtls import Channel
-from arcade_netsync._wire.succession import Standing
+from arcade_netsync._wire.connection import SUCCESSION
+from arcade_netsync._wire.succession import Bequest, ImagePiece, Standing, Will, encode_note
 from arcade_netsync.testing import Match
 from tests.games import BAD_WIFI, LAG, add_thing, run_until, wander
 from tests.lasting.games import Count, Counting, Diary, all_play, servers_of, settled
@@ -289,3 +294,52 @@ def test_an_image_that_does_not_load_leaves_it_to_the_next_heir(caplog):
     match.clients[0]._heir._image = b"scribbles"
     until_all_play(match)
     assert match.server is match.clients[1].server and "cannot take over" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "note",
+    [
+        encode_note(ImagePiece(b"scribbles", True)),
+        encode_note(ImagePiece(zstandard.compress(b"x")[:4] + b"\xe0" + b"\x7f" * 20, True)),
+        encode_note(Bequest(b"", 0, [["tick_rate", 1e9]], False, False, False)),
+        encode_note(Will([[1, "example.org", 80]], 1, 0, "", False)),
+        random.Random(0).randbytes(40),
+    ],
+    ids=["damaged", "huge", "settings", "name", "noise"],
+)
+def test_a_bad_note_only_makes_its_guest_decline(note):
+    match = Match(Diary, 2, migrate=True)
+    for session in match.server._server.guests[:1]:
+        session.post(SUCCESSION, note)
+    match.clients[0]._client.connection.outboxes[SUCCESSION].push(note)
+    assert settled(match) == []
+    match.server.close()
+    until_all_play(match)
+    assert match.server is match.clients[1].server
+
+
+def test_on_real_sockets_a_host_quits_and_a_newcomer_joins_the_heir():
+    def run_until_all_play(least):
+        start = last = time.perf_counter()
+        while last - start < least or not all_play(managers):
+            assert last - start < 20
+            time.sleep(0.01)
+            now = time.perf_counter()
+            for each in managers:
+                each.update(now - last)
+            last = now
+
+    with net.NetworkManager.host(Diary, "127.0.0.1:0", migrate=True) as host:
+        managers = [host, *(net.NetworkManager.join(Diary, host.address) for _ in range(2))]
+        run_until_all_play(0)
+        run_until_all_play(0.5)
+    try:
+        run_until_all_play(0)
+        [heir] = [each for each in managers[1:] if each.server]
+        assert heir.address.startswith("127.0.0.1:")
+        managers.append(net.NetworkManager.join(Diary, heir.address))
+        run_until_all_play(0)
+        assert sum("joins" in line for line in heir.server.world.diary) == 4
+    finally:
+        for each in managers:
+            each.close()

@@ -1,11 +1,13 @@
 """Guests who wait while their server is started again from its save."""
 
+import arcade
 import pytest
 
 import arcade_netsync as net
 from arcade_netsync.testing import Match
-from tests.games import BAD_WIFI, LAG, Crates, add_thing, run_until, wander
+from tests.games import BAD_WIFI, LAG, Crates, add_thing, box, run_until, wander
 from tests.lasting.games import Count, Counting, Diary, settled
+from tests.zones.games import Houses
 
 
 def save(match):
@@ -133,3 +135,30 @@ def test_a_guests_recording_goes_on_in_a_second_file(tmp_path):
 def test_a_server_that_runs_cannot_be_restarted():
     with pytest.raises(net.UsageError, match="crash"):
         Match(Diary, 0).restart()
+
+
+def test_a_wall_that_was_killed_since_the_save_is_in_arcades_engine_again(tmp_path):
+    class Walled(net.World):
+        def setup(self):
+            self.space, self.walls = arcade.PymunkPhysicsEngine(), arcade.SpriteList()
+            self.walls.extend([box(), box()])
+            self.space.add_sprite_list(self.walls, body_type=self.space.STATIC)
+
+    match = Match(Walled, 1, save=tmp_path / "game")
+    save(match)
+    match.server.world.walls[0].kill()
+    assert settled(match) == []
+    restart(match)
+    assert settled(match) == [] and len(match.clients[0].world.space.sprites) == 2
+
+
+def test_a_player_goes_back_through_a_door(tmp_path):
+    match = Match(Houses, 2, LAG, save=tmp_path / "game")
+    seen = match.clients[0].world
+    hero = seen.net.player
+    save(match)
+    match.clients[0].controls.fire = True
+    run_until(match, lambda: net.zone(hero).name == "cave")
+    restart(match)
+    assert settled(match) == []
+    assert seen.net.player is hero and net.zone(hero).name == "town"

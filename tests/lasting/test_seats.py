@@ -192,7 +192,8 @@ def test_the_rules_can_go_on_changing_an_absent_players_sprites(join):
     stayer, peer = world.net.peers
     doomed, given = (world.spawn(world.thing(), owner=peer) for _ in range(2))
     leave(match, ada)
-    hero = world.heroes["Ada"]
+    hero = world.net.player_of(peer)
+    assert world.net.owned_by(peer) == [hero, doomed, given]
     doomed.kill()
     world.net.set_owner(given, stayer)
     world.things.append(hero)

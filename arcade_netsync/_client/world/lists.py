@@ -64,6 +64,8 @@ class ClientLists:
         self.ids = ListIds(simulation.world, simulation.index)
         # Placements that name a list which is not here yet, each with the tick when it came.
         self._unplaced: dict[Membership, tuple[Value, int]] = {}
+        # What Arcade's pymunk engine kept for killed scenery, in case time goes back.
+        self._released: dict[Membership, Value] = {}
         self._tried = 0
         self._layers: dict[str, tuple[Layer, ...]] = {}
         self._warned: set[str] = set()
@@ -134,6 +136,7 @@ class ClientLists:
     def forget(self, entity: ClientEntity) -> None:
         for membership in _members_of(entity):
             membership.watcher = None
+            self._released.pop(membership, None)
             self._predicted.pop(membership, None)
             self._hidden.pop(membership, None)
             self._moved.pop(membership, None)
@@ -266,7 +269,13 @@ class ClientLists:
         if isinstance(placement, bool):
             self._take_out(membership, [s for s in membership if s not in membership.origins])
             if not placement and (physics := membership.maker.physics) is not None:
-                physics.release(membership.sprite)
+                if (entry := physics.release(membership.sprite)) is not None:
+                    self._released[membership] = entry
+                return
+        if (entry := self._released.pop(membership, None)) is not None:
+            physics = membership.maker.physics
+            physics.reinstate(membership.sprite, entry)
+            physics.restore([entry.body, entry.shape] if membership.maker.present else [])
 
     def _show(self, membership: Membership) -> None:
         for sprites in self._hidden.pop(membership, ()):
