@@ -30,7 +30,7 @@ def attach(
     """Make one of the game's own sprites networked. Call it in a prefab or in `World.setup`.
 
     Args:
-        sprite: Sprite Arcade sprite.
+        sprite: Any Arcade sprite.
         *components: At most one of each kind, the game's own `Component` classes included.
         body: The sprite's body, when `World.space` is a plain `pymunk.Space`.
         engine: The sprite's Simple or Platformer engine. One that was made for it is found

@@ -48,8 +48,8 @@ class Boxes(NamedTuple):
 
 def first_reached(
     sprites: Boxes, velocities: Floats, ranges: Floats, players: Boxes
-) -> tuple[Integers, Floats]:
-    """For each sprite, the player that it will reach first, and in how many seconds, or never.
+) -> tuple[Integers, Floats, Integers]:
+    """For each sprite, the player that it reaches first, the seconds, and whether it is on course.
 
     `ranges` are the pixels that each can go before it stops. A player who can step into its way
     comes first. With none, it may yet bounce off a wall, so it is whoever it closes on soonest.
@@ -65,5 +65,6 @@ def first_reached(
     leeway = closing**2 - (1 - _SIDESTEP**2) * squared_speeds * squared_gaps
     meets = approaches & (leeway >= 0)
     meeting = np.where(meets, squared_gaps / (closing + np.sqrt(np.abs(leeway))), np.inf)
-    first = np.where(meets.any(axis=1), meeting.argmin(axis=1), seconds.argmin(axis=1))
-    return first, seconds[np.arange(len(first)), first]
+    is_on_course = meets.any(axis=1)
+    first = np.where(is_on_course, meeting.argmin(axis=1), seconds.argmin(axis=1))
+    return first, seconds[np.arange(len(first)), first], is_on_course

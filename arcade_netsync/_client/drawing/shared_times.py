@@ -26,6 +26,8 @@ _WITHIN_REACH, _SOON = 60.0, 0.5
 # How much slower or faster a sprite runs while it passes. The first is the rule, the second pair is
 # for being a little early, and the third for not being plainly late.
 _PACE, _TO_BE_EARLY, _NOT_TO_BE_LATE = 0.35, (0.4, 0.45), (0.55, 0.9)
+# The most that one runs fast which may only be passing by.
+_IN_PASSING = 0.5
 # In ticks.
 _EARLY, _LATE = 2.0, 4.0
 # Pixels a second by which it catches up at least, once our player is touching it.
@@ -267,4 +269,5 @@ class SharedTimes:
 
         early = min(needed(to_lose, journey - _EARLY), _TO_BE_EARLY[is_fast])
         most_of_it = math.copysign(max(abs(to_lose) - _LATE, 0), to_lose)
-        return max(_PACE, early, min(needed(most_of_it, journey), _NOT_TO_BE_LATE[is_fast]))
+        most = _IN_PASSING if is_fast and not choice.is_on_course else _NOT_TO_BE_LATE[is_fast]
+        return max(_PACE, early, min(needed(most_of_it, journey), most))

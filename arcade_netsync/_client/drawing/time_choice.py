@@ -46,6 +46,8 @@ class Choice(NamedTuple):
     deadline: float
     # Pixels from this client's nearest player.
     distance: float
+    # False if it would have to bounce first, or may only be passing by.
+    is_on_course: bool
 
 
 class TimeChooser:
@@ -76,7 +78,9 @@ class TimeChooser:
         ours_soon = self._distances_to(own, Boxes(predicted, newest.halves))
         distances = np.minimum(ours_soon, self._distances_to(own, newest))
         ours, deadlines = distances.copy(), np.where(distances <= TOUCHING, 0, np.inf)
-        for row, player, seconds in self._travellers(motions, newest, own, others, now):
+        on_course = distances <= TOUCHING
+        for row, player, seconds, meets in self._travellers(motions, newest, own, others, now):
+            on_course[row] |= meets
             is_urgent = player < len(own) or motions[shared[row]].is_lagging
             if seconds > apart * (_TO_CATCH_UP if is_urgent else _TO_FALL_BACK):
                 continue
@@ -86,7 +90,9 @@ class TimeChooser:
                 nearest[row], deadlines[row] = player - len(own), seconds
                 theirs[row], ours[row] = min(theirs[row], TOUCHING), np.inf
         self._group_what_touches(shared, newest, ours, theirs)
-        columns = (each.tolist() for each in (ours, theirs, nearest, deadlines, distances))
+        columns = (
+            each.tolist() for each in (ours, theirs, nearest, deadlines, distances, on_course)
+        )
         return [
             Choice(others[other] if _is_theirs(our, their, motion.is_lagging) else None, *rest)
             for motion, our, their, other, *rest in zip(motions.values(), *columns, strict=True)
@@ -108,8 +114,8 @@ class TimeChooser:
         own: list[ClientEntity],
         others: list[ClientEntity],
         now: float,
-    ) -> list[tuple[int, int, float]]:
-        """Each one's row, the player that it reaches first among both lists, and the seconds."""
+    ) -> list[tuple[int, int, float, bool]]:
+        """Each one's row, and what `first_reached` says of it among both lists of players."""
         former, elapsed = self._velocities, now - self._chosen_at
         self._velocities, self._chosen_at = {}, now
         rows, moving, ranges = [], [], []
@@ -124,13 +130,13 @@ class TimeChooser:
         boxes = newest.some(np.array(rows))
         places, velocities = (np.array([each[part] for each in moving]) for part in (0, 1))
         players = _drawn_boxes(own + others)
-        first, seconds = first_reached(
+        first, seconds, meets = first_reached(
             Boxes(places, boxes.halves), velocities, np.array(ranges), players
         )
         # One that another player is dribbling our way is still that player's.
         swept = self._newest_boxes(others).swept(self._velocities_of(others))
         is_free = (boxes.gaps_to(swept).min(axis=1) > TOUCHING) | (first >= len(own))
-        found = zip(rows, first.tolist(), seconds.tolist(), strict=True)
+        found = zip(rows, first.tolist(), seconds.tolist(), meets.tolist(), strict=True)
         return [each for each, free in zip(found, is_free.tolist(), strict=True) if free]
 
     def _group_what_touches(
