@@ -31,7 +31,7 @@ _COMPRESS_FROM = 64
 _SMALL_AND_QUICK = 1, zlib.DEFLATED, 11, 4
 
 # The lowest of the numbers that the library's own fields have, and the highest of a game's.
-_FIRST_CHANNEL, _LAST_FIELD = -32, 1023
+_FIRST_CHANNEL, _LAST_FIELD = -128, 1023
 _NOTHING, _PAIR = pack(None), array_header(2)
 # A section's poses, edits, spawns, removals, start, stop and backlog, where its array ends early.
 _USUAL_SECTION: list[Raw] = [None, [], [], [], 0, None, None]
