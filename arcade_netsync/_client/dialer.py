@@ -156,7 +156,11 @@ class Dialer:
         silence = now - self.last_heard
         if self.welcome is not None:
             patience = max(self.welcome.reconnect_grace, 2 * SILENCE) + SILENCE
-            if silence > max(patience, HEIR_PATIENCE if self.elsewhere else 0):
+            if self.elsewhere:
+                patience = max(patience, HEIR_PATIENCE)
+            elif self.sequel:  # The names of the heirs may be just behind the goodbye.
+                patience = SILENCE / 2
+            if silence > patience:
                 raise self._loss(silence)
         elif silence > self._config.connect_timeout:
             raise NetworkError(self._explain_timeout(), kind="unreachable")
@@ -238,7 +242,7 @@ class Dialer:
                     self.packets.append((packet, arrived))
 
     def _take_bye(self, line: Line, bye: Bye) -> None:
-        if bye.sequel is None or not self.elsewhere:
+        if bye.sequel is None or self.welcome is None:
             raise NetworkError(self._explain(bye), kind=bye.kind)
         if line is self.line and not self.sequel:
             self.sequel = bye.sequel

@@ -173,18 +173,19 @@ class Succession:
 
     def _tell_guests(self) -> None:
         self._whereabouts.add_code(self._publicity.code or "")
-        guests = self._guests()
-        for session in guests:
-            if (will := self._will_for(session, len(guests))) != self._told.get(session):
+        count = len(self._guests())
+        for session in self._server.guests if self._is_leaving else self._guests():
+            if (will := self._will_for(session, count)) != self._told.get(session):
                 self._told[session] = will
                 session.post(SUCCESSION, encode_note(will))
 
     def _will_for(self, guest: Session, guests: int) -> Will:
         """A guest that can find an heir by the code is not told that heir's address."""
         code, offer, heirs = self._publicity.code or "", self._offers.get(guest), []
-        for session in sorted(self._heirs, key=self._unfitness) if offer else ():
+        for session in sorted(self._heirs, key=self._unfitness):
             if (address := self._heirs[session].address) is not None:
-                uses_code = offer and offer.by_code and self._offers[session].has_relay
+                by_code = offer.by_code if offer else code and not self._is_leaving
+                uses_code = by_code and self._offers[session].has_relay
                 host = "" if uses_code else address[0]
                 heirs.append(HeirAddress(session.first.peer.id, host, address[1]))
         return Will(heirs, guests, self._server.host_peer, code, self._is_leaving)

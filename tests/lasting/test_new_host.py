@@ -343,3 +343,13 @@ def test_on_real_sockets_a_host_quits_and_a_newcomer_joins_the_heir():
     finally:
         for each in managers:
             each.close()
+
+
+def test_a_guest_that_reads_the_will_and_the_goodbye_in_one_frame_follows():
+    match = Match(Diary, 1, migrate=True)
+    late = match.join(wait=False)
+    run_until(match, lambda: late.world.net.me)
+    match.freeze(late, 1.5)
+    match.server.close()
+    until_all_play(match)
+    assert late.connected and settled(match) == []
