@@ -24,6 +24,7 @@ class Saves(Feature):
         from arcade_netsync._game.rules import Rules
         from arcade_netsync._game.settings import Config
         from arcade_netsync._saving.keeper import Keeper
+        from arcade_netsync._server.endpoint import Endpoint
         from arcade_netsync._server.server import Server
         from arcade_netsync._transport.encryption import security
         from arcade_netsync._transport.virtual import VirtualNetwork
@@ -33,7 +34,9 @@ class Saves(Feature):
         rules, rate = Rules(self.game.world_class), self.game.match.server._server.terms.tick_rate
         config = Config.of({"tick_rate": rate, "keep_seats": True})
         socket, key = VirtualNetwork().listen(("", 0)), security().load_key(None)
-        copy = Server(rules, config, socket, key, 0, None, Keeper(rules, image, True))
+        copy = Server(
+            rules, config, Endpoint(socket, key, rate), 0, None, Keeper(rules, image, True)
+        )
         found = mismatches(self.world, copy.simulation.world, most=3)
         self.game.faults += (f"A save has lost {each}" for each in found)
         copy.simulation.capture(copy.simulation.table.index + 1)
