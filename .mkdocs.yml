@@ -24,36 +24,37 @@ plugins:
 nav:
   - Start: index.md
   - Tutorial: tutorial/README.md
-  - The demo: demo.md
+  - The demo: guides/demo.md
   - Making a game:
-      - existing-game.md
-      - recipes.md
-      - components.md
-      - own-components.md
-      - gamepads.md
-      - messages.md
-      - secrets.md
-      - physics.md
-      - shooting.md
-      - head-to-head.md
-      - zones.md
-      - testing.md
-      - troubleshooting.md
+      - guides/existing-game.md
+      - recipes/README.md
+      - guides/components.md
+      - guides/own-components.md
+      - guides/gamepads.md
+      - guides/messages.md
+      - guides/secrets.md
+      - guides/physics.md
+      - guides/shooting.md
+      - guides/head-to-head.md
+      - guides/zones.md
+      - guides/testing.md
+      - guides/troubleshooting.md
+      - guides/relay.md
   - Running it:
-      - settings.md
-      - finding.md
-      - server.md
-      - saving.md
-      - seats.md
-      - new-host.md
-      - packaging.md
-      - recordings.md
-      - security.md
+      - reference/settings.md
+      - guides/finding.md
+      - guides/server.md
+      - guides/saving.md
+      - guides/seats.md
+      - guides/new-host.md
+      - guides/packaging.md
+      - guides/recordings.md
+      - reference/security.md
   - Reference:
-      - api.md
-      - limits.md
-      - platforms.md
-      - performance.md
-      - architecture.md
-      - protocol.md
-      - save-format.md
+      - reference/api.md
+      - reference/limits.md
+      - reference/platforms.md
+      - reference/performance.md
+      - reference/architecture.md
+      - reference/protocol.md
+      - reference/save-format.md

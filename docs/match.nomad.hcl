@@ -1,4 +1,4 @@
-# One match for each dispatch. See "Many matches on many machines" in server.md.
+# One match for each dispatch. See "Many matches on many machines" in guides/server.md.
 
 variable "command" {
   description = "The program and arguments that start the game on every worker."

@@ -1,1 +1,4 @@
-"""Saved matches. `keeper.py` says how the parts fit, and docs/save-format.md what is stored."""
+"""Saved matches. `keeper.py` says how the parts fit.
+
+docs/reference/save-format.md says what is stored.
+"""

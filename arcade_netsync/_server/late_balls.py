@@ -100,7 +100,8 @@ class LateBalls:
             "%s reaches %s but %s: the server moves it, so every player sees it late. Make it a "
             "shared sprite. Move it and bounce it in a step function, not in on_tick, and attach "
             'it with net.Predicted(self.move_ball, state=["..."], everyone=True), where state '
-            "lists the other attributes that the function changes. See docs/head-to-head.md.",
+            "lists the other attributes that the function changes. "
+            "See docs/guides/head-to-head.md.",
             entity.label,
             ball.player.label,
             fault,

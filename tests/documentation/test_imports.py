@@ -39,7 +39,7 @@ def test_there_is_no_import_circle():
 
 
 def test_each_folder_imports_only_those_above_it_in_the_architecture():
-    page = (ROOT / "docs" / "architecture.md").read_text("utf-8")
+    page = (ROOT / "docs" / "reference" / "architecture.md").read_text("utf-8")
     table = page[page.index("## Folders") :].split("\n## ")[0]
     order = re.findall(r"^\| `([\w/]+)` \|", table, re.M)
     used = {}

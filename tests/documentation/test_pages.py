@@ -48,14 +48,16 @@ def test_links_lead_somewhere(path):
 
 
 def test_the_reference_lists_every_public_name():
-    listed = re.findall(r"::: arcade_netsync\.(\w+)", page("api.md"))
+    listed = re.findall(r"::: arcade_netsync\.(\w+)", page("reference/api.md"))
     assert sorted(listed) == sorted(net.__all__)
 
 
 def test_every_setting_is_listed_with_its_default():
     rows = dict(
         re.findall(
-            r"^\| `(\w+)` \| ([^|]+) \| (?:server|client|both|either) \|", page("settings.md"), re.M
+            r"^\| `(\w+)` \| ([^|]+) \| (?:server|client|both|either) \|",
+            page("reference/settings.md"),
+            re.M,
         )
     )
     assert list(rows) == list(net.Settings.__annotations__)
@@ -66,6 +68,6 @@ def test_every_setting_is_listed_with_its_default():
 
 def test_the_architecture_names_only_files_that_exist():
     files = [file.as_posix() for file in (ROOT / "arcade_netsync").rglob("*.py")]
-    named = re.findall(r"`([\w/]+\.py)`", page("architecture.md"))
+    named = re.findall(r"`([\w/]+\.py)`", page("reference/architecture.md"))
     assert len(named) > 50
     assert [name for name in named if not any(f.endswith(f"/{name}") for f in files)] == []

@@ -41,7 +41,7 @@ def offset(child, parent):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_each_recipe_is_on_the_page_and_has_a_test(name):
-    assert f"(recipes/{name}.py)" in (ROOT / "docs" / "recipes.md").read_text("utf-8")
+    assert f"({name}.py)" in (ROOT / "docs" / "recipes" / "README.md").read_text("utf-8")
     assert f"test_{name}" in globals()
 
 
