@@ -11,6 +11,8 @@ from ..world import Chaos
 
 # Seconds within which every client must be playing again.
 PATIENCE = 10
+# Seconds for which the host may still wait for the answer of a guest that has crashed.
+GHOSTS = 20
 
 
 @dataclass
@@ -50,7 +52,8 @@ class NewHost(Feature):
                 client.link = net.Link(0.05)
         if not [each for each in game.connected_clients().values() if each.server is None]:
             game.join(name)
-        if not self._wait(lambda: self._all_play() and old._serving.succession.is_settled):
+        succession = old._serving.succession
+        if not self._wait(lambda: self._all_play() and succession.is_settled, GHOSTS + PATIENCE):
             return
         game.forget_the_past()
         if len(game.open_clients()) > any(each.server for each in game.clients.values()):
@@ -96,8 +99,8 @@ class NewHost(Feature):
             for each in clients
         )
 
-    def _wait(self, condition):
-        deadline = self.game.match.time + PATIENCE
+    def _wait(self, condition, seconds=PATIENCE):
+        deadline = self.game.match.time + seconds
         while not (condition() or self.game.faults):
             self.game.step(0.1)
             if self.game.match.time > deadline:

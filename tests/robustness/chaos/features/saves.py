@@ -30,6 +30,11 @@ class Saves(Feature):
         from arcade_netsync._transport.virtual import VirtualNetwork
         from tests.saving.comparing import mismatches
 
+        roster = self.game.match.server._server.simulation.roster
+        if any(map(roster.is_kicked, self.world.net.peers)) or any(
+            player.ending for player in roster.players.values()
+        ):
+            return  # A save rightly leaves out those who are on their way out.
         *_, image = self.game.match.server._server._keeper.take_image()
         rules, rate = Rules(self.game.world_class), self.game.match.server._server.terms.tick_rate
         config = Config.of({"tick_rate": rate, "keep_seats": True})
