@@ -351,3 +351,44 @@ def test_zones():
     assert stayer.world.net.player.center_x > 600
     assert [(len(c.world.walls), len(c.world.players)) for c in match.clients] == [(1, 1)] * 2
     assert settled(match) == []
+
+
+def test_crates():
+    _, match = start("crates", "Yard")
+    pusher, watcher = match.clients
+    pusher.controls.x = 1
+    match.run(1.5)
+    pusher.controls.x = 0
+    match.run(4)
+    assert watcher.world.boxes[0].center_x > 320
+    assert settled(match) == []
+
+
+def test_contest():
+    recipe, match = start("contest", "Contest")
+    presser, watcher = match.clients
+    rings = []
+    watcher.world.bell = presser.world.bell = types.SimpleNamespace(play=lambda: rings.append(1))
+    for _ in range(3):
+        presser.world.net.send(recipe.Press())
+    match.run(1)
+    assert {peer.id: n for peer, n in watcher.world.scores.items()} == {presser.world.net.me.id: 3}
+    match.run(10)
+    assert (watcher.world.scores, len(rings)) == ({}, 2)
+
+
+def test_levels(tmp_path):
+    recipe = runpy.run_path(str(FOLDER / "levels.py"))
+    settings = {"clients": 1, "link": BAD_WIFI, "save": tmp_path / "levels.save"}
+    with Match(recipe["Levels"], **settings) as match:
+        match.clients[0].controls.x = 1
+        match.run(2)
+        assert match.clients[0].world.net.player.right == pytest.approx(380, abs=2)
+        net.teleport(match.server.world.players[0], (650, 300))
+        match.run(0.5)
+        assert match.server.world.current.finished
+    with Match(recipe["Levels"], **settings) as match:
+        match.run(1.5)
+        world = match.clients[0].world
+        assert (world.number, [wall.position for wall in world.walls]) == (1, [(400, 200)])
+        assert settled(match) == []
