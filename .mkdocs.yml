@@ -2,59 +2,58 @@ site_name: arcade_netsync
 theme:
   name: readthedocs
 exclude_docs: |
-  make_pictures.py
+  make_*.py
   __pycache__/
 validation:
   anchors: warn
-plugins:
-  - search
-  - mkdocstrings:
-      handlers:
-        python:
-          options:
-            show_source: false
-            heading_level: 3
-            show_root_heading: true
-            show_root_full_path: false
-            show_signature_annotations: true
-            members_order: source
-            filters: ["!^_"]
-            docstring_options:
-              warnings: false
 nav:
   - Start: index.md
   - Tutorial: tutorial/README.md
-  - The demo: guides/demo.md
+  - Recipes: recipes/README.md
   - Making a game:
+      - guides/which-game.md
       - guides/existing-game.md
-      - recipes/README.md
       - guides/components.md
-      - guides/own-components.md
-      - guides/gamepads.md
+      - guides/controls.md
       - guides/messages.md
-      - guides/secrets.md
       - guides/physics.md
       - guides/shooting.md
       - guides/head-to-head.md
+      - guides/secrets.md
       - guides/zones.md
+      - guides/own-components.md
       - guides/testing.md
       - guides/troubleshooting.md
-      - guides/relay.md
-  - Running it:
-      - reference/settings.md
+      - guides/demo.md
+  - Playing it:
       - guides/finding.md
-      - guides/server.md
+      - guides/screens.md
       - guides/saving.md
       - guides/seats.md
       - guides/new-host.md
-      - guides/packaging.md
       - guides/recordings.md
-      - reference/security.md
+      - guides/packaging.md
+      - guides/server.md
+      - guides/relay.md
   - Reference:
       - reference/api.md
+      - reference/settings.md
+      - reference/sprites.md
+      - reference/controls.md
+      - reference/fields.md
+      - reference/messages.md
+      - reference/physics.md
+      - reference/collisions.md
+      - reference/secrets.md
+      - reference/zones.md
+      - reference/connections.md
+      - reference/errors.md
       - reference/limits.md
+      - reference/security.md
       - reference/platforms.md
       - reference/performance.md
+  - Inside:
       - reference/architecture.md
       - reference/protocol.md
+      - reference/recording-format.md
       - reference/save-format.md

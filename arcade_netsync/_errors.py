@@ -38,7 +38,7 @@ class NetworkError(NetsyncError):
 
     Attributes:
         kind: Which way it went wrong, as a plain word such as "kicked", "full", "wrong_password"
-            or "host_gone". The page on troubleshooting lists them. More may be added.
+            or "host_gone". The page on errors lists them. More may be added.
     """
 
     kind: ErrorKind

@@ -3,7 +3,7 @@
     MAGIC, a 16-bit version, then blocks: length (32 bits), CRC-32 (32 bits), zlib data.
 
 All numbers are little-endian. A block holds a msgpack array of entries. The first block holds
-the header alone. docs/guides/recordings.md describes the entries.
+the header alone. docs/reference/recording-format.md describes the entries.
 """
 
 import os

@@ -1,6 +1,6 @@
 """The library's own fields. They travel like a game's, under numbers below 0.
 
-Recordings hold these numbers, and docs/guides/recordings.md gives each one's value.
+Recordings hold these numbers, and docs/reference/recording-format.md gives each one's value.
 """
 
 import enum

@@ -202,7 +202,7 @@ class Match(Generic[_W]):
         return found
 
     def close(self) -> None:
-        """Close every manager. Needed only to finish a recording."""
+        """Close every manager. Needed only to finish a recording or a save."""
         self._network.run_frame = None  # Nobody is left to wait for.
         for manager in (*self.clients, self._dedicated):
             manager.close()

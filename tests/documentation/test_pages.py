@@ -1,11 +1,13 @@
 """Every Python block in the docs runs, or is an excerpt of a file that does."""
 
 import re
+import runpy
 from pathlib import Path
 
 import pytest
 
 import arcade_netsync as net
+from arcade_netsync._commands.flags import launcher_parser
 from arcade_netsync._game.settings import Config
 
 ROOT = Path(__file__).parents[2]
@@ -47,9 +49,32 @@ def test_links_lead_somewhere(path):
     assert [target for target in targets if not (path.parent / target).exists()] == []
 
 
-def test_the_reference_lists_every_public_name():
-    listed = re.findall(r"::: arcade_netsync\.(\w+)", page("reference/api.md"))
-    assert sorted(listed) == sorted(net.__all__)
+def test_every_page_is_in_the_index_and_in_the_sites_menu():
+    names = {path.relative_to(ROOT / "docs").as_posix() for path in PAGES[1:]} - {"index.md"}
+    assert names - set(re.findall(r"\]\(([^)#]+)", page("index.md"))) == set()
+    assert names - set((ROOT / ".mkdocs.yml").read_text("utf-8").split()) == set()
+
+
+def test_the_api_reference_says_what_the_docstrings_say():
+    """If this fails, run `python docs/make_api.py`."""
+    assert page("reference/api.md") == runpy.run_path(str(ROOT / "docs" / "make_api.py"))["page"]()
+
+
+def test_the_api_reference_has_a_line_for_every_public_name():
+    listed = set()
+    for name in re.findall(r"^- `([\w.]+).*?`:\s+\S", page("reference/api.md"), re.M):
+        if name.startswith("net."):
+            outer, name = name.removeprefix("net."), ""
+        listed.add(outer + name)
+    surface = (Path(__file__).parent / "surface.txt").read_text().splitlines()
+    names = {line.partition("(")[0] for line in surface if not line.startswith("Settings.")}
+    assert names - listed == set()
+
+
+def test_every_flag_is_listed():
+    flags = set(re.findall(r"--[a-z-]+", launcher_parser(None, False).format_usage()))
+    assert len(flags) > 10
+    assert flags - set(re.findall(r"`(--[a-z-]+)", page("reference/settings.md"))) == set()
 
 
 def test_every_setting_is_listed_with_its_default():

@@ -114,5 +114,5 @@ def test_only_a_servers_own_kinds_are_taken_from_the_wire(topic, word, kind):
 
 
 def test_every_kind_is_documented():
-    page = (ROOT / "docs" / "guides" / "troubleshooting.md").read_text("utf-8")
+    page = (ROOT / "docs" / "reference" / "errors.md").read_text("utf-8")
     assert tuple(re.findall(r'(?m)^\| `"(\w+)"` \|', page)) == typing.get_args(ErrorKind)
