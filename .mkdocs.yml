@@ -46,6 +46,7 @@ nav:
       - reference/collisions.md
       - reference/secrets.md
       - reference/zones.md
+      - reference/saves.md
       - reference/connections.md
       - reference/errors.md
       - reference/limits.md
