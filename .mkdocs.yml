@@ -48,6 +48,7 @@ nav:
       - reference/zones.md
       - reference/saves.md
       - reference/connections.md
+      - reference/relay.md
       - reference/errors.md
       - reference/limits.md
       - reference/security.md
