@@ -25,6 +25,8 @@ SEARCH_TIME, SEARCH_INTERVAL, REQUEST_TIMEOUT = 2.5, 0.5, 3
 LEASE = 600
 # Public ports that are tried, from the match's own upwards.
 PORTS_TRIED = 8
+# Descriptions that are read from one address. A router may have several, and a stranger no end.
+MAX_DESCRIPTIONS = 4
 
 _GATEWAY = "urn:schemas-upnp-org:device:InternetGatewayDevice:1"
 # Error codes of the WANIPConnection service. A port is taken by another mapping, or by the router.
@@ -149,14 +151,16 @@ async def _search(
 ) -> Router | None:
     """A router with a public address. Those with none are added to `others`."""
     # The address of each device that has answered, and that of its description.
-    locations: dict[str, str] = {}
+    devices: list[tuple[str, str]] = []
 
     def note(headers: CaseInsensitiveDict) -> None:
         host = headers["_remote_addr"][0]
-        if ipaddress.ip_address(host) in interface.network:
-            locations.setdefault(host, headers.get("location", ""))
+        device = host, headers.get("location", "")
+        has_room = sum(host == known for known, _ in devices) < MAX_DESCRIPTIONS
+        if has_room and device not in devices and ipaddress.ip_address(host) in interface.network:
+            devices.append(device)
 
-    own_ip, tried = str(interface.ip), set[str]()
+    own_ip, tried = str(interface.ip), set[tuple[str, str]]()
     listener = SsdpSearchListener(
         callback=note, source=(own_ip, 0), timeout=1, search_target=_GATEWAY
     )
@@ -168,9 +172,9 @@ async def _search(
         for _ in range(round(SEARCH_TIME / SEARCH_INTERVAL)):
             listener.async_search()
             await asyncio.sleep(SEARCH_INTERVAL)
-            for host in [each for each in locations if each not in tried]:
-                tried.add(host)
-                for service in await _mapping_services(host, locations[host]):
+            for device in [each for each in devices if each not in tried]:
+                tried.add(device)
+                for service in await _mapping_services(*device):
                     router = Router(service, own_ip, port)
                     with contextlib.suppress(*_DEVICE_FAULTS):
                         if _is_public(await _public_ip(service)):

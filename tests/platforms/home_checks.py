@@ -65,6 +65,11 @@ def test_the_gateway_is_preferred_to_an_access_point_that_answers_first(outside)
         assert manager.public_address == PUBLIC
 
 
+def test_a_router_that_answers_as_two_devices_is_asked_as_both():
+    with Router(outside="0.0.0.0"), Router(deaf=3), host() as manager:
+        assert manager.public_address == PUBLIC
+
+
 def test_a_lone_router_with_no_public_address_is_explained():
     with Router(outside="100.72.0.9"), host() as manager:
         assert "no public address of its own (100.72.0.9)" in manager.problems[0]
