@@ -57,7 +57,7 @@ def draw_overlay(
 
 def _path_of(stats: Stats) -> str:
     if stats.tunnelled:
-        return "path: WebSocket tunnel to the relay"
+        return "path: WebSocket tunnel"
     return "path: UDP, through the relay" if stats.relayed else "path: UDP, direct"
 
 

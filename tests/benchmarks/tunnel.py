@@ -264,7 +264,9 @@ def print_crowd():
             time.sleep(ROUND)
             echoes = guest.reports()[seen:]
             assert echoes[-1]["whole"] and echoes[-1]["tunnelled"]
-            callers = max(each["connected"] for each in crowd.reports()[-5:]) if crowd else 0
+            assert crowd is None or crowd.process.poll() is None, crowd.output
+            counts = crowd.reports()[-5:] if crowd else []
+            callers = max((each["connected"] for each in counts), default=0)
             load = f"{resident_mb(relay):.1f} MB", f"{(cpu_seconds(relay) - cpu) / ROUND:.0%}"
             pause = f"{max(each['pause'] for each in echoes) * 1000:.0f} ms"
             rows.append((number * ROUND, callers, *load, pause))

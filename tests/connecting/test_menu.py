@@ -35,6 +35,19 @@ class View(ArenaView):
 
 net.run(Arena, View, size=(640, 360), menu=True)
 """
+GAME_WITH_OVERLAY = """
+import arcade, arcade_netsync as net
+
+class View(arcade.View):
+    def __init__(self, manager):
+        super().__init__()
+        self.manager = manager
+
+    def on_draw(self):
+        net.draw_overlay(self.manager)
+
+net.run(net.World, View, size=(300, 400))
+"""
 
 
 class Player:
@@ -133,6 +146,22 @@ def test_a_saved_match_is_continued_and_then_set_aside(lab, display, tmp_path):
     ada.sees("kept as game.save.2")
     ada.sees("^Play alone$")
     assert not file.exists()
+
+
+def test_the_overlay_says_which_way_is_in_use(lab, display, tmp_path):
+    def open_game(machine, *flags):
+        seen = "view.manager._overlay._path.text, view.manager.code"
+        return lab.python(machine, "-m", "tests.programs.spy", seen, game, *flags, env=display)
+
+    lab, game = lab("cone", "no-udp"), tmp_path / "game.py"
+    game.write_text(GAME_WITH_OVERLAY)
+    lab.relay()
+    host = open_game("a", "--host", "--relay", RELAY)
+    code = host.until(lambda state: state[1])
+    assert host.state[0] == "path: UDP, direct"
+    guest = open_game("b", "--join", f"{code}@{RELAY}")
+    guest.until(lambda state: state[0] == "path: WebSocket tunnel")
+    host.until(lambda state: state[0] == "path: UDP, through the relay")
 
 
 def test_a_game_on_the_local_network_is_picked_from_the_list(lab, display):
