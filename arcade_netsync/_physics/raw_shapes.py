@@ -1,5 +1,6 @@
 """Noticing which shapes a game has changed, among thousands, by their memory."""
 
+import functools
 from collections.abc import Callable, Iterable
 
 import numpy as np
@@ -19,11 +20,11 @@ _WATCHED = (
 class ShapeWatch:
     """Holds its shapes, so that their memory stays theirs.
 
-    `reads_memory` is asked only once there are shapes. If not, every one counts as changed.
+    `reads_memory` is asked once, when the first shapes come. If not, every one counts as changed.
     """
 
     def __init__(self, reads_memory: Callable[[], bool]) -> None:
-        self._reads_memory = reads_memory
+        self._reads_memory = functools.cache(reads_memory)
         self._shapes: list[pymunk.Shape] = []
         self._rows: dict[pymunk.Shape, int] = {}
         # A row for each shape: where its words are, and what they last were.

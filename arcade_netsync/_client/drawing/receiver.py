@@ -67,7 +67,8 @@ class Receiver:
     def deliver(self, complete_until: int | None = None) -> None:
         """Run the game's handlers, and then remove the sprites that were kept for them."""
         frame = self._simulation.rewinder.frame
-        assert frame is not None
+        if frame is None:  # The game's code has raised before the first was drawn.
+            return
         if (effects := self._messenger.effects).held:
             self._messenger.deferred.extend(effects.release(self.screen.shared.tick_of))
         self._run_handlers()
