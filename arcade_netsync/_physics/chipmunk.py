@@ -4,7 +4,6 @@ The `raw_` modules beside this one do the same for the space, contacts, joints a
 """
 
 import contextlib
-import ctypes
 import math
 import re
 import struct
@@ -15,7 +14,17 @@ import pymunk
 
 from .._types import Pointer
 from . import raw_space
-from .memory import address_of, ffi, lib, number, view, word
+from .memory import (
+    IS_KNOWN_MACHINE,
+    WORD_CODE,
+    address_of,
+    by_machine,
+    ffi,
+    lib,
+    number,
+    view,
+    word,
+)
 from .raw_contacts import arbiter_at, follow_arbiters, read_arbiter
 from .raw_joints import BODY_A, LAYOUTS
 from .raw_shapes import shape_matches
@@ -24,17 +33,19 @@ from .raw_shapes import shape_matches
 # touched at all, since following a guessed pointer can already crash.
 KNOWN_VERSIONS = (6, 9), (7, 4)
 
-# cpBody. A vector takes two words. The centre is that of gravity, and the origin is `position`.
-MASS, INVERSE_MASS, INVERSE_MOMENT = 2, 3, 5
-CENTRE, VELOCITY, FORCE, ANGLE, SPIN, TORQUE = 8, 10, 12, 14, 15, 16
-X, Y = 21, 22
+# cpBody. It opens with two pointers, and a vector takes two numbers. The centre is that of gravity,
+# and the origin is `position`.
+MASS = by_machine(2, 1)
+INVERSE_MASS, INVERSE_MOMENT = MASS + 1, MASS + 3
+CENTRE, VELOCITY, FORCE, ANGLE, SPIN, TORQUE = (MASS + each for each in (6, 8, 10, 12, 13, 14))
+X, Y = MASS + 19, MASS + 20
 # The velocity and spin that push overlapping bodies apart during the next step only.
-BIAS, BIAS_SPIN = 24, 26
-SPACE, FIRST_ARBITER, FIRST_JOINT = 27, 29, 30
+BIAS, BIAS_SPIN = MASS + 22, MASS + 24
+SPACE, FIRST_ARBITER, FIRST_JOINT = by_machine((27, 29, 30), (52, 54, 55))
 # A sleeping group is a linked list, and each member points to the first. Awake, both are zero.
-GROUP, NEXT_IN_GROUP = 31, 32
+GROUP, NEXT_IN_GROUP = by_machine((31, 32), (56, 57))
 # Infinite in a static body, which is how Chipmunk knows one.
-IDLE_TIME = 33
+IDLE_TIME = by_machine(33, 29)
 _MOTION = slice(8 * CENTRE, 8 * (TORQUE + 1))
 _BIAS = slice(8 * BIAS, 8 * (BIAS_SPIN + 1))
 _IDLE = slice(8 * IDLE_TIME, 8 * (IDLE_TIME + 1))
@@ -47,7 +58,7 @@ class RawBody:
         self.address = address_of(body)
         self._body = body  # Keeps the memory alive.
         self._bytes = view(self.address, _IDLE.stop)
-        self.numbers, self.words = self._bytes.cast("d"), self._bytes.cast("Q")
+        self.numbers, self.words = self._bytes.cast("d"), self._bytes.cast(WORD_CODE)
 
     def motion(self) -> bytes:
         """Pose, velocity, pending force, bias and idle time."""
@@ -109,7 +120,7 @@ def layout_matches() -> bool:
     """
     oldest, newest = KNOWN_VERSIONS
     series = tuple(int(part) for part in re.findall(r"\d+", pymunk.version)[:2])
-    if lib is None or ctypes.sizeof(ctypes.c_size_t) != 8 or not oldest <= series <= newest:
+    if lib is None or not IS_KNOWN_MACHINE or not oldest <= series <= newest:
         return False
     space, body = pymunk.Space(), pymunk.Body(2, 4)
     space.sleep_time_threshold, space.iterations = 7, 9

@@ -1,7 +1,8 @@
 """Reading and writing the C structures behind pymunk's objects.
 
-An address is a plain integer, and an offset counts 8-byte words unless its name says bytes. Nothing
-here checks either: `chipmunk.layout_matches` must have passed first.
+An address is a plain integer. Unless its name says bytes, an offset counts fields of its own kind:
+numbers, of 8 bytes, or words, which are as long as a pointer. Nothing here checks either:
+`chipmunk.layout_matches` must have passed first.
 """
 
 import ctypes
@@ -9,7 +10,7 @@ import functools
 import struct
 import sys
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,20 +24,34 @@ except ImportError:  # layout_matches() then fails, and nothing else here runs.
 
 __all__ = ["ffi", "lib"]
 
-# Positions of words in memory, as `places` gives them, for reading or writing many in one call.
+# A word's bytes, and its letter for `struct`.
+WORD = ctypes.sizeof(ctypes.c_void_p)
+WORD_CODE: Literal["Q", "I"] = "Q" if WORD == 8 else "I"
+# Other 32-bit systems align numbers in other ways.
+IS_KNOWN_MACHINE = WORD == 8 or sys.platform == "emscripten"
+_WORD_SHIFT = WORD.bit_length() - 1
+_SKIPPED_WORDS = 8 // WORD
+
+T = TypeVar("T")
+# Positions of numbers in memory, as `places` gives them, for reading or writing many in one call.
 Places = NDArray[np.int64]
 Numbers = NDArray[np.float64]
 # Two neighbouring numbers, as one complex number: NumPy is quickest in one dimension.
 Pairs = NDArray[np.complex128]
 
 
+def by_machine(wide: T, wasm: T) -> T:
+    """The first with 64-bit pointers, and the second in a browser."""
+    return wide if WORD == 8 else wasm
+
+
 def _whole_memory() -> memoryview:
-    """One view of every address. It skips the first word, as NumPy refuses a null pointer."""
-    size = sys.maxsize // 64 * 8
+    """One view of every address. It skips the first 8 bytes, as NumPy refuses a null pointer."""
+    size = by_machine(2**60, 2**31) - 8
     return memoryview((ctypes.c_char * size).from_address(8)).cast("B")
 
 
-_WORDS = _whole_memory().cast("Q")
+_WORDS = _whole_memory().cast(WORD_CODE)
 _NUMBERS = _whole_memory().cast("d")
 # Only methods of the arrays are kept, since a debugger would crash on printing the arrays.
 read_numbers = np.frombuffer(_WORDS, np.float64).__getitem__
@@ -60,11 +75,11 @@ def strided_pairs(address: int, offset: int, count: int, stride: int) -> Pairs:
 
 
 def word(address: int, offset: int) -> int:
-    return _WORDS[(address >> 3) + offset - 1]
+    return _WORDS[(address >> _WORD_SHIFT) + offset - _SKIPPED_WORDS]
 
 
 def set_word(address: int, offset: int, value: int) -> None:
-    _WORDS[(address >> 3) + offset - 1] = value
+    _WORDS[(address >> _WORD_SHIFT) + offset - _SKIPPED_WORDS] = value
 
 
 def number(address: int, offset: int) -> float:

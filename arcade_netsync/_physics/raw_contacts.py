@@ -10,7 +10,7 @@ import struct
 import pymunk
 
 from .._types import Pointer
-from .memory import Pairs, ffi, read_struct, strided_pairs, word
+from .memory import WORD, WORD_CODE, Pairs, by_machine, ffi, read_struct, strided_pairs, word
 
 # A touch's flags: Chipmunk's state in the low two bits, and one of our own.
 _STATE_MASK, _IGNORED, _SEPARATED = 3, 2, 3
@@ -20,19 +20,19 @@ ENDED = -1
 _HAS_PROCESS_FLAG = hasattr(pymunk.Arbiter, "process_collision")
 # A space keeps its contacts in a ring of buffers. Each opens with the stamp of the step that
 # filled it, the next buffer, and the count of the contacts that follow.
-_BUFFER_HEADER = struct.Struct("=I4xQI4x")
+_BUFFER_HEADER = struct.Struct(by_machine("=I4xQI4x", "=III4x"))
 
 
 @functools.cache
-def _offset(structure: str, field: str) -> int:
-    offset: int = ffi.offsetof(structure, field) // 8
+def _offset(structure: str, field: str, size: int = WORD) -> int:
+    offset: int = ffi.offsetof(structure, field) // size
     return offset
 
 
 @functools.cache
 def _arbiter_format() -> struct.Struct:
     text, end = "=", 0
-    for name, code in (("a", "QQQQ"), ("count", "i"), ("stamp", "I"), ("state", "i")):
+    for name, code in (("a", 4 * WORD_CODE), ("count", "i"), ("stamp", "I"), ("state", "i")):
         start = ffi.offsetof("cpArbiter", name)
         text, end = f"{text}{start - end}x{code}", start + struct.calcsize(f"={code}")
     return struct.Struct(text)
@@ -116,6 +116,6 @@ def impulses_and_masses(first: int, count: int) -> tuple[Pairs, Pairs]:
     contact = "struct cpContact"
     size = ffi.sizeof(contact)
     return (
-        strided_pairs(first, _offset(contact, "jnAcc"), count, size),
-        strided_pairs(first, _offset(contact, "nMass"), count, size),
+        strided_pairs(first, _offset(contact, "jnAcc", 8), count, size),
+        strided_pairs(first, _offset(contact, "nMass", 8), count, size),
     )

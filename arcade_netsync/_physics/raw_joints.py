@@ -4,12 +4,15 @@ from dataclasses import dataclass
 
 import pymunk
 
-from .memory import address_of, ffi, number, set_number, set_word, word
+from .memory import WORD, address_of, by_machine, ffi, number, set_number, set_word, word
 
 # cpConstraint: its two bodies, and the next joint in the linked list of each.
 BODY_A, BODY_B, _NEXT_A, _NEXT_B = 2, 3, 4, 5
-# pymunk 7 keeps a joint's place among the awake ones here. pymunk 6 has padding.
+# pymunk 7 keeps a joint's place among the awake ones here. pymunk 6 has padding, and in a browser
+# there is no such field.
 _PLACE_BYTE = 76
+# Where each kind's own numbers begin.
+_OWN = by_machine(13, 8)
 
 
 @dataclass(frozen=True)
@@ -25,14 +28,14 @@ class JointLayout:
 
 # Springs carry nothing, since each step works their force out afresh.
 LAYOUTS = {
-    pymunk.PinJoint: JointLayout((25,)),
-    pymunk.SlideJoint: JointLayout((26,)),
-    pymunk.PivotJoint: JointLayout((25, 26)),
-    pymunk.GrooveJoint: JointLayout((32, 33)),
-    pymunk.RotaryLimitJoint: JointLayout((17,), angular=True),
-    pymunk.RatchetJoint: JointLayout((18,), angular=True, settings=(13,)),
-    pymunk.GearJoint: JointLayout((18,), angular=True),
-    pymunk.SimpleMotor: JointLayout((15,), angular=True, settings=(13,)),
+    pymunk.PinJoint: JointLayout((_OWN + 12,)),
+    pymunk.SlideJoint: JointLayout((_OWN + 13,)),
+    pymunk.PivotJoint: JointLayout((_OWN + 12, _OWN + 13)),
+    pymunk.GrooveJoint: JointLayout((_OWN + 19, _OWN + 20)),
+    pymunk.RotaryLimitJoint: JointLayout((_OWN + 4,), angular=True),
+    pymunk.RatchetJoint: JointLayout((_OWN + 5,), angular=True, settings=(_OWN,)),
+    pymunk.GearJoint: JointLayout((_OWN + 5,), angular=True),
+    pymunk.SimpleMotor: JointLayout((_OWN + 2,), angular=True, settings=(_OWN,)),
     pymunk.DampedSpring: JointLayout(),
     pymunk.DampedRotarySpring: JointLayout(),
 }
@@ -63,7 +66,8 @@ class RawJoint:
 
 
 def set_place(joint: int, place: int) -> None:
-    ffi.cast("int *", joint + _PLACE_BYTE)[0] = place
+    if WORD == 8:
+        ffi.cast("int *", joint + _PLACE_BYTE)[0] = place
 
 
 def follow_joints(first: int, body: int) -> list[tuple[int, int]]:

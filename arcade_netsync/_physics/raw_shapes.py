@@ -6,14 +6,16 @@ from collections.abc import Callable, Iterable
 import numpy as np
 import pymunk
 
-from .memory import Places, address_of, number, places, read_numbers, word
+from .memory import WORD, Places, address_of, by_machine, number, places, read_numbers, word
 
-# cpShape. Its centre and area follow any change of size. The filter takes two words.
-_SPACE, _CENTRE, _AREA = 1, 5, 7
-_SENSOR, _ELASTICITY, _FRICTION, _SURFACE_VELOCITY, _TYPE, _FILTER = 12, 13, 14, 15, 18, 19
+# cpShape. Its centre and area follow any change of size.
+_SPACE, _TYPE = 1, by_machine(18, 33)
+_CENTRE, _AREA, _SENSOR = by_machine((5, 7, 12), (4, 6, 11))
+_ELASTICITY, _FRICTION, _SURFACE_VELOCITY = _SENSOR + 1, _SENSOR + 2, _SENSOR + 3
+# Each is watched 8 bytes at a time. The last three hold the type and the filter.
 _WATCHED = (
-    *(_SPACE, _CENTRE, _CENTRE + 1, _AREA, _SENSOR, _ELASTICITY, _FRICTION),
-    *(_SURFACE_VELOCITY, _SURFACE_VELOCITY + 1, _TYPE, _FILTER, _FILTER + 1),
+    *(_SPACE * WORD // 8, _CENTRE, _CENTRE + 1, _AREA, _SENSOR, _ELASTICITY, _FRICTION),
+    *(_SURFACE_VELOCITY, _SURFACE_VELOCITY + 1, *(_TYPE * WORD // 8 + n for n in range(3))),
 )
 
 
@@ -77,6 +79,6 @@ def shape_matches(shape: pymunk.Circle) -> bool:
     shape.collision_type, shape.filter = 5, pymunk.ShapeFilter(6, 7, 8)
     address = address_of(shape)
     numbers = [number(address, at) for at in (_AREA, _ELASTICITY, _FRICTION, _SURFACE_VELOCITY)]
-    words = [word(address, at) for at in (_SPACE, _TYPE, _FILTER, _FILTER + 1)]
-    expected = [address_of(shape.space), 5, 6, 8 << 32 | 7]
+    words = [word(address, at) for at in (_SPACE, _TYPE, _TYPE + 1, _TYPE + 2)]
+    expected = [address_of(shape.space), 5, 6, by_machine(8 << 32 | 7, 7)]
     return numbers == [shape.area, 0.25, 0.5, 3] and words == expected

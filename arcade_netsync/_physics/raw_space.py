@@ -15,19 +15,32 @@ from typing import Any
 import pymunk
 
 from .._types import Pointer
-from .memory import PointerArray, address_of, ffi, function_at, lib, set_word, view, word
+from .memory import (
+    WORD,
+    WORD_CODE,
+    PointerArray,
+    address_of,
+    by_machine,
+    ffi,
+    function_at,
+    lib,
+    set_word,
+    view,
+    word,
+)
 from .raw_contacts import arbiter_at, contacts_of_step
 from .raw_joints import set_place
 
 # cpSpace.
-SLEEP_TIME, DT, BODIES, SLEEPING_GROUPS = 5, 11, 12, 15
-SHAPE_COUNTER, STATIC_INDEX, INDEX, JOINTS, CONTACT_BUFFER = 16, 17, 18, 19, 21
-_STAMP = 10
+SLEEP_TIME, DT = 5, by_machine(11, 10)
+_STAMP, BODIES = by_machine((10, 12), (18, 22))
+SLEEPING_GROUPS, SHAPE_COUNTER, STATIC_INDEX, INDEX, JOINTS = range(BODIES + 3, BODIES + 8)
+CONTACT_BUFFER = BODIES + 9
 # A spatial index opens with the address of its function table, which has these entries.
 _TABLE = 0
 _EACH, _REINDEX, _FIND_PAIRS, _TABLE_WORDS = 2, 6, 8, 11
 # cpShape.
-SENSOR_BYTE = 96
+SENSOR_BYTE = by_machine(96, 88)
 
 _word = ctypes.c_size_t
 _IndexFunction = ctypes.CFUNCTYPE(None, _word, _word, _word)
@@ -54,8 +67,8 @@ class RawSpace:
     def __init__(self, space: pymunk.Space) -> None:
         self.address = address_of(space)
         self._space = space
-        self._bytes = view(self.address, 8 * (CONTACT_BUFFER + 1))
-        self._words, self._numbers = self._bytes.cast("Q"), self._bytes.cast("d")
+        self._bytes = view(self.address, WORD * (CONTACT_BUFFER + 1))
+        self._words, self._numbers = self._bytes.cast(WORD_CODE), self._bytes.cast("d")
         self.bodies = PointerArray(self._words[BODIES])
         self.joints = PointerArray(self._words[JOINTS])
         self.sleeping_groups = PointerArray(self._words[SLEEPING_GROUPS])
@@ -117,7 +130,7 @@ class RawSpace:
         table, ours = word(self._words[INDEX], _TABLE), ctypes.addressof(self._table)
         if table != self._real_table:
             self._real_table = table
-            ctypes.memmove(self._table, table, 8 * _TABLE_WORDS)
+            ctypes.memmove(self._table, table, WORD * _TABLE_WORDS)
             for entry, hook in self._hooks.items():
                 self._table[entry] = _pointer_to(hook)
         self._callbacks, self._search = (on_moved, on_pairs), search
