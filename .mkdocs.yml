@@ -27,6 +27,7 @@ nav:
       - guides/demo.md
   - Playing it:
       - guides/finding.md
+      - guides/browser.md
       - guides/screens.md
       - guides/saving.md
       - guides/seats.md

@@ -40,6 +40,8 @@ MAX_PLAYERS = 1024
 MAX_ABSENT = 256
 # Guests that are kept ready to take over. Each costs the host's uplink.
 MAX_HEIRS = 2
+# WebSockets from browsers. With the connections for pages, it is under the 512 that Windows polls.
+MAX_BROWSERS = 128
 # Players that share one client. Their inputs must fit in one datagram.
 MAX_LOCAL_PLAYERS = 8
 MAX_ENTITIES = 30_000

@@ -36,7 +36,7 @@ from .._transport.address import (
     parse_server_address,
 )
 from .._transport.destination import parse_destination, relay_for
-from .._transport.identity import claimed_identity
+from .._transport.identity import Identity, claimed_identity
 from .._transport.link import Link, LinkConditioner
 from .._transport.network import LocalNetwork, Network, if_waiting
 from .._transport.relay_name import RelayName
@@ -278,6 +278,12 @@ class NetworkManager(Generic[W]):
         return publicity.public_address if publicity else None
 
     @property
+    def web_url(self) -> str | None:
+        """The link that friends open in a browser, if the `web` setting serves one."""
+        serving = (self.server or self)._serving
+        return serving.website.url if serving and serving.website else None
+
+    @property
     def problems(self) -> list[str]:
         """Why `relay`, `listed`, `open_port` or `save` is not working, in words fit for a player.
 
@@ -388,11 +394,12 @@ class NetworkManager(Generic[W]):
         address: Address,
         seed: object = None,
         whereabouts: Whereabouts | None = None,
+        identity: Identity | None = None,
     ) -> NetworkManager[W]:
         manager = cls._blank(rules, config.link, seed)
         with contextlib.ExitStack() as resources:
             recorder = open_recorder(config, rules, resources)
-            identity = resources.enter_context(claimed_identity(config.identity_file))
+            identity = identity or resources.enter_context(claimed_identity(config.identity_file))
             route: Network = network
             if config.code:
                 room = config.code, game_id(rules), RelayName.parse(config.relay)

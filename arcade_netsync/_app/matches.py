@@ -2,21 +2,18 @@
 
 import contextlib
 import os
-import socket
 from collections.abc import Mapping
 from typing import Any
 
+from .._discovery.own_addresses import own_addresses
 from .._errors import NetworkError, UsageError
 from .._game.world import World
 from .._saving.file import SaveFile
 from .._transport.address import DEFAULT_PORT, is_loopback, parse_address
-from .._transport.udp import UdpNetwork
 from .manager import NetworkManager
 
 # A match for one is announced nowhere, whatever the game's settings say.
-_PRIVATE = {"relay": None, "listed": None, "open_port": False}
-# An address that is reserved for examples, so that only the default route leads to it.
-_FAR_AWAY = "203.0.113.1", 9
+_PRIVATE = {"relay": None, "listed": None, "open_port": False, "web": False}
 
 
 class Matches:
@@ -63,7 +60,7 @@ class Matches:
     def host(self, address: str, **chosen: Any) -> None:
         self.leave()  # The present match may hold the port.
         settings = {**self.settings, **chosen}
-        self._enter(NetworkManager.host(self.world, address, **settings))
+        self.enter(NetworkManager.host(self.world, address, **settings))
         self._announced = any(settings.get(name) for name in _PRIVATE)
 
     def host_where_possible(self, typed: str, **chosen: Any) -> None:
@@ -76,46 +73,20 @@ class Matches:
             self.host(":0", **chosen)
 
     def join(self, address: str, **chosen: Any) -> None:
-        self._enter(NetworkManager.join(self.world, address, **{**self.settings, **chosen}))
+        self.enter(NetworkManager.join(self.world, address, **{**self.settings, **chosen}))
 
     def watch(self, file: str) -> None:
-        self._enter(NetworkManager.play(self.world, file))
+        self.enter(NetworkManager.play(self.world, file))
 
     def leave(self) -> None:
         manager, self.manager, self.alone = self.manager, None, False
         if manager is not None:
             manager.close()
 
-    def _enter(self, manager: NetworkManager[Any]) -> None:
+    def enter(self, manager: NetworkManager[Any]) -> None:
         self.leave()
         self.manager = manager
         self.settings.pop("record", None)  # A recording is of one match, and its file now exists.
-
-
-def addresses_for_friends() -> list[str]:
-    """This machine's addresses on its local networks, the likeliest first.
-
-    That is the one which leads to the router, unless a VPN has taken the default route.
-    """
-    routed = _default_source()
-    found = _own_addresses()
-    found.sort(key=lambda ip: (ip != routed, not ip.startswith("192.168.")))
-    # An adapter gives itself such an address when it has found no network.
-    return [ip for ip in found if not ip.startswith("169.254.")] or found
-
-
-def _own_addresses() -> list[str]:
-    return [str(each.ip) for each in UdpNetwork().subnets() if not each.is_loopback]
-
-
-def _default_source() -> str | None:
-    """Connecting a UDP socket sends nothing: it only reads the routing table."""
-    try:
-        with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as udp:
-            udp.connect(_FAR_AWAY)
-            return str(udp.getsockname()[0])
-    except OSError:
-        return None
 
 
 def _is_our_own(typed: str) -> bool:
@@ -124,5 +95,5 @@ def _is_our_own(typed: str) -> bool:
     except UsageError:
         return False
     everywhere = host in ("", "0.0.0.0", "::")
-    ours = everywhere or host == "localhost" or is_loopback(host) or host in _own_addresses()
+    ours = everywhere or host == "localhost" or is_loopback(host) or host in own_addresses()
     return ours and bool(typed.strip())

@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 import logging
 import os
+from typing import TYPE_CHECKING
 
 from .._discovery.publicity import Publicity
 from .._errors import NetworkError
@@ -24,9 +25,15 @@ from .._server.server import Server
 from .._transport.address import Address, listening_on
 from .._transport.encryption import security
 from .._transport.link import LinkConditioner, LinkedSocket
-from .._transport.network import LocalNetwork, if_waiting
+from .._transport.network import LocalNetwork, Socket, if_waiting
+from .._transport.secure import Key
+from .._transport.udp import UdpNetwork
+from .._web.engine import require_extra
 from .._wire.succession import Bequest
 from .scheduling import ScheduleWatch
+
+if TYPE_CHECKING:
+    from .._web.website import Website
 
 log = logging.getLogger("arcade_netsync")
 
@@ -47,6 +54,7 @@ class Serving:
         self, rules: Rules, config: Config, network: LocalNetwork, whereabouts: Whereabouts
     ) -> None:
         self.gave_way = False
+        self.website: Website | None = None
         self.whereabouts = whereabouts
         self.autosave: Autosave | None = None
         self.succession: Succession | None = None
@@ -75,8 +83,7 @@ class Serving:
                 key = key.vouched_for(match_key)
             self.publicity = Publicity(rules, config, network, socket, match_key)
             resources.callback(self.publicity.close)
-            linked = LinkedSocket(self.publicity.socket, self.conditioner)
-            endpoint = Endpoint(linked, key, config.tick_rate)
+            endpoint = self._open_endpoint(self.publicity.socket, key, resources)
             try:
                 keeper = Keeper(rules, file.read() if file else None) if config.lasts else None
                 self._start(endpoint, keeper, seed, Observer(recorder) if recorder else None)
@@ -149,6 +156,19 @@ class Serving:
         if self._rivalry is not None:
             self._rivalry.close()
         self._resources.close()
+
+    def _open_endpoint(self, socket: Socket, key: Key, resources: contextlib.ExitStack) -> Endpoint:
+        browsers = None
+        # A match on a virtual network has no business with real browsers.
+        if self._config.web and isinstance(self._network, UdpNetwork):
+            require_extra()
+            from .._web.website import Website
+
+            self.website = website = Website(self._rules, self._config, socket, key.fingerprint)
+            resources.callback(website.close)
+            socket = browsers = website.browsers
+        linked = LinkedSocket(socket, self.conditioner)
+        return Endpoint(linked, key, self._config.tick_rate, browsers)
 
     def _start(
         self, endpoint: Endpoint, keeper: Keeper | None, seed: int | None, tap: Observer | None

@@ -17,7 +17,7 @@ from .._transport.encryption import security
 from .._transport.identity import Identity
 from .._transport.link import LinkConditioner, LinkedSocket
 from .._transport.network import Network
-from .._transport.secure import PACKET, HandshakeFailed, SecureConnection
+from .._transport.secure import PACKET, Dialling, HandshakeFailed, SecureConnection
 from .._transport.silence import local_cause
 from .._wire.connection import BYE, SILENCE, WELCOME
 from .._wire.handshake import Bye, Join, Sequel, Welcome
@@ -91,7 +91,8 @@ class Dialer:
             rules,
             config,
         )
-        self._address, self._security = address, security()
+        self._address = address
+        self._security: Dialling = network if isinstance(network, Dialling) else security()
         self._name = config.code or format_address(address)
         self._server = (
             f"The host of {config.code}" if config.code else f"The server at {self._name}"

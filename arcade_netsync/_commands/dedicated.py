@@ -65,6 +65,6 @@ def serve_until_stopped(manager: NetworkManager[Any], exit_when_empty: float | N
 
 def _print_ready_line(manager: NetworkManager[Any]) -> None:
     """For the script that started us. The log goes to standard error, so this stands alone."""
-    names = "address", "fingerprint", "code", "public_address", "problems"
+    names = "address", "fingerprint", "code", "public_address", "web_url", "problems"
     facts = {name: getattr(manager, name) for name in names}
     print(json.dumps({"event": "ready", **facts}), flush=True)

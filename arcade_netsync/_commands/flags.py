@@ -7,7 +7,7 @@ from typing import Any
 
 from .._errors import UsageError
 from .._game.settings import Config
-from .._transport.address import DEFAULT_PORT, parse_address
+from .._transport.address import DEFAULT_PORT, WEB_PORT, parse_address
 from .._transport.destination import parse_destination
 from .._transport.link import Link
 
@@ -18,6 +18,7 @@ _LONGEST_WAIT = 604_800
 _SETTINGS = {
     **{name: name for name in ("name", "password", "fingerprint", "key_file", "record")},
     **{f"netsync_{name}": name for name in ("relay", "listed", "open_port", "save", "migrate")},
+    **{f"netsync_{name}": name for name in ("web", "web_url", "web_pyodide")},
 }
 
 
@@ -71,6 +72,7 @@ def launcher_parser(
         help="let a guest take over when the host goes",
     )
     _add_hosting_flags(parser)
+    _add_web_flags(parser)
     add_connection_flags(parser)
     return parser
 
@@ -147,6 +149,21 @@ def _add_hosting_flags(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("find each other", conflict_handler="error")
     for name, details in options.items():
         _add_unless_taken(group, name, **details)
+
+
+def _add_web_flags(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("let browsers join", conflict_handler="error")
+    _add_unless_taken(
+        group,
+        "web",
+        nargs="?",
+        const=True,
+        metavar="ADDR",
+        type=address_flag(parse_address),
+        help=f"also serve the game to browsers (TCP port {WEB_PORT})",
+    )
+    _add_unless_taken(group, "web_url", metavar="URL", help="the page's link, behind a proxy")
+    _add_unless_taken(group, "web_pyodide", metavar="FOLDER", help="serve this copy of Pyodide")
 
 
 def _add_unless_taken(group: argparse._ArgumentGroup, name: str, **details: Any) -> None:

@@ -16,8 +16,10 @@ from .._game.settings import Config, Settings
 from .._game.world import World
 from .._transport.identity import default_identity_file, load_secret
 from .._ui.menu.options import Menu
+from .._web.engine import require_extra
 from .dedicated import serve_until_stopped
 from .flags import check_destination, launcher_parser, settings_from
+from .launch import Launch
 from .two_windows import Side, start_side
 
 if TYPE_CHECKING:
@@ -60,6 +62,9 @@ def run(
     if not isinstance(menu, bool | Menu):
         raise UsageError(f"menu must be True, False or a net.Menu(), not {menu!r}.")
     options = menu if isinstance(menu, Menu) else Menu() if menu else None
+    title = title or world.__name__
+    if sys.platform == "emscripten":
+        raise Launch(world, view, title, size, resizable, options, settings)
     parser = launcher_parser(parser, starts_in_menu=bool(options and not options._play_at_once))
     flags = parser.parse_args()
     Config.of(settings)
@@ -69,9 +74,10 @@ def run(
     if flags.server is None and flags.play is None and "identity_file" not in chosen:
         chosen["identity_file"] = _own_identity_file()
     matches = Matches(world, chosen)
-    title = title or world.__name__
     side: Side | None = None
     try:
+        if flags.netsync_web:
+            require_extra()  # Before a menu opens.
         if flags.server is not None:
             with NetworkManager.serve(world, flags.server, **chosen) as manager:
                 _announce(manager)
@@ -117,6 +123,10 @@ def _check_flags(
     can_host = in_menu or flags.host is not None or flags.server is not None
     if (flags.netsync_listed or flags.netsync_open_port) and not can_host:
         parser.error("--listed and --open-port need --host or --server")
+    if flags.netsync_web and not (can_host and flags.join is None and flags.play is None):
+        parser.error("--web needs --host or --server")
+    if (flags.netsync_web_url or flags.netsync_web_pyodide) and not settings.get("web"):
+        parser.error("--web-url and --web-pyodide need --web")
 
 
 def _own_identity_file() -> Path | None:

@@ -8,7 +8,7 @@ from typing import Any, TypedDict
 
 from .._errors import UsageError, printable, suggestion
 from .._limits import MAX_INPUT_DELAY, MAX_PLAYERS, MAX_SECRET_BYTES, MAX_TITLE_LENGTH
-from .._transport.address import parse_relay_address
+from .._transport.address import page_url, parse_address, parse_relay_address
 from .._transport.link import Link
 from .._transport.secure import parse_fingerprint
 
@@ -44,6 +44,9 @@ class Settings(TypedDict, total=False):
     keep_seats: bool | None
     save: str | os.PathLike[str] | None
     migrate: bool | None
+    web: bool | str | None
+    web_url: str | None
+    web_pyodide: str | os.PathLike[str] | None
 
 
 _RANGES = {
@@ -77,6 +80,9 @@ _TYPES: dict[str, tuple[Any, str]] = {
     "save": (str | os.PathLike, "a path"),
     "migrate": (bool, "True or False"),
     "keep_seats": (bool, "True or False"),
+    "web": (bool | str, 'True, False or an address such as ":8000"'),
+    "web_url": (str, 'a URL such as "https://myhost/game/"'),
+    "web_pyodide": (str | os.PathLike, "a path"),
 }
 
 
@@ -113,6 +119,9 @@ class Config:
     save: str | os.PathLike[str] | None = None
     # A guest is willing to take over unless it is False.
     migrate: bool | None = None
+    web: bool | str = False
+    web_url: str = ""
+    web_pyodide: str | os.PathLike[str] | None = None
     # The join code, for a client that joins by one. The address that it dials is then the relay's.
     code: str = ""
     # A client takes the server's tick rate, unless it was told which to expect.
@@ -161,6 +170,10 @@ def _checked(name: str, value: Any) -> Any:
         raise UsageError('save must name a file, such as "my_game.save".')
     if name == "relay" and value:
         parse_relay_address(value)
+    if name == "web" and isinstance(value, str):
+        parse_address(value)
+    if name == "web_url" and value:
+        return page_url(value)
     if name == "listed":
         return printable(value.strip(), MAX_TITLE_LENGTH)
     return parse_fingerprint(value) if name == "fingerprint" else value

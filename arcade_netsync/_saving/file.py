@@ -9,15 +9,13 @@ import zlib
 from pathlib import Path
 from typing import BinaryIO
 
-import filelock
-
 from .._errors import NetworkError
 from .._limits import MAX_SAVE_BYTES
 
 FORMAT = 1
-_MAGIC = b"NETSYNC SAVE"
+MAGIC = b"NETSYNC SAVE"
 # The magic, the format, and the CRC-32 of all that follows.
-_HEAD = struct.Struct(f"<{len(_MAGIC)}sHI")
+_HEAD = struct.Struct(f"<{len(MAGIC)}sHI")
 # Zlib's quickest, which is within a tenth of its best here.
 _LEVEL = 1
 
@@ -26,6 +24,8 @@ class SaveFile:
     """Holds the file's lock from when it is made until `close`."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
+        import filelock  # A browser has none.
+
         self.name = os.fspath(path)
         self._path = Path(os.path.realpath(os.path.expanduser(self.name)))
         self._previous = self._beside(".previous")
@@ -49,7 +49,7 @@ class SaveFile:
             return None
         except OSError as error:
             raise self.refusal(f"it cannot be read ({error.strerror})") from None
-        if not _MAGIC.startswith(head[: len(_MAGIC)]):
+        if not MAGIC.startswith(head[: len(MAGIC)]):
             raise self.refusal("it is not a saved match, or its start is damaged")
         if len(head) < _HEAD.size:
             raise self.damage("it is cut short")
@@ -78,7 +78,7 @@ class SaveFile:
                     _flush(copy)
                 os.replace(draft, self._previous)
             with draft.open("wb") as file:
-                file.write(_HEAD.pack(_MAGIC, FORMAT, zlib.crc32(body)) + body)
+                file.write(_HEAD.pack(MAGIC, FORMAT, zlib.crc32(body)) + body)
                 _flush(file)
             os.replace(draft, self._path)
         finally:

@@ -1,13 +1,17 @@
 """The server's socket: it turns datagrams into each association's packets, and back."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from .._limits import PACKET_BURST, PACKET_RATE
-from .._transport.address import Address
+from .._transport.address import Address, is_browser
 from .._transport.network import Socket
 from .._transport.secure import PACKET, Key, SecureConnection
 from .._wire.handshake import Bye
 from .._wire.rate import Bucket
+
+if TYPE_CHECKING:
+    from .._transport.browsers import Browsers
 
 # Seconds that an association may stay without joining, and that a goodbye is repeated on demand.
 JOIN_TIMEOUT, LINGER = 12.0, 5.0
@@ -41,7 +45,9 @@ class Route:
 class Endpoint:
     """Knows routes, and nothing of what their packets mean."""
 
-    def __init__(self, socket: Socket, key: Key, tick_rate: int) -> None:
+    def __init__(
+        self, socket: Socket, key: Key, tick_rate: int, browsers: "Browsers | None" = None
+    ) -> None:
         self.socket = socket
         # The time of its last frame, on the clock that its socket knows.
         self.now = 0.0
@@ -50,6 +56,7 @@ class Endpoint:
         self.bytes_sent = self.bytes_received = self.dropped = 0
         # Nobody new is answered any more.
         self.is_closing = False
+        self._browsers = browsers
         self._packet_rate = PACKET_RATE + tick_rate
         self._strangers: dict[Route, None] = {}
         self._outgoing: list[tuple[Route, bytes]] = []
@@ -60,7 +67,7 @@ class Endpoint:
         self.listener.begin_frame(now)
         for data, sender, arrived in self.socket.receive(now):
             if not data or data[0] != PACKET:
-                channel = None if self.is_closing else self.listener.receive(data, sender)
+                channel = None if self.is_closing else self._greet(data, sender)
                 if channel is not None:
                     self._open(channel, sender, now)
                 continue
@@ -90,6 +97,12 @@ class Endpoint:
     def keep(self, route: Route) -> None:
         """It has joined, so it no longer expires."""
         self._strangers.pop(route, None)
+        if self._browsers is not None and is_browser(route.address):
+            self._browsers.admit(route.address)
+
+    def is_on_its_way_back(self, route: Route) -> bool:
+        """A page that is reloaded can take longer to start than a silent client is waited for."""
+        return self._browsers is not None and self._browsers.is_loading(route.identity)
 
     def dismiss(self, route: Route, bye: Bye, now: float) -> None:
         route.farewell, route.expires = bye.encode(), now + LINGER
@@ -101,11 +114,18 @@ class Endpoint:
         self._strangers.pop(route, None)
         if self.routes.get(route.address) is route:
             del self.routes[route.address]
+        if self._browsers is not None:
+            self._browsers.dismiss(route.address)
 
     def close(self) -> None:
         self.flush()
         self.routes.clear()
         self.socket.close()
+
+    def _greet(self, data: bytes, sender: Address) -> SecureConnection | None:
+        if self._browsers is not None and is_browser(sender):
+            return self._browsers.greet(data, sender)
+        return self.listener.receive(data, sender)
 
     def _open(self, channel: SecureConnection, address: Address, now: float) -> None:
         packets = Bucket(self._packet_rate, PACKET_BURST, now)

@@ -12,6 +12,7 @@ from .._game.rules import Rules
 from .._game.settings import Config
 from .._limits import LONGEST_GOODBYE, MAX_FRAME, MAX_HISTORY, MAX_PLAYERS
 from .._replication.table import Table
+from .._transport.address import is_browser
 from .._transport.network import WaitingNetwork
 from .._wire import notices
 from .._wire.connection import BYE, JOIN, MESSAGES, PING, RIVAL, SUCCESSION
@@ -132,9 +133,13 @@ class Server:
 
     @property
     def guests(self) -> list[Session]:
-        """The clients on other machines, or at least in other programs, that are not leaving."""
+        """The clients in other programs that are not leaving, and could follow another host.
+
+        A browser cannot, and must not be given the match's key or an image either.
+        """
         staying = (each for each in self._open if not (each.ending or each.first.ending))
-        return [each for each in staying if each.first.peer.id != self.host_peer]
+        others = (each for each in staying if each.first.peer.id != self.host_peer)
+        return [each for each in others if not is_browser(each.route.address)]
 
     @property
     def host_peer(self) -> int:

@@ -114,8 +114,12 @@ class Sessions:
                 if player.ending is not None and player is not session.first:
                     self._remove_local_player(session, player)
             ending = session.ending or session.first.ending
-            if ending is not None or silence > self.seats.grace:
-                self.end(session, ending or _TIMED_OUT, now)
+            if ending is not None:
+                self.end(session, ending, now)
+            elif silence > self.seats.grace and not self._endpoint.is_on_its_way_back(
+                session.route
+            ):
+                self.end(session, _TIMED_OUT, now)
 
     def end(self, session: Session, ending: Bye, now: float) -> None:
         _log_leaving(session.first.peer, ending)

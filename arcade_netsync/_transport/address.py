@@ -1,5 +1,6 @@
 """Addresses as people type them."""
 
+import contextlib
 import ipaddress
 import re
 import urllib.parse
@@ -10,8 +11,12 @@ from .pasted import unwrapped
 
 # UDP ports: of a match, of a relay, and the one on which hosts hear the local network.
 DEFAULT_PORT, RELAY_PORT, LAN_PORT = 7777, 7778, 7779
+# The TCP port on which a game is served to browsers.
+WEB_PORT = 7780
 
 Address = tuple[str, int]
+# A browser's address is its host, port 0, this word and a serial number.
+BROWSER = "browser"
 
 # The system takes all of these for IPv4: it reads 010 as 8, and 192.168.1 as 192.168.0.1.
 _NUMBERS = re.compile(r"(\d+|0x[0-9a-f]+)(\.+(\d+|0x[0-9a-f]+))*")
@@ -104,14 +109,30 @@ def relay_url(text: str) -> str:
     return f"{scheme}://{place.removesuffix(':443' if scheme == 'wss' else ':80')}/{path}"
 
 
+def page_url(text: str) -> str:
+    """The URL of a game's page, as a browser writes it."""
+    scheme, _, rest = unwrapped(text).partition("://")
+    sockets = {"http": "ws", "https": "wss"}.get(scheme.lower())
+    with contextlib.suppress(UsageError):
+        if sockets and "?" not in rest:
+            return "http" + relay_url(f"{sockets}://{rest}").removeprefix("ws").rstrip("/") + "/"
+    raise UsageError(f'web_url is like "https://myhost/game/", not {text!r}.')
+
+
 def format_address(address: Address) -> str:
     host, port = address[:2]
+    if is_browser(address):
+        return f"a browser at {host}"
     return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
 
 
 def listening_on(asked: Address, bound: Address) -> str:
     """Where a socket listens, for people. With no host asked for, that is written the IPv4 way."""
     return format_address(("0.0.0.0" if not asked[0] and bound[0] == "::" else bound[0], bound[1]))
+
+
+def is_browser(address: Address) -> bool:
+    return BROWSER in address[2:]
 
 
 def is_literal(host: str) -> bool:

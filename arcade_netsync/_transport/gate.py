@@ -1,4 +1,4 @@
-"""A relay's socket: UDP, and WebSockets on the TCP port of the same number.
+"""A server of WebSockets, and a relay's socket: that and UDP, on ports of the same number.
 
 The far end of a WebSocket has the address `(host, 0, serial)`. Port 0 says that no datagram can
 reach it directly, and keeps it apart from every UDP sender.
@@ -25,6 +25,7 @@ from .pipe import MAX_MESSAGE, QUIET, Pipe, send_at_once
 from .udp import UdpSocket
 
 Subnet = ipaddress.IPv4Network | ipaddress.IPv6Network
+Refusal = tuple[HTTPStatus, str]
 
 # Open connections from one household. A school has one address, so this leaves room for a class.
 MAX_PER_HOUSEHOLD = 256
@@ -59,11 +60,10 @@ class _Connection:
     closed: bool = False
 
 
-class Gate:
-    """A `Socket` on which some senders are WebSockets. Call `wait` before each `receive`.
+class PipeServer:
+    """Serves the WebSockets that it is given to `take`. Call `wait` before each `receive`.
 
     Args:
-        door: A listening TCP socket, or None to take UDP alone.
         most_connections: How many may be open at once.
         trusted: The proxies whose X-Forwarded-For is believed.
         circuits_at: How many circuits end at an address.
@@ -71,17 +71,13 @@ class Gate:
 
     def __init__(
         self,
-        udp: UdpSocket,
-        door: socket.socket | None,
         most_connections: int,
         trusted: Sequence[Subnet],
         circuits_at: Callable[[Address], int],
     ) -> None:
-        self.address = udp.address
         self.connections: dict[Address, _Connection] = {}
         self.dropped = 0
-        self._udp, self._door, self._trusted = udp, door, trusted
-        self._circuits_at = circuits_at
+        self._trusted, self._circuits_at = trusted, circuits_at
         self._most, self._most_pending = most_connections, min(most_connections, MAX_PENDING)
         self._pending: dict[Address, _Connection] = {}
         self._open_by_home: Counter[str | None] = Counter()
@@ -91,28 +87,19 @@ class Gate:
         self._ready: list[tuple[selectors.SelectorKey, int]] = []
         self._unswept: list[_Connection] = []
         self._now = self._last_sweep = 0.0
-        self._selector.register(udp, selectors.EVENT_READ)
-        if door is not None:
-            door.setblocking(False)
-            self._selector.register(door, selectors.EVENT_READ)
-
-    @property
-    def send_error(self) -> OSError | None:
-        return self._udp.send_error
 
     def wait(self, seconds: float) -> None:
         """Sleep until there is something to do, or for this long."""
-        self._ready = self._selector.select(0 if self._unswept else seconds)
+        if self._selector.get_map():  # Windows refuses to wait for nothing.
+            self._ready = self._selector.select(0 if self._unswept else seconds)
 
     def receive(self, now: float) -> list[Arrival]:
         """One turn. It reads all that players have sent, and a little of the rest."""
         self._now, arrivals, others = now, [], []
         ready, self._ready = self._ready, []
         for key, _ in ready:
-            if key.fileobj is self._udp:
-                arrivals += self._udp.receive(now)
-            elif key.data is None:
-                self._accept(cast(socket.socket, key.fileobj))
+            if not isinstance(key.data, _Connection):
+                arrivals += key.data(now)
             elif self._circuits_at(key.data.address):
                 arrivals += self._read(key.data)
             else:
@@ -124,18 +111,13 @@ class Gate:
         return arrivals
 
     def send(self, data: bytes, to: Address, delay: float = 0.0) -> None:
-        if to[1]:
-            self._udp.send(data, to, delay)
-        elif to not in self.connections or not self.connections[to].pipe.send(data, self._now):
+        if to not in self.connections or not self.connections[to].pipe.send(data, self._now):
             self.dropped += 1
 
     def close(self) -> None:
         for connection in [*self._pending.values(), *self.connections.values()]:
             self._close(connection)
         self._selector.close()
-        if self._door is not None:
-            self._door.close()
-        self._udp.close()
 
     def take(self, stream: socket.socket, peer: Address) -> None:
         """Start on a new connection's handshake."""
@@ -151,14 +133,6 @@ class Gate:
         self._pending[address] = connection
         self._pending_by_home[home] += 1
         self._selector.register(stream, selectors.EVENT_READ, connection)
-
-    def _accept(self, door: socket.socket) -> None:
-        # An error means that none is left, or that the caller has already gone.
-        with contextlib.suppress(OSError):
-            for _ in range(ACCEPTS_PER_TURN):
-                stream, peer = door.accept()
-                send_at_once(stream)
-                self.take(stream, peer)
 
     def _read(self, connection: _Connection) -> list[Arrival]:
         if connection.closed:  # A newcomer has just pushed it out.
@@ -182,11 +156,8 @@ class Gate:
         protocol, pipe = connection.protocol, connection.pipe
         address = self._new_address(self._caller(connection.address[0], request))
         home = household(address)
-        if len(self.connections) >= self._most or self._open_by_home[home] >= MAX_PER_HOUSEHOLD:
-            response = protocol.reject(HTTPStatus.TOO_MANY_REQUESTS, "The relay is full.\n")
-        else:
-            response = protocol.accept(request)
-        protocol.send_response(response)
+        refusal = self._refusal(request, home)
+        protocol.send_response(protocol.reject(*refusal) if refusal else protocol.accept(request))
         pipe.flush()
         if not pipe.is_open:
             pipe.ended = True
@@ -196,6 +167,11 @@ class Gate:
         connection.expires = self._now + IDLE_TIMEOUT
         self.connections[address] = connection
         self._open_by_home[home] += 1
+
+    def _refusal(self, request: Request, home: str) -> Refusal | None:
+        if len(self.connections) >= self._most or self._open_by_home[home] >= MAX_PER_HOUSEHOLD:
+            return HTTPStatus.TOO_MANY_REQUESTS, "The relay is full.\n"
+        return None
 
     def _caller(self, host: str, request: Request) -> str:
         """Each proxy adds its own caller on the right. What stands before that may be made up."""
@@ -245,6 +221,56 @@ class Gate:
         counts[connection.home] -= 1
         if not counts[connection.home]:
             del counts[connection.home]
+
+
+class Gate(PipeServer):
+    """A `Socket` on which some senders are WebSockets.
+
+    Args:
+        door: A listening TCP socket, or None to take UDP alone.
+    """
+
+    def __init__(
+        self,
+        udp: UdpSocket,
+        door: socket.socket | None,
+        most_connections: int,
+        trusted: Sequence[Subnet],
+        circuits_at: Callable[[Address], int],
+    ) -> None:
+        super().__init__(most_connections, trusted, circuits_at)
+        self.address = udp.address
+        self._udp, self._door = udp, door
+        self._selector.register(udp, selectors.EVENT_READ, udp.receive)
+        if door is not None:
+            door.setblocking(False)
+            self._selector.register(door, selectors.EVENT_READ, self._accept)
+
+    @property
+    def send_error(self) -> OSError | None:
+        return self._udp.send_error
+
+    def send(self, data: bytes, to: Address, delay: float = 0.0) -> None:
+        if to[1]:
+            self._udp.send(data, to, delay)
+        else:
+            super().send(data, to)
+
+    def close(self) -> None:
+        super().close()
+        if self._door is not None:
+            self._door.close()
+        self._udp.close()
+
+    def _accept(self, now: float) -> list[Arrival]:
+        assert self._door is not None
+        # An error means that none is left, or that the caller has already gone.
+        with contextlib.suppress(OSError):
+            for _ in range(ACCEPTS_PER_TURN):
+                stream, peer = self._door.accept()
+                send_at_once(stream)
+                self.take(stream, peer)
+        return []
 
 
 def open_door(address: Address) -> socket.socket:

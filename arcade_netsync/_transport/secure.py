@@ -1,7 +1,7 @@
 """What the core needs from a secure connection, whichever form provides it."""
 
 import os
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from .._errors import UsageError
 from .address import Address
@@ -102,11 +102,16 @@ class Key(Protocol):
         """32 bytes that tell nothing of the key, and are the same each time."""
 
 
-class Security(Protocol):
-    """One form of secure connection."""
+@runtime_checkable
+class Dialling(Protocol):
+    """All that a client needs. A network that has this brings its own form of connection."""
 
     def dial(self) -> SecureConnection:
         """A client's end, with its first flight ready."""
+
+
+class Security(Dialling, Protocol):
+    """One form of secure connection."""
 
     def load_key(self, file: str | os.PathLike[str] | None) -> Key:
         """The key in `file`, which is created if missing. With no file, a key for this run only."""

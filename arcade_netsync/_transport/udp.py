@@ -5,18 +5,18 @@ import errno
 import heapq
 import ipaddress
 import socket
+import sys
 import threading
 import time
 from collections import OrderedDict
 from collections.abc import Iterable
 from concurrent.futures import Future
 
-import ifaddr
-
 from .._errors import NetworkError
 from . import packet_info
 from .address import Address, format_address, is_literal, is_loopback
 from .network import PATIENCE, Arrival
+from .page_network import GUESTS_ONLY
 from .tunnel import WebSocketTunnel
 
 # Datagrams read in one frame, so that a flood cannot keep the game from ticking.
@@ -130,6 +130,10 @@ class UdpSocket:
 class UdpNetwork:
     """Opens real sockets and looks up real names."""
 
+    def __init__(self) -> None:
+        if sys.platform == "emscripten":
+            raise NetworkError(f"{GUESTS_ONLY} Start the game with net.run.", kind="cannot_host")
+
     def wait(self) -> float:
         start = time.perf_counter()
         time.sleep(_MOMENT)
@@ -184,6 +188,8 @@ class UdpNetwork:
         return future
 
     def subnets(self) -> list[ipaddress.IPv4Interface]:
+        import ifaddr  # A browser has none.
+
         return [
             ipaddress.IPv4Interface((each.ip, each.network_prefix))
             for adapter in ifaddr.get_adapters()

@@ -7,8 +7,8 @@ import subprocess
 import pytest
 
 import arcade_netsync as net
-from arcade_netsync._app.matches import addresses_for_friends
 from arcade_netsync._discovery import port_mapping, upnp
+from arcade_netsync._discovery.own_addresses import addresses_for_friends
 from tests.platforms.routers import Router
 from tests.programs.running import eventually
 

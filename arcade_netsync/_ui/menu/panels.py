@@ -7,8 +7,8 @@ import arcade
 from arcade import gui
 
 from ..._app.manager import NetworkManager
-from ..._app.matches import addresses_for_friends
 from ..._discovery.finder import FoundGame, GameFinder
+from ..._discovery.own_addresses import addresses_for_friends
 from ..._transport.address import format_address, parse_address
 from .widgets import CODE_FONT, COLUMN, GAP, GOLD, INK, Button, Label, buttons, row
 
@@ -31,6 +31,8 @@ class InvitationPanel(gui.UIBoxLayout):
         self._heading = self.add(Label(color=INK, size=13, width=WIDTH))
         self._large = self.add(Label(color=GOLD, size=34, width=WIDTH, font=CODE_FONT))
         self._copy = self.add(Button("Copy", self._copy_to_clipboard, WIDTH))
+        if manager.web_url:
+            self._copy_link = self.add(Button("Copy the link", self._copy_web_url, WIDTH))
         self._details = self.add(Label(size=11, width=WIDTH, height=112))
 
     @property
@@ -56,6 +58,9 @@ class InvitationPanel(gui.UIBoxLayout):
         self._copy.disabled = not shared
         places = {"On this network": self._nearby, "On the internet": manager.public_address}
         lines = [f"{where}: {at}" for where, at in places.items() if at not in (None, shared)]
+        if manager.web_url:
+            is_plain = manager.web_url.startswith("http:")
+            lines.insert(0, f"In a browser{' (not encrypted)' * is_plain}: {manager.web_url}")
         if self._other_addresses:
             lines.append(f"This machine is also at {', '.join(self._other_addresses)}")
         publicity = (manager.server or manager)._publicity
@@ -65,6 +70,10 @@ class InvitationPanel(gui.UIBoxLayout):
     def _copy_to_clipboard(self) -> None:
         arcade.get_window().set_clipboard_text(self._shared)
         self._copy.say("Copied")
+
+    def _copy_web_url(self) -> None:
+        arcade.get_window().set_clipboard_text(self._manager.web_url or "")
+        self._copy_link.say("Copied")
 
 
 class GamesPanel(gui.UIBoxLayout):

@@ -201,7 +201,7 @@ class MenuView(gui.UIView):
         assert self._matches.manager is not None
         # With nobody to invite, there is nothing to read first.
         only_here = is_loopback(parse_address(self._matches.manager.address)[0])
-        self._entering = only_here and not any(self._asked)
+        self._entering = only_here and not any(self._asked) and not self._matches.manager.web_url
         self.message.say("Your match is on. During play, Esc brings you back here.", DIM)
 
     def _find(self) -> None:

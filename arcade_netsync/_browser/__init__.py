@@ -1,0 +1,1 @@
+"""A guest in a browser. Only a page imports this, under Pyodide."""
