@@ -269,7 +269,7 @@ class NetworkManager(Generic[W]):
             return self._invitation.code if self._invitation.introduced else None
         publicity = (self.server or self)._publicity
         known = self._heir.whereabouts.code if self._heir else None
-        return (publicity.code if publicity else None) or known or None
+        return publicity.code if publicity else known or None
 
     @property
     def public_address(self) -> str | None:

@@ -21,6 +21,7 @@ from .._saving.file import SaveFile
 from .._saving.keeper import Keeper
 from .._saving.rebuilding import Misfit
 from .._server.endpoint import Endpoint
+from .._server.seats import is_first_player
 from .._server.server import Server
 from .._transport.address import Address, listening_on
 from .._transport.encryption import security
@@ -93,7 +94,8 @@ class Serving:
             if recorder is not None:
                 recorder.begin(self.server.terms, 0)
             if keeper is not None:
-                self._keep(keeper, file, patience, bequest, [])
+                awaited = [each for each in keeper.interrupted if is_first_player(each)]
+                self._keep(keeper, file, patience, bequest, awaited)
             self._resources, self._is_open = resources.pop_all(), True
         self.address = listening_on(address, socket.address)
 

@@ -72,11 +72,12 @@ class Publicity:
         return self._registration.code if self._registration else None
 
     @property
-    def is_code_taken(self) -> bool:
-        """Whether the relay says that another server has it."""
-        return (
-            self._registration is not None and self._registration.contact.refusal is Refusal.TAKEN
-        )
+    def taken_code(self) -> str | None:
+        """Our code, while the relay says that another server has it."""
+        registration = self._registration
+        if registration is None or registration.contact.refusal is not Refusal.TAKEN:
+            return None
+        return registration.claimed_code
 
     @property
     def public_address(self) -> str | None:

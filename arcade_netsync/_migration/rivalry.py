@@ -8,6 +8,7 @@ the others still hear, whatever it claims.
 import contextlib
 import dataclasses
 import math
+import secrets
 
 from .._client.dialer import RESEND, RESTART, Line, Target
 from .._discovery.publicity import Publicity
@@ -39,7 +40,8 @@ class Rivalry:
     """Call `update` after each of the server's frames.
 
     Args:
-        awaited: For an heir, a name for each machine that the last host had, and for that host.
+        awaited: A name for each machine that was playing in the image that the server has started
+            from. For a first host, that is a save which a crash has left.
     """
 
     def __init__(
@@ -63,11 +65,14 @@ class Rivalry:
         self._match_fingerprint = self._security.key_from(bequest.secret).fingerprint
         # When each guest that is gone with no goodbye fell silent, by its identity.
         self._lost = dict.fromkeys(awaited, server.now)
-        self._standing = Standing(1, True, bequest.generation)
+        own = secrets.randbits(62), server.socket.address[1]
+        self._standing = Standing(1, True, bequest.generation, *own)
         self._lost_together = 0
         self._scouts: list[Line] = []
         self._started = server.now
         self._thawed_at = self._offline_at = self._last_round = -math.inf
+        if awaited and not bequest.generation:
+            self._thawed_at = server.now
         self._next_review = 0.0
 
     def update(self, delta_time: float) -> bool:
@@ -102,6 +107,8 @@ class Rivalry:
 
     def _review(self, now: float) -> None:
         lost, machines, known = self._lost, 1, len(self._lost)
+        if (own := self._server.seats.numbered(self._server.host_peer)) is not None:
+            lost.pop(own.peer.identity, None)
         for session in self._server.guests:
             if session.connected:
                 lost.pop(session.first.peer.identity, None)
@@ -114,18 +121,19 @@ class Rivalry:
         latest = max(lost.values(), default=now)
         self._lost_together = sum(at > latest - _TOGETHER for at in lost.values())
         was_well = max(self._thawed_at, self._offline_at) < latest - _TOGETHER
-        self._standing = Standing(machines, was_well, self._bequest.generation)
+        self._standing = dataclasses.replace(self._standing, machines=machines, was_well=was_well)
         is_due = now - self._last_round > (RESTART if now - latest < _EAGER_FOR else _LAZY_ROUND)
         if is_due and self._is_deserted and now - latest >= _SEARCH_AFTER:
             self._send_scouts(self._whereabouts.by_address, now)
-        elif is_due and self._publicity.is_code_taken:
+        elif is_due and self._publicity.taken_code:
             self._send_scouts([], now)
 
     def _send_scouts(self, targets: list[Target], now: float) -> None:
         self.close()
         self._last_round = now
-        if self._publicity.is_code_taken and self._whereabouts.by_code is not None:
-            targets = [*targets, self._whereabouts.by_code]
+        if self._publicity.taken_code:
+            self._whereabouts.add_code(self._publicity.taken_code)
+            targets = [*targets, *filter(None, [self._whereabouts.by_code])]
         for target in targets:
             with contextlib.suppress(NetworkError):
                 self._scouts.append(Line(target, self._conditioner, self._security.dial(), now))
@@ -140,6 +148,8 @@ class Rivalry:
                 if route.identify(rival.proof, now) == self._match_identity:
                     endpoint.transmit(route, self._standing.encode())
                     rivals.append(rival)
+                    if rival.port and self._loses_to(rival):
+                        self._whereabouts.add((route.address[0], rival.port))
         return rivals
 
     def _scout(self, line: Line, now: float) -> list[Standing]:

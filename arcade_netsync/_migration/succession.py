@@ -40,7 +40,7 @@ _LARGE_IMAGE = 100_000
 _BUSY_WAIT = 0.05
 # Seconds between two looks at who is heir.
 _REVIEW_INTERVAL = 0.25
-# Seconds for which an heir may be silent before another guest is chosen.
+# Seconds for which a guest may be silent, and still count, and stay an heir.
 _HEIR_SILENCE = 5.0
 # Bytes of an image in one message, and unacknowledged bytes above which an heir is given no more.
 _PIECE_BYTES, _BACKLOG = 256 * 1024, 32 * 1024
@@ -87,11 +87,11 @@ class Succession:
     @property
     def is_settled(self) -> bool:
         """Whether every guest has answered, and knows of all the heirs that there will be."""
-        guests = self._guests()
+        guests, count = self._guests(), self._count_guests()
         are_ready = all(heir.address for heir in self._heirs.values())
         return are_ready and all(
             each in self._offers
-            and self._told[each] == self._will_for(each, len(guests))
+            and self._told[each] == self._will_for(each, count)
             and not each.connection.outboxes[SUCCESSION].queued
             for each in guests
         )
@@ -126,6 +126,11 @@ class Succession:
 
     def _guests(self) -> list[Session]:
         return [each for each in self._server.guests if each.connected]
+
+    def _count_guests(self) -> int:
+        """One that is silent for a moment counts, or two heirs might each think itself alone."""
+        heard_since = self._server.now - _HEIR_SILENCE
+        return sum(each.connection.last_heard > heard_since for each in self._server.guests)
 
     def _read_notes(self) -> bool:
         notes = self._server.succession_notes
@@ -173,7 +178,7 @@ class Succession:
 
     def _tell_guests(self) -> None:
         self._whereabouts.add_code(self._publicity.code or "")
-        count = len(self._guests())
+        count = self._count_guests()
         for session in self._server.guests if self._is_leaving else self._guests():
             if (will := self._will_for(session, count)) != self._told.get(session):
                 self._told[session] = will

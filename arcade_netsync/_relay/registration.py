@@ -44,7 +44,7 @@ class Registration:
         self._listing = listing
         self.contact = RelayContact(socket, network, RelayLocator(network, relay, needs_tunnel))
         self._key, self._game = key, game
-        self._claimed_code = code_of(key.fingerprint, game)
+        self.claimed_code = code_of(key.fingerprint, game)
         # The signature of the claim, and the cookie that it covers.
         self._signature, self._signed_cookie = b"", messages.NO_COOKIE
         self._last_sent = -math.inf
@@ -57,7 +57,7 @@ class Registration:
         """Why nobody can join by the code at the moment."""
         if self._waited is None or (self._waited < PATIENCE and not self.contact.out_of_ways):
             return None
-        return self.contact.complaint(self._claimed_code)
+        return self.contact.complaint(self.claimed_code)
 
     def update(self, now: float) -> None:
         if self._waited is not None:
@@ -71,7 +71,7 @@ class Registration:
         """Act on a message from the relay."""
         now = self._now
         if isinstance(message, messages.Registered):
-            self.code, self._waited = self._claimed_code, None
+            self.code, self._waited = self.claimed_code, None
         elif isinstance(message, messages.Retry):
             self._register()
         elif isinstance(message, messages.UnknownCircuit) and now - self._last_sent >= RESEND:
@@ -83,7 +83,7 @@ class Registration:
         self.contact.close()
 
     def _register(self) -> None:
-        secret, cookie, code = self.contact.secret, self.contact.cookie, self._claimed_code
+        secret, cookie, code = self.contact.secret, self.contact.cookie, self.claimed_code
         if cookie != self._signed_cookie:
             self._signature = self._key.sign(messages.claim(cookie, secret, code))
             self._signed_cookie = cookie

@@ -117,6 +117,11 @@ class Keeper:
         self._loader = None
         return simulation.root
 
+    @property
+    def interrupted(self) -> list[str]:
+        """The identities of those who were playing when the image was taken."""
+        return self._humans.interrupted
+
     def seat(self, seats: Seats) -> None:
         self._humans.seat(seats, self._holds_seats)
 

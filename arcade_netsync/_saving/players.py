@@ -128,6 +128,7 @@ class Humans(SaveSection):
         # The server's. Only what `restore` has left for them is known before they exist.
         self.seats: Seats | None = None
         self._loaded: list[list[Value]] = []
+        self.interrupted: list[str] = []
 
     def of_match(self) -> Iterable[Value]:
         simulation, values = self._simulation, list[Value]()
@@ -155,6 +156,7 @@ class Humans(SaveSection):
     def seat(self, seats: Seats, holds: bool) -> None:
         """Those who were playing have gone, unless their seats are held for a while."""
         self.seats, loaded, self._loaded = seats, self._loaded, []
+        self.interrupted = [known for _, known, _, is_absent in loaded if known and not is_absent]
         found = {peer: seats.add(peer, lasting) for peer, known, lasting, _ in loaded if known}
         for peer, _, _, is_absent in loaded:
             if not self._simulation.references.is_seated(peer) or (

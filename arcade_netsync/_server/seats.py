@@ -86,7 +86,7 @@ class Seats:
         self._roster.lose_client(seat.peer)
         seat.held_until = now + self.grace
         self._held.append(seat)
-        if seat.peer.identity == first_identity(seat.peer):
+        if is_first_player(seat.peer.identity):
             self._backlogs[seat.peer.identity] = Backlog()
 
     def postpone(self, seconds: float) -> None:
@@ -166,6 +166,10 @@ def twins_of(identity: str, former: Seat | None = None) -> Iterator[str]:
         yield former.peer.identity
     yield identity
     yield from (f"{identity}-{number}" for number in itertools.count(2))
+
+
+def is_first_player(identity: str) -> bool:
+    return "+" not in identity
 
 
 def local_identity(first: str, name: str) -> str:

@@ -174,7 +174,7 @@ class ServerSeenFrame(SeenFrame):
             return None
         steerer = carrying.steerers.of(parent)
         own = steerer.traits.predicted and steerer.predictor in self._feed.peers
-        return parent if own or carrying.mounted_at[entity] <= self._facts.before else None
+        return parent if own or carrying.mounted_at.get(entity, 0) <= self._facts.before else None
 
     def _is_simulated(self, entity: ServerEntity) -> bool:
         traits = entity.traits

@@ -124,24 +124,32 @@ class Standing:
 
     Attributes:
         machines: Itself, and the guests that it hears.
-        was_well: False if it was frozen or offline when it lost the others.
+        was_well: False if it was frozen, offline or restarted when it lost the others.
+        lot: A random number, which decides between two heirs of one host.
+        port: Where it listens.
         proof: Shows that the sender has the match's secret.
     """
 
     machines: int
     was_well: bool
     generation: int
+    lot: int = 0
+    port: int = 0
     proof: bytes = b""
 
     def beats(self, other: "Standing") -> bool:
-        ours, theirs = ((each.machines, each.was_well, -each.generation) for each in (self, other))
-        return ours > theirs
+        return self._rank() > other._rank()
+
+    def _rank(self) -> tuple[int, bool, int, int]:
+        """A first host draws no lot, so no claim to be one can beat it."""
+        return self.machines, self.was_well, -self.generation, self.lot if self.generation else 0
 
     def encode(self) -> bytes:
         return bytes([RIVAL]) + pack(astuple(self))
 
     @classmethod
     def decode(cls, packet: bytes) -> "Standing":
-        standing = cls(*shaped(unpack(packet[1:], padded=True), int, bool, int, bytes))
+        standing = cls(*shaped(unpack(packet[1:], padded=True), int, bool, int, int, int, bytes))
         within(standing.generation, 0, 1 << 32)
+        within(standing.port, 0, 0xFFFF)
         return standing

@@ -68,7 +68,7 @@ class Counting(Diary):
 
 
 def settled(match, seconds=0.8):
-    match.run(seconds)
+    match.run(seconds, 0.05)
     return match.differences()
 
 

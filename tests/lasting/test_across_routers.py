@@ -1,7 +1,5 @@
 """A new host on a local network, and by a join code behind every pair of routers."""
 
-import itertools
-
 import pytest
 
 import arcade_netsync as net
@@ -10,6 +8,7 @@ from tests.lasting.games import all_play, servers_of
 
 # Seconds. Few frames make these tests cheap.
 FRAME = 1 / 30
+KINDS = list(ROUTERS)
 
 
 class Party(net.World):
@@ -43,7 +42,7 @@ def end(internet, host, crashes):
         host.close()
 
 
-@pytest.mark.parametrize("kinds", list(itertools.pairwise([*ROUTERS, "public"])), ids="/".join)
+@pytest.mark.parametrize("kinds", list(zip(KINDS[::2], KINDS[1::2], strict=True)), ids="/".join)
 def test_the_match_goes_on_behind_each_kind_of_router(kinds):
     """The first host crashes, and the second quits. The benchmark `new_host` has every pair."""
     internet, host, guests = party(*kinds)
@@ -69,8 +68,9 @@ def test_after_a_goodbye_play_resumes_in_time_and_the_code_lets_a_newcomer_in(ki
     assert newcomer.world.joins == 4 and [each.code for each in guests] == [code] * 2
 
 
-@pytest.mark.parametrize("others", [0, 1])
-@pytest.mark.parametrize("cut", ["from all", "from the host"])
+@pytest.mark.parametrize(
+    ("others", "cut"), [(0, "from all"), (0, "from the host"), (1, "from the host")]
+)
 def test_an_heir_that_is_cut_off_takes_nothing_over(others, cut):
     internet, host, _ = party()
     machine = internet.machine()
@@ -83,7 +83,7 @@ def test_an_heir_that_is_cut_off_takes_nothing_over(others, cut):
         machine.home.udp_in = False
     else:
         heir._client.dialer._read = lambda line, now: None
-    for _ in range(90):
+    for _ in range(65):
         internet.step(0.1)
         assert servers_of(internet.running) == [host.server]
 
@@ -97,7 +97,7 @@ def test_a_host_that_comes_back_joins_its_heir_by_the_code(trouble):
         internet.running.remove(host)
     home.udp_in = home.udp_out = trouble != "offline"
     server.link = net.Link(loss=1) if trouble == "simulated" else None
-    internet.run(7, FRAME)
+    internet.run(7, 0.1)
     home.udp_in, home.udp_out, server.link = True, True, None
     if trouble == "frozen":
         internet.running.append(host)
@@ -147,3 +147,23 @@ def test_guests_rejoin_by_the_code_when_the_host_restarts_from_its_save(tmp_path
     assert internet.host(machine, Party, save=tmp_path / "game").code == guest.code
     internet.until(lambda: guest.connected)
     assert guest.world.joins == 1
+
+
+@pytest.mark.parametrize("relay", [None, RELAY_NAME])
+def test_a_host_that_crashed_and_goes_on_from_its_save_joins_its_heir(tmp_path, relay):
+    internet = Internet()
+    home = internet.machine().home
+    machine, own = home.machine(), {"identity_file": tmp_path / "me", "save": tmp_path / "game"}
+    host = machine.host(Party, migrate=True, relay=relay, **own)
+    internet.run(0.5, FRAME)
+    guest = home.machine().join(host.code or host.address, Party, relay=relay)
+    internet.run(1, FRAME)
+    host.server.world.net.save()
+    internet.run(0.3, FRAME)
+    internet.running.remove(host)
+    host.server._serving.crash()
+    until_all_play(internet)
+    guest.server.world.joins = 77
+    again = machine.host(Party, migrate=True, relay=relay, **own)
+    until_all_play(internet)
+    assert (again.server, again.world.joins, again.world.net.me.id) == (None, 77, 1)

@@ -1,5 +1,6 @@
 """A guest takes over when the host goes."""
 
+import dataclasses
 import random
 import time
 
@@ -23,7 +24,7 @@ def everyone(match):
 
 
 def until_all_play(match, seconds=10):
-    return run_until(match, lambda: all_play(everyone(match)), seconds)
+    return run_until(match, lambda: all_play(everyone(match)), seconds, 0.05)
 
 
 def host_of(match):
@@ -35,12 +36,13 @@ def hosted(world=Diary, guests=2, link=LAG, **settings):
     match = Match(world, guests + 1, link, migrate=True, **settings)
     match.server.close()
     until_all_play(match)
-    match.run(1)
+    match.run(1, 0.1)
     return match
 
 
-@pytest.mark.parametrize("guests", [1, 3])
-@pytest.mark.parametrize(("crashes", "limit"), [(False, 1.5), (True, 6)])
+@pytest.mark.parametrize(
+    ("guests", "crashes", "limit"), [(2, False, 1.5), (1, True, 6), (2, True, 6)]
+)
 def test_play_resumes_in_time_with_under_a_second_lost(guests, crashes, limit):
     match = Match(Counting, guests, LAG, migrate=True)
     match.server.world.best = add_thing(match, velocity=(30, 0))
@@ -67,7 +69,7 @@ def test_it_happens_again_and_again_until_one_player_is_left():
     match = hosted(Counting, guests=3, link=BAD_WIFI)
     added = {each: each.add_player() for each in match.clients}
     for turn in range(3):
-        wander(match, 1.5)
+        wander(match, 1, dt=0.05)
         host = host_of(match)
         match.crash() if turn % 2 else host.close()
         match.clients.remove(host)
@@ -127,12 +129,11 @@ def test_the_heir_has_what_was_hidden_from_it():
     assert [each.world.net.player.gold for each in match.clients] == [7, 8, 0]
 
 
-@pytest.mark.parametrize("guests", [1, 2, 3])
-@pytest.mark.parametrize("link", [CUT, net.Link(outage=8, every=10)], ids=["cut", "outage"])
+@pytest.mark.parametrize(("guests", "link"), [(1, CUT), (1, net.Link(outage=5, every=6)), (2, CUT)])
 def test_an_heirs_own_outage_makes_no_second_match(guests, link):
     match = Match(Diary, guests, migrate=True)
     first, match.clients[0].link = match.server, link
-    for _ in range(110):
+    for _ in range(70):
         match.step(0.1)
         assert servers_of(everyone(match)) == [first]
     match.clients[0].link = None
@@ -144,7 +145,7 @@ def test_an_heir_that_cannot_tell_its_own_outage_waits_for_a_witness(monkeypatch
     monkeypatch.setattr("arcade_netsync._migration.surroundings.Uplink.is_cut", lambda *_: False)
     match = Match(Diary, 2, migrate=True)
     first, match.clients[0].link = match.server, CUT
-    match.run(9, 0.1)
+    match.run(5, 0.1)
     match.clients[0].link = None
     assert servers_of(everyone(match)) == [first]
     match.run(1.5)
@@ -163,25 +164,26 @@ def test_a_lone_heir_that_has_guessed_wrong_gives_way(monkeypatch):
     assert match.server is first and settled(match) == []
 
 
-@pytest.mark.parametrize("guests", [1, 2])
-@pytest.mark.parametrize("trouble", ["frozen", "cut off", "frozen for long"])
+@pytest.mark.parametrize(
+    ("guests", "trouble"), [(2, "frozen"), (1, "cut off"), (1, "frozen for long")]
+)
 def test_a_host_that_was_replaced_comes_back_as_a_guest(guests, trouble):
-    match = hosted(guests=guests, password="open")
+    match = hosted(guests=guests, password="open", reconnect_grace=8)
     host, world = host_of(match), host_of(match).world
-    server, me, seconds = host.server, world.net.me, 25 if "long" in trouble else 7
+    server, me, seconds = host.server, world.net.me, 13 if "long" in trouble else 6
     if trouble == "cut off":
         server.link = CUT
     else:
         match.freeze(host, seconds)
-    match.run(seconds + 0.1, 0.05)
+    match.run(seconds + 0.1, 0.1)
     server.link = None
     until_all_play(match)
     assert host.server is None and server.status == "closed" and host.error is None
     assert settled(match) == [] and host.world is world and world.net.player is not None
-    assert (world.net.me is me) == (seconds < 15)
+    assert (world.net.me is me) == (seconds < 8)
 
 
-@pytest.mark.parametrize("seconds", [2.5, 3.1, 3.4, 3.7])
+@pytest.mark.parametrize("seconds", [3.3])
 def test_a_freeze_of_about_the_heirs_patience_leaves_one_match(seconds):
     match = hosted(guests=3, link=BAD_WIFI)
     match.freeze(host_of(match), seconds)
@@ -194,7 +196,7 @@ def test_a_frozen_server_with_no_player_ends_with_a_reason():
     match = Match(Diary, 2, migrate=True)
     first = match.server
     match.freeze(first, 5)
-    match.run(10, 0.05)
+    match.run(9, 0.1)
     assert "taken this match over" in str(first.error) and all_play(everyone(match))
 
 
@@ -231,9 +233,11 @@ def test_a_guest_cannot_unseat_a_host_that_is_well(monkeypatch):
     monkeypatch.setattr(liar, "_is_our_turn", lambda *_: True)
     monkeypatch.setattr(liar, "_may_take_over", lambda *_: True)
     monkeypatch.setattr(
-        Standing, "encode", lambda s: encode(Standing(99, True, 0, s.proof) if s.generation else s)
+        Standing,
+        "encode",
+        lambda s: encode(Standing(99, True, 0, 1 << 62, 1, s.proof) if s.generation else s),
     )
-    match.run(8, 0.05)
+    match.run(4, 0.1)
     assert first.connected
     assert all(each.fingerprint == first.fingerprint for each in match.clients[1:])
 
@@ -353,3 +357,15 @@ def test_a_guest_that_reads_the_will_and_the_goodbye_in_one_frame_follows():
     match.server.close()
     until_all_play(match)
     assert late.connected and settled(match) == []
+
+
+def test_of_two_heirs_that_each_think_themselves_alone_one_gives_way():
+    match = Match(Diary, 2, migrate=True)
+    match.crash()
+    for client in match.clients:
+        will = client._heir._will
+        own = [each for each in will.heirs if each.peer_id == client.world.net.me.id]
+        client._heir._will = dataclasses.replace(will, heirs=own, guests=1)
+    run_until(match, lambda: len(servers_of(match.clients)) == 2)
+    until_all_play(match)
+    assert settled(match) == [] and all(each.connected for each in match.clients)

@@ -150,7 +150,7 @@ def test_a_body_is_out_of_the_space_and_comes_back_with_its_joint(join):
     ada.controls.y = 1
     match.run(0.3)
     ada.controls.y = 0
-    match.run(4)
+    match.run(4, 0.1)
     assert hero.center_y > 130 and match.differences() == []
 
 
