@@ -48,8 +48,12 @@ nav:
       - reference/secrets.md
       - reference/zones.md
       - reference/saves.md
+      - reference/seats.md
+      - reference/new-host.md
       - reference/connections.md
       - reference/relay.md
+      - reference/browser.md
+      - reference/testing.md
       - reference/errors.md
       - reference/limits.md
       - reference/security.md
