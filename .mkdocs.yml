@@ -2,7 +2,7 @@ site_name: arcade_netsync
 theme:
   name: readthedocs
 exclude_docs: |
-  make_*.py
+  make_pictures.py
   __pycache__/
 validation:
   anchors: warn
