@@ -119,7 +119,10 @@ class Zones(Feature):
         peers = [self.game.peers().get(name) for name in names_on(client)]
         players = [self.world.net.player_of(peer) for peer in peers if peer]
         if any(net.zone(player) is zone for player in players):
-            return True
+            # With its owner elsewhere, it goes by the interest of the screen's other players.
+            owner = net.owner(sprite)
+            player = self.world.net.player_of(owner) if owner and owner in peers else None
+            return True if player is None or net.zone(player) is zone else None
         return None if None in players else False  # One between two lives sees where it was.
 
     def watch(self):
