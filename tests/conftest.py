@@ -25,9 +25,10 @@ def pytest_configure():
 
 @pytest.fixture(autouse=True, scope="session")
 def data_folder(tmp_path_factory):
-    """Programs under test keep their identity here, and not in the user's own folder."""
+    """Programs under test keep identities and saves here, and not in the user's own folder."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("ARCADE_NETSYNC_DATA", str(folder := tmp_path_factory.mktemp("data")))
+        patch.setenv("XDG_DATA_HOME", str(folder))
         yield folder
 
 

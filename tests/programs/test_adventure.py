@@ -9,6 +9,7 @@ import arcade_netsync as net
 from arcade_netsync.testing import Match
 from tests.games import BAD_WIFI, run_until
 from tests.programs.running import spied
+from tests.saving.comparing import mismatches
 
 
 def spot(level, name, kind=None):
@@ -86,6 +87,30 @@ def test_a_fallen_hero_is_helped_up_or_wakes_in_the_village():
         put(second, spot(server.zones["cave"], "key"))
 
 
+def test_it_goes_on_after_a_load_and_with_a_new_host(tmp_path, caplog):
+    def join(name):
+        return match.join(name=name, identity_file=tmp_path / name)
+
+    file = tmp_path / "adventure.save"
+    with Match(Adventure, 0, save=file, migrate=True) as match:
+        join("Ada")
+        server = match.server.world
+        server.go_to(server.heroes[0], "cave", "village")
+        server.heroes[0].health, server.coins = 3, 8
+        server.open_gate(server.switches[0])
+        server.monsters[0].kill()
+    with Match(Adventure, 0, save=file, migrate=True) as match:
+        assert mismatches(server, match.server.world) == []
+        bob, ada = join("Bob"), join("Ada")
+        match.run(1)
+        match.crash()
+        match.run(6, dt=0.05)
+        assert ada.connected and bob.connected
+        assert (place_of(ada), place_of(bob), bob.world.coins) == ("cave", "village", 8)
+        assert len(match.server.world.monsters) == len(server.monsters)
+    assert "lack" not in caplog.text
+
+
 def test_every_door_leads_to_an_entry_that_is_clear_of_doors():
     zones = Match(Adventure, clients=0).server.world.zones
     for name, level in zones.items():
@@ -104,7 +129,8 @@ GAME = "-m", "arcade_netsync_demo.adventure"
 BAD_LINK = "--lag", "150", "--jitter", "20", "--loss", "5"
 
 
-def test_a_door_shows_in_the_movers_window_and_in_a_stayers(display):
+def test_a_door_shows_in_the_movers_window_and_in_a_stayers(display, tmp_path):
+    display["XDG_DATA_HOME"] = str(tmp_path)
     with spied(SHOWN, *GAME, "--host", "127.0.0.1:0", "--name", "Bob", env=display) as bob:
         # Small windows keep a software renderer fast.
         bob.xdotool("windowsize", "--sync", bob.window, 200, 140)
