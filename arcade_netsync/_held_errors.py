@@ -2,7 +2,6 @@
 
 import contextlib
 import logging
-from collections.abc import Iterator
 from types import TracebackType
 
 from ._errors import Malformed, NetworkError
@@ -11,6 +10,7 @@ log = logging.getLogger("arcade_netsync")
 
 # Different exceptions of one frame that are kept. The first is raised, and the others are logged.
 _MOST = 4
+_ALREADY_HOLDING = contextlib.nullcontext()
 
 
 class HeldErrors:
@@ -39,23 +39,29 @@ class HeldErrors:
             self._held.setdefault((type(error), repr(error)), error)
         return True
 
-    @contextlib.contextmanager
-    def holding(self) -> Iterator[None]:
-        if self.is_holding:
-            yield
-            return
-        self.is_holding = True
-        try:
-            with self:
-                yield
-        except BaseException:
-            self._finish(spared=0)
-            raise
-        if held := self._finish(spared=1):
-            raise held.pop()
+    def holding(self) -> contextlib.AbstractContextManager[None]:
+        return _ALREADY_HOLDING if self.is_holding else _Holding(self)
 
-    def _finish(self, spared: int) -> list[Exception]:
+    def release(self, spared: int) -> list[Exception]:
+        """Stop holding. Returns the first so many exceptions, and logs the others."""
         held, self._held, self.is_holding = list(self._held.values()), {}, False
         for error in held[spared:]:
             log.error("The game raised another exception in the same frame.", exc_info=error)
         return held[:spared]
+
+
+class _Holding:
+    """The outermost `holding()`. Every frame has one, and a generator would cost more."""
+
+    def __init__(self, errors: HeldErrors) -> None:
+        self._errors = errors
+
+    def __enter__(self) -> None:
+        self._errors.is_holding = True
+
+    def __exit__(
+        self, kind: type | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        is_held = error is None or (isinstance(error, Exception) and self._errors.hold(error))
+        if held := self._errors.release(spared=1 if is_held else 0):
+            raise held.pop()

@@ -3,26 +3,30 @@
 Only a window turns that clock. It is read here, and never changed.
 """
 
-import contextlib
 import logging
 import sys
-from collections.abc import Iterator
 from typing import Any
 
 log = logging.getLogger("arcade_netsync")
 
 
 class ScheduleWatch:
-    """Warns, once for a server, of what is scheduled while that server runs the game's code."""
+    """Warns, once for a server, of what the game's code schedules inside `with watch:`."""
 
     def __init__(self) -> None:
         self._warned = False
+        self._before: list[Any] = []
 
-    @contextlib.contextmanager
-    def watching(self) -> Iterator[None]:
-        before = set(self._scheduled())
-        yield
-        new = (item.func for item in self._scheduled() if item not in before)
+    def __enter__(self) -> None:
+        self._before = self._scheduled()
+
+    def __exit__(self, *error: object) -> None:
+        before, self._before = self._before, []
+        if (scheduled := self._scheduled()) != before:
+            self._warn_of(set(scheduled).difference(before))
+
+    def _warn_of(self, items: set[Any]) -> None:
+        new = (item.func for item in items)
         # A sound that is played schedules its own end.
         if names := sorted({_name_of(each) for each in new if not _is_pyglets(each)}):
             self._warned = True

@@ -123,7 +123,7 @@ class Serving:
     def update(self, delta_time: float) -> None:
         errors = self.server.simulation.errors
         with errors.holding():
-            with self._schedule_watch.watching():
+            with self._schedule_watch:
                 self.server.update(delta_time)
             self.publicity.update(delta_time)
             if self._rivalry is not None and self._rivalry.update(delta_time):
@@ -175,7 +175,7 @@ class Serving:
     def _start(
         self, endpoint: Endpoint, keeper: Keeper | None, seed: int | None, tap: Observer | None
     ) -> None:
-        with self._schedule_watch.watching():
+        with self._schedule_watch:
             server = Server(self._rules, self._config, endpoint, seed, tap, keeper)
         self.server, self.publicity.count_players = server, lambda: server.seats.in_play
 

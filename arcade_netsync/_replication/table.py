@@ -4,8 +4,7 @@ import contextlib
 import math
 from collections import deque
 from collections.abc import Iterator
-from itertools import chain, takewhile
-from operator import attrgetter
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -16,17 +15,15 @@ from .._game.components import Interest
 from .._game.values import Values
 from .._limits import MAX_SLOTS
 from .._simulation.channels import ChannelId
-from .._simulation.entity import Marker
-from .._types import GameSprite, Value
+from .._types import Value
 from .._wire.handshake import Terms
 from .._wire.snapshots import TELEPORT_STEPS
 from .jumps import JumpDetector
+from .pose_reader import PoseReader
 from .rings import Floats, PoseRing, widened
 from .rows import Poller, Row, SentField
 from .server_entity import ServerEntity
 
-_NOBODY = Marker()
-_position, _angle = attrgetter("position"), attrgetter("angle")
 _LARGEST_STEP = (1 << 31) - 1
 _BY_SLOT = (
     "ids",
@@ -83,8 +80,7 @@ class Table:
         self._teleporting: set[ServerEntity] = set()
         # The steps from the origin, along either axis, of the farthest sprite.
         self._farthest = 0.0
-        self._sprites: list[GameSprite] = []
-        self._turning: list[GameSprite] = []
+        self._poses = PoseReader()
         self._poller = Poller()
         self._is_preview = False
         self._pending: dict[ServerEntity, bool] = {}
@@ -155,16 +151,14 @@ class Table:
             self.index, self._is_preview = index, False
 
     def _capture_poses(self, previous: int) -> None:
-        count, ring, index = len(self._sprites), self.ring, self.index
+        count, ring, index = len(self.rows), self.ring, self.index
         poses = ring.poses[index % ring.length]
         before = ring.poses[previous % ring.length].copy()
         poses[:] = before
         try:
-            flat = np.fromiter(chain.from_iterable(map(_position, self._sprites)), float, 2 * count)
-            angles = np.fromiter(map(_angle, self._turning), float, count)
+            positions, angles = self._poses.read()
         except (TypeError, ValueError):
             raise self._misfit() from None
-        positions = flat.reshape(count, 2)
         steps = np.rint(positions / self.terms.position_precision)
         farthest = np.abs(steps).max()
         if not (farthest <= _LARGEST_STEP and np.isfinite(angles).all()):
@@ -265,16 +259,14 @@ class Table:
             slot = self._resting.popleft()[1]
         else:
             slot = count
-            for column in (self.rows, self._sprites, self._turning):
-                column.append(None)
+            self.rows.append(None)
             if slot == self.capacity:
                 self._grow(min(slot + slot // 4 + 32, MAX_SLOTS))
         row = self.rows[slot] = Row(entity, slot)
         entity.slot, self.ids[slot] = slot, entity.id
         interest = entity.component(Interest)
         self.priorities[slot] = interest._priority if interest else 1.0
-        self._sprites[slot] = entity.sprite
-        self._turning[slot] = entity.sprite if entity.turns else _NOBODY
+        self._poses.put(slot, entity.sprite, entity.turns)
         self.jumps.restart(slot)
         if entity.layout.ruled:
             self.ruled_rows[row] = None
@@ -306,7 +298,7 @@ class Table:
         self._died[slot] = died
         self.with_needs.discard(slot)
         self.ruled_rows.pop(row, None)
-        self._sprites[slot] = self._turning[slot] = _NOBODY
+        self._poses.clear(slot)
         self.version += 1
         self._changes.slots.append(slot)
 

@@ -21,6 +21,8 @@ class DepartedTracker(Tracker):
         self._names: dict[int, str] = {}
 
     def capture(self, world_entity: ServerEntity) -> None:
+        if not self._keyed:
+            return
         gone: list[Peer] = [peer for peer in self._keyed if peer.id not in self._peers]
         for peer in gone:
             del self._keyed[peer]

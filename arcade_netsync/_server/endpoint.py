@@ -78,8 +78,9 @@ class Endpoint:
                 continue
             self.bytes_received += len(data)
             packets.append((route, packet, arrived))
-        for stranger in [each for each in self._strangers if each.expires < now]:
-            self.forget(stranger)
+        for stranger in list(self._strangers):
+            if stranger.expires < now:
+                self.forget(stranger)
         return packets
 
     def transmit(self, route: Route, packet: bytes) -> None:
@@ -87,6 +88,8 @@ class Endpoint:
 
     def flush(self) -> None:
         """Like work is done together: a system call leaves the CPU's caches cold for Python."""
+        if not self._outgoing:
+            return
         datagrams = [(r.channel.encrypt(packet), r.address) for r, packet in self._outgoing]
         self._outgoing.clear()
         for data, address in datagrams:

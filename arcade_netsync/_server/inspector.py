@@ -1,18 +1,18 @@
 """Looking the server's sprites over, for what the rules do to them that no client can follow."""
 
 import logging
-from collections import OrderedDict
 
 import pymunk
 
 from .._game.services import Services
 from .._replication.server_entity import ServerEntity
 from .tracker import Tracker
+from .turns import Turns
 
 log = logging.getLogger("arcade_netsync")
 
-# Sprites that are looked at in each snapshot, besides the new ones. All get their turn.
-_PER_SNAPSHOT = 16
+# Besides the new sprites, so many get their turn in every so many snapshots. These mistakes last.
+_IN_TURN, _EVERY = 64, 4
 # Ticks for which a space may wait for the game's own first call to `step`.
 _PATIENCE = 15
 
@@ -32,31 +32,32 @@ class Inspector(Tracker):
 
     def __init__(self, simulation: Services) -> None:
         self._simulation = simulation
-        self._turns: OrderedDict[ServerEntity, None] = OrderedDict()
+        self._turns = Turns[ServerEntity]()
         # Those that need not wait their turn, each with the game's tick when it came under watch.
         self._watched: dict[ServerEntity, int] = {}
+        self._snapshots = 0
         self._warned: set[tuple[str, str]] = set()
 
     def add(self, entity: ServerEntity) -> None:
         if entity.has_sprite:
-            self._turns[entity] = None
+            self._turns.add(entity)
             self._watched[entity] = self._simulation.game_tick
 
     def remove(self, entity: ServerEntity) -> None:
-        self._turns.pop(entity, None)
+        self._turns.remove(entity)
         self._watched.pop(entity, None)
 
     def capture(self, world_entity: ServerEntity) -> None:
         due, self._watched = self._watched, {}
-        for _ in range(min(_PER_SNAPSHOT, len(self._turns))):
-            self._turns.move_to_end(entity := next(iter(self._turns)))
-            due.setdefault(entity, self._simulation.game_tick)
+        tick = self._simulation.game_tick
+        self._snapshots += 1
+        if self._snapshots % _EVERY == 0:
+            due = dict.fromkeys(self._turns.take(_IN_TURN), tick) | due
         for entity, since in due.items():
-            self._check_physics(entity, since)
+            if entity.body is not None or getattr(entity.sprite, "physics_engines", ()):
+                self._check_physics(entity, since)
 
     def _check_physics(self, entity: ServerEntity, since: int) -> None:
-        if entity.body is None and not getattr(entity.sprite, "physics_engines", ()):
-            return
         physics = entity.physics
         if physics is not None and physics.body_of(entity.sprite) not in (None, entity.body):
             self._warn(_LATE_BODY, entity)

@@ -94,6 +94,8 @@ class ListTracker:
 
     def take_relisted(self) -> list[Membership]:
         """The dead and retired sprites that have been put in a list since the last time."""
+        if not self._relisted:
+            return []
         relisted, self._relisted = self._relisted, {}
         return [m for m in relisted if m.sprite.sprite_lists is m and self.is_listed(m)]
 

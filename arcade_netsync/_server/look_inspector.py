@@ -1,7 +1,7 @@
 """Warning of a look that the rules have changed, on a sprite whose look does not travel."""
 
 import logging
-from collections import OrderedDict, deque
+from collections import deque
 from operator import attrgetter
 
 from .._game.changes import is_unchanged
@@ -9,6 +9,7 @@ from .._replication.server_entity import ServerEntity
 from .._simulation.membership import Membership
 from .._types import Value
 from .tracker import Tracker
+from .turns import Turns
 
 log = logging.getLogger("arcade_netsync")
 
@@ -23,34 +24,42 @@ class LookInspector(Tracker):
     """Covers scenery, and attached sprites with no `Appearance`. It warns once for each prefab."""
 
     def __init__(self) -> None:
-        # Each sprite's look as its prefab left it. The first is the next to be looked at.
-        self._built: OrderedDict[Membership, tuple[Value, ...]] = OrderedDict()
+        # Each sprite's look as its prefab left it.
+        self._built: dict[Membership, tuple[Value, ...]] = {}
+        self._turns = Turns[Membership]()
         self._new: deque[Membership] = deque(maxlen=_NEW)
         self._warned: set[tuple[str, bool]] = set()
 
     def add(self, entity: ServerEntity) -> None:
         for membership in entity.contents.scenery if entity.contents else ():
-            self._built[membership] = _read(membership.sprite)
+            self._watch(membership)
         if entity.has_sprite and not _may_be_dressed_on_clients(entity):
-            self._built[entity.membership] = _read(entity.sprite)
+            self._watch(entity.membership)
             self._new.append(entity.membership)
 
     def remove(self, entity: ServerEntity) -> None:
         for membership in entity.contents.scenery if entity.contents else ():
-            self._built.pop(membership, None)
+            self._unwatch(membership)
         if entity.has_sprite:
-            self._built.pop(entity.membership, None)
+            self._unwatch(entity.membership)
 
     def capture(self, world_entity: ServerEntity) -> None:
-        due = [each for each in self._new if each in self._built]
+        due = [*self._new, *self._turns.take(_IN_TURN)]
         self._new.clear()
-        for _ in range(min(_IN_TURN, len(self._built))):
-            due.append(next(iter(self._built)))
-            self._built.move_to_end(due[-1])
         for membership in due:
-            look = _read(membership.sprite)
-            if not is_unchanged(self._built.get(membership, look), look):
-                self._warn(membership, self._built.pop(membership), look)
+            if (built := self._built.get(membership)) is None:
+                continue
+            if not is_unchanged(built, look := _read(membership.sprite)):
+                self._unwatch(membership)
+                self._warn(membership, built, look)
+
+    def _watch(self, membership: Membership) -> None:
+        self._built[membership] = _read(membership.sprite)
+        self._turns.add(membership)
+
+    def _unwatch(self, membership: Membership) -> None:
+        self._built.pop(membership, None)
+        self._turns.remove(membership)
 
     def _warn(self, membership: Membership, built: Value, look: Value) -> None:
         entity, maker = membership.entity, membership.maker

@@ -125,6 +125,8 @@ class Seats:
             self._tell("on_return", seat.peer)
 
     def tend(self, now: float) -> None:
+        if not self._held:
+            return
         for seat in [each for each in self._held if now >= (each.held_until or 0)]:
             self._release(seat)
             if self._stands(seat):

@@ -187,7 +187,8 @@ class Server:
         self._clock.origin = self.now - (simulation.tick + self._backlog) / terms.tick_rate
         for route, packet, arrived in self.endpoint.receive(self.now):
             self.take_packet(route, packet, arrived)
-        self._broadcast.send_last(self._sessions.kicked(), self.now)
+        if kicked := self._sessions.kicked():
+            self._broadcast.send_last(kicked, self.now)
         self._sessions.tend(self.now)
         self._sessions.partings.update(self.now)
         self.input_delay.review(self.now)
@@ -204,7 +205,8 @@ class Server:
                 self._flush_at = self.now + LONGEST_WAIT
             self._flush(self._served)
         self._served.clear()
-        self._flush(forwarded)
+        if forwarded:
+            self._flush(forwarded)
         self.endpoint.flush()
 
     def close(

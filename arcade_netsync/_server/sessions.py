@@ -98,8 +98,9 @@ class Sessions:
 
     def kicked(self) -> list[Session]:
         """Those that `tend` is about to end for that."""
-        sessions = self._dispatcher.sessions if self._simulation.roster.take_has_kicked() else ()
-        return [each for each in sessions if each.first.ending and not each.ending]
+        if not self._simulation.roster.take_has_kicked():
+            return []
+        return [each for each in self._dispatcher.sessions if each.first.ending and not each.ending]
 
     def tend(self, now: float) -> None:
         self.seats.tend(now)

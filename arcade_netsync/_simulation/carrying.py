@@ -177,6 +177,8 @@ class Carrying(abc.ABC, Generic[E]):
 
     def follow_parents(self) -> None:
         self._is_behind = False
+        if not self._index.loads:
+            return
         for parent in map(self._index.by_key.get, list(self._index.loads)):
             if parent is not None and not (parent.present and self.parent_of(parent)):
                 self._follow(self.descendants(parent))

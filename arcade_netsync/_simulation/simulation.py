@@ -85,7 +85,7 @@ class Simulation(Services, Generic[E]):
 
     @property
     def game_tick(self) -> int:
-        return self.pause.game_tick_at(self.tick)
+        return self.tick if self.pause is NEVER_PAUSED else self.pause.game_tick_at(self.tick)
 
     @property
     def paused(self) -> bool:

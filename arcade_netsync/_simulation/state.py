@@ -75,6 +75,8 @@ def save(
     simulation: Simulation[Any], entities: Sequence[Entity], hidden: Callable[[Any], Container[int]]
 ) -> Saved:
     """`hidden` gives the numbers of an entity's fields that are to be left out."""
+    if not entities:
+        return Saved({}, {})
     tracked = [e.follower.tracked for e in entities if e.follower and not e.mount]
     bodies, carrying = iter(simulation.spaces.save(tracked)), simulation.carrying
     states, checksums = {}, {}

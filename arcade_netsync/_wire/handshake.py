@@ -90,7 +90,8 @@ class Terms:
         return math.floor(tick) * self.snapshot_rate // self.tick_rate
 
     def is_snapshot(self, tick: int) -> bool:
-        return self.index_at(tick) != self.index_at(tick - 1)
+        """Whether `index_at` goes up with this tick."""
+        return tick * self.snapshot_rate % self.tick_rate < self.snapshot_rate
 
     @classmethod
     def parse(cls, parts: object) -> "Terms":
