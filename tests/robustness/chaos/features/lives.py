@@ -37,7 +37,9 @@ class Rules(Chaos):
 def _dead(game):
     """But for shots, and those that a prefab made with others, which cannot come back."""
     made = game.world.notes.made
-    alone = (name for name in made if name.startswith(("s", "of-")) and f"{name}.b" not in made)
+    # A player who comes back as a new peer gets a new sprite of the old name.
+    kinds = ("s",) if game.has("seats") else ("s", "of-")
+    alone = (name for name in made if name.startswith(kinds) and f"{name}.b" not in made)
     return {n: made[n] for n in alone if not (is_alive(made[n]) or "." in n or "/" in n)}
 
 
@@ -57,6 +59,7 @@ class Lives(Feature):
 
     @action(2, sprite=Named(_dead), owner=PEER_OR_NONE)
     def revive(self, sprite, owner=None):
-        if sprite not in self.world.listed():
+        zone = net.zone(sprite) if self.game.has("zones") else None
+        if sprite not in self.world.listed() and (zone is None or is_alive(zone)):
             self.world.sprites.append(sprite)
             self.world.net.set_owner(sprite, owner)
