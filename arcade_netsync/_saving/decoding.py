@@ -90,6 +90,7 @@ class Decoder:
         return self._built.get(number)
 
     def fill_all(self) -> None:
+        self._match_lists_by_place()
         self._fill(self._image.things)
         if self._lacking:
             log.warning(
@@ -153,6 +154,21 @@ class Decoder:
                 self._take(number, built[name[1:]])
                 if name[0] == "=":
                     self._unchanged.add(number)
+
+    def _match_lists_by_place(self) -> None:
+        """A level that has died may have made a list that this time the next level has made."""
+        records = self._image.things
+        holders = [number for number in self._built if number in records]
+        for number in holders:
+            kind = self._kinds[type(holder := self._built[number])]
+            found = (
+                kind.lists_in(holder, records[number][1:]) if isinstance(kind, ThingKind) else ()
+            )
+            for raw, built in found:
+                saved = raw[1] if type(raw) is list and raw[0] == tags.THING else -1
+                if saved in records and saved not in self._built and self.is_new(built):
+                    self._take(saved, built)
+                    holders.append(saved)
 
     def _make_peers(self) -> None:
         for number, record in self._image.things.items():

@@ -116,6 +116,10 @@ class ThingKind:
         """An empty one. No constructor of the game's runs."""
         return Gap.MISSING
 
+    def lists_in(self, thing: Any, record: list[Raw]) -> Iterator[tuple[Raw, Value]]:
+        """Each SpriteList and Scene that the game has built in it, with what was saved there."""
+        return iter(())
+
     def fits(self, thing: Any, record: list[Raw]) -> bool:
         """Whether the one that the game has built can be filled from this record."""
         return True

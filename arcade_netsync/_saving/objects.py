@@ -9,7 +9,7 @@ from typing import Any
 from .._errors import Malformed
 from .._game.peer import Peer
 from .._game.timer import Timer
-from .._simulation.graph import own_slots
+from .._simulation.graph import holds_sprites, own_slots
 from .._types import Memo, Raw, Value
 from .kind import Gap, Reader, ThingKind, Turn, Writer, pairs
 
@@ -107,6 +107,10 @@ class WorldKind(ObjectKind):
 
     is_makeable = False
     skipped = frozenset(["net"])
+
+    def lists_in(self, thing: Any, record: list[Raw]) -> Iterator[tuple[Raw, Value]]:
+        built = vars(thing)
+        return ((raw, built[name]) for name, raw in pairs(record) if holds_sprites(built.get(name)))
 
     def make(self, source: Reader, cls: Any, record: list[Raw]) -> Any:
         return Gap.MISSING

@@ -263,6 +263,10 @@ class SceneKind(ThingKind):
     def members(self, thing: Any) -> Iterator[tuple[str, Value]]:
         return ((f"[{name!r}]", sprites) for name, sprites in layers_of(thing).items())
 
+    def lists_in(self, thing: Any, record: list[Raw]) -> Iterator[tuple[Raw, Value]]:
+        layers = layers_of(thing)
+        return ((raw, layers[name]) for name, raw in pairs(record) if name in layers)
+
     def write(
         self, out: Writer, thing: Any, plain: list[Value], held: list[Value], born: Memo
     ) -> Sequence[Raw] | None:

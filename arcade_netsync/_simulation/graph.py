@@ -110,6 +110,11 @@ def walk(starts: Iterable[Found], entered: set[int] | None = None) -> Iterator[F
                 waiting.append(found)
 
 
+def holds_sprites(thing: object) -> bool:
+    """Whether it is a SpriteList or a Scene."""
+    return _kind_of(type(thing)) in (Kind.LIST, Kind.SCENE)
+
+
 def _item(container: Any, key: Any) -> Any:
     # A defaultdict would make what is asked for.
     return container.get(key) if isinstance(container, dict) else container[key]

@@ -140,6 +140,24 @@ def test_lists_that_were_replaced_and_swapped_reach_a_joiner(saves):
     assert [each.center_x for each in loaded.clients[0].world.things] == [3, 2]
 
 
+def test_a_layer_that_a_dead_level_made_is_the_next_levels_now(saves):
+    class Levels(Walk):
+        @net.prefab
+        def level(self, x):
+            if not hasattr(self, "scene"):
+                self.scene = arcade.Scene()
+            self.scene.add_sprite("Walls", arcade.SpriteSolidColor(8, 8, x, 0))
+            return arcade.Sprite()
+
+    match = saves.start(Levels)
+    world = match.server.world
+    world.spawn(world.level(1)).kill()
+    world.spawn(world.level(2))
+    loaded = saves.fork(match)
+    assert mismatches(world, loaded.server.world) == []
+    assert settled(loaded) == []
+
+
 class Rooms(Walk):
     """The cellar is younger than the player who is in it."""
 

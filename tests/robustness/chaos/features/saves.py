@@ -35,6 +35,10 @@ class Saves(Feature):
             player.ending for player in roster.players.values()
         ):
             return  # A save rightly leaves out those who are on their way out.
+        server = self.game.match.server._server
+        humans = [peer for peer in self.world.net.peers if peer.identity]
+        if not all(server.seats.of(peer.identity) for peer in humans):
+            return  # Its `on_join` has failed, so it has no seat to come back to.
         *_, image = self.game.match.server._server._keeper.take_image()
         rules, rate = Rules(self.game.world_class), self.game.match.server._server.terms.tick_rate
         config = Config.of({"tick_rate": rate, "keep_seats": True})
