@@ -31,6 +31,13 @@ class Rules(Chaos):
         self.notes.lists["beats"].append(beat.tick)
 
 
+def _is_ready(server):
+    """An heir waits for a guest that has only just crashed, and then the match rightly ends."""
+    succession, guests = server._serving.succession, server._server.guests
+    silences = [server._server.now - each.connection.last_heard for each in guests]
+    return succession.is_settled and not any(0.3 < each < 5.5 for each in silences)
+
+
 class NewHost(Feature):
     rules = Rules
     share = 0.15
@@ -52,8 +59,7 @@ class NewHost(Feature):
                 client.link = net.Link(0.05)
         if not [each for each in game.connected_clients().values() if each.server is None]:
             game.join(name)
-        succession = old._serving.succession
-        if not self._wait(lambda: self._all_play() and succession.is_settled, GHOSTS + PATIENCE):
+        if not self._wait(lambda: self._all_play() and _is_ready(old), GHOSTS + PATIENCE):
             return
         game.forget_the_past()
         if len(game.open_clients()) > any(each.server for each in game.clients.values()):
