@@ -167,7 +167,10 @@ class ExactSolver:
         for tracked, state in loaded.items():
             tracked.raw.set_idle_time(state)
             for joint in self._joints_of(tracked.raw):
-                joint.write(links.joints.get(joint.key, ()))
+                if joint.key in links.joints:
+                    joint.write(links.joints[joint.key])
+                elif tracked.raw.address in self._holders(joint.a, joint.b):
+                    joint.write((0.0,) * len(joint.read()))
         if self._raw.sleep_enabled:
             self._sleep.restore(t.raw.address for t, state in loaded.items() if is_asleep(state))
 
@@ -235,10 +238,11 @@ class ExactSolver:
         return sleeper.resting
 
     def _joint_records(self, body: RawBody) -> list[bytes]:
+        """A slack joint has none, so a client that cannot see it is not corrected for that."""
         return [
-            joint_record(joint.key, joint.read())
+            joint_record(joint.key, numbers)
             for joint in self._joints_of(body)
-            if body.address in self._holders(joint.a, joint.b)
+            if body.address in self._holders(joint.a, joint.b) and any(numbers := joint.read())
         ]
 
     def _wake_wrong_sleepers(self, states: dict[Tracked, bytes]) -> None:

@@ -82,13 +82,13 @@ def frame_time(match):
     return time.thread_time() - start
 
 
-def measure(world, count, folder, saves=5):
+def measure(world, count, folder, saves):
     """The most that a save adds to one tick, all that it adds, the load, and the bytes."""
     file = Path(folder) / f"{world.__name__}{count}.save"
     with Match(world, 0, save=file) as match:
         match.server.world.fill(count)
         match.run(0.2)
-        usual = [frame_time(match) for _ in range(30)]
+        usual = [frame_time(match) for _ in range(9)]
         by_phase = [statistics.median(usual[phase::3]) for phase in range(3)]
         longest, totals, frames = [], [], itertools.cycle(by_phase)
         for _ in range(saves):
@@ -102,7 +102,7 @@ def measure(world, count, folder, saves=5):
             longest.append(max(extra))
             totals.append(sum(extra))
     loads = []
-    for _ in range(3):
+    for _ in range(min(saves, 3)):
         start = time.thread_time()
         loaded = Match(world, 0, save=shutil.copy(file, f"{file}.copy"))
         loads.append(time.thread_time() - start)
@@ -114,7 +114,7 @@ def measure(world, count, folder, saves=5):
 def cost(folder):
     print("| Sprites | Longest hold-up, in ticks | Save | Load | File |\n|---|---|---|---|---|")
     for world in (Herd, Crates, Tiles):
-        small, large = (measure(world, count, folder) for count in (2000, 20_000))
+        small, large = measure(world, 2000, folder, 5), measure(world, 20_000, folder, 1)
         held, save, load, size = small
         print(
             f"| {world.__name__}, 2,000 | {held / TICK:.2f} | {save * 1000:.0f} ms "

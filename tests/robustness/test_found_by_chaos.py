@@ -121,3 +121,12 @@ def test_a_ray_through_two_sprites_in_one_place_hits_the_same_one_in_a_replay():
     game.do("press", player="L41", trick="zap", aim=(130, 14))
     game.do("wait", frames=(1,))
     assert game.finish() == []
+
+
+def test_a_slack_rope_that_a_player_cannot_see_causes_no_correction():
+    game = Game(844, "bodies zones")
+    game.do("spawn_player", name="s0", kind="owned", traits="solid", owner="B", place=(183, 71))
+    game.do("spawn_in", room="east")
+    game.do("spawn", name="s1", kind="plain", traits="solid", owner=None, place=(175, 23))
+    game.do("tie", name="rope", first="s1", second="s0")
+    assert game.finish() == []
