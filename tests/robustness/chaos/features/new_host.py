@@ -55,7 +55,8 @@ class NewHost(Feature):
         """Links are mended first, since a match whose heirs are cut off may rightly end."""
         game, old = self.game, self.game.match.server
         for client in game.open_clients().values():
-            if client in game.troubled:
+            # On a slow link an image is always on its way, so the heirs never count as settled.
+            if client in game.troubled or (client.link and client.link.rtt > 0.15):
                 client.link = net.Link(0.05)
         if not [each for each in game.connected_clients().values() if each.server is None]:
             game.join(name)
