@@ -5,6 +5,7 @@ import numbers
 import struct
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import repeat
 from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 from .._errors import UsageError, suggestion
@@ -249,7 +250,7 @@ class ControlCodec:
         return controls
 
     def is_pressing(self, live: Input) -> bool:
-        return any(getattr(live, name) for name in self._used_up)
+        return any(map(getattr, repeat(live), self._used_up))
 
     def has_press(self, record: bytes) -> bool:
         return not record.startswith(self._no_presses)

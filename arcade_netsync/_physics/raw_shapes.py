@@ -67,9 +67,10 @@ class ShapeWatch:
         if not (count and self._reads_memory()):
             return list(self._shapes)
         words = read_numbers(self._places[:count]).view(np.int64)
-        differing = (words != self._seen[:count]).ravel().nonzero()[0].tolist()
-        if differing:
-            self._seen[:count] = words
+        if words.tobytes() == (seen := self._seen[:count]).tobytes():
+            return []
+        differing = (words != seen).ravel().nonzero()[0].tolist()
+        seen[:] = words
         return list(dict.fromkeys(self._shapes[each // len(_WATCHED)] for each in differing))
 
 

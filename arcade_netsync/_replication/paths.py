@@ -4,8 +4,8 @@ A straight line between two snapshots cuts the corner of a bounce, so a fast bal
 of the paddle. Where the snapshots on both sides show one sharp turn, it is put back.
 """
 
-from collections.abc import Callable
-from itertools import islice
+from collections.abc import Callable, Sequence
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +14,6 @@ from .._simulation.poses import Point, Pose
 from .._wire.columns import Integers
 from .._wire.handshake import Terms
 from .._wire.inputs import View
-from .rings import Floats
 from .sampling import Sampler
 
 # Whether the client has received anything of a snapshot.
@@ -27,6 +26,10 @@ _SUDDEN = 3.0
 # Snapshots that are searched for the way that it came.
 _REACH = 6
 
+# When a sprite turns, and how far it then is from the straight line.
+Corner = tuple[float, Point]
+_NO_CORNER: Corner = 0.0, (0.0, 0.0)
+
 
 def view_after(view: View, ticks: float, terms: Terms, received: Received) -> View:
     """The view so many ticks later, had no more snapshots come."""
@@ -34,7 +37,7 @@ def view_after(view: View, ticks: float, terms: Terms, received: Received) -> Vi
     before, after = view.before, view.after
     while after > before and terms.tick_of(after) <= time:
         before, after = after, next(filter(received, range(after + 1, view.newest + 1)), after)
-    return view._replace(before=before, after=after, offset=time - terms.tick_of(before))
+    return View(before, after, view.newest, time - terms.tick_of(before), *view[4:])
 
 
 class Leg(NamedTuple):
@@ -43,7 +46,7 @@ class Leg(NamedTuple):
     start: Pose
     slope: Pose
     length: int
-    # When it turns, and how far it then is from the straight line.
+    # Its `Corner`.
     corner: float
     detour: Point
 
@@ -57,35 +60,40 @@ def legs_of(sampler: Sampler, view: View, slots: Integers, received: Received) -
     tick_of = sampler.ring.terms.tick_of
     length = tick_of(view.after) - tick_of(view.before)
     start, slope = sampler.line(view, slots)
-    corners, detours = _corners(sampler, view, slots, received)
-    rows = zip(start.tolist(), slope.tolist(), corners.tolist(), detours.tolist(), strict=True)
-    return [Leg(first, pace, length, corner, detour) for first, pace, corner, detour in rows]
+    corners = _corners(sampler, view, slots, received)
+    rows = zip(start.tolist(), slope.tolist(), corners, strict=True)
+    return [Leg(first, pace, length, *corner) for first, pace, corner in rows]
 
 
-def _corners(
-    sampler: Sampler, view: View, slots: Integers, received: Received
-) -> tuple[Floats, Floats]:
-    """A sprite with no corner has it at time 0."""
-    none = np.zeros(len(slots)), np.zeros((len(slots), 2))
+def _corners(sampler: Sampler, view: View, slots: Integers, received: Received) -> list[Corner]:
     earlier = islice(filter(received, range(view.before - 1, view.before - _REACH, -1)), 2)
     later = islice(filter(received, range(view.after + 1, view.newest + 1)), 1)
     indexes = sorted({*earlier, view.before, view.after, *later})
     if len(indexes) < 5:
-        return none
+        return [_NO_CORNER] * len(slots)
     ring = sampler.ring
-    samples = ring.poses[np.array(indexes)[:, None] % ring.length, slots]
-    spans = np.diff([ring.terms.tick_of(index) for index in indexes])
-    # Velocities as complex numbers: before the last leg, in it, in this one, and in the next.
-    places = (samples[..., 0] + 1j * samples[..., 1]) * sampler.precision
-    former, coming, mean, going = np.diff(places, axis=0) / spans[:, None]
-    change = np.abs(coming - going)
-    turns = change > np.maximum(_SUDDEN * np.abs(coming - former), _SHARP)
-    if not turns.any():
-        return none
-    # The share of the leg that is spent at the old velocity.
-    share = ((mean - going) / np.where(turns, coming - going, 1)).real
-    turns &= (share > 0) & (share < 1) & (samples[1, :, 3] == samples[4, :, 3])
+    samples = [ring.poses[index % ring.length].take(slots, axis=0).tolist() for index in indexes]
+    spans = [end - start for start, end in pairwise(map(ring.terms.tick_of, indexes))]
+    corners = [_corner(each, spans, sampler.precision) for each in zip(*samples, strict=True)]
+    if all(corner is _NO_CORNER for corner in corners):
+        return corners
+    has_all = np.ones(len(slots), bool)
     for index in indexes:
-        turns &= sampler.delivered(index, slots)
+        has_all &= sampler.delivered(index, slots)
+    return [each if has else _NO_CORNER for each, has in zip(corners, has_all, strict=True)]
+
+
+def _corner(samples: Sequence[list[int]], spans: list[int], precision: float) -> Corner:
+    """From one sprite's poses at five snapshots. As a rule few move, so NumPy would be slower."""
+    places = [complex(x, y) * precision for x, y, _, _ in samples]
+    # Velocities as complex numbers: before the last leg, in it, in this one, and in the next.
+    former, coming, mean, going = [(places[n + 1] - places[n]) / spans[n] for n in range(4)]
+    has_teleported = samples[1][3] != samples[4][3]
+    if has_teleported or abs(coming - going) <= max(_SUDDEN * abs(coming - former), _SHARP):
+        return _NO_CORNER
+    # The share of the leg that is spent at the old velocity.
+    share = ((mean - going) / (coming - going)).real
+    if not 0 < share < 1:
+        return _NO_CORNER
     detour = ((coming - mean) * share + (mean - going) * (1 - share)) * spans[2] / 2
-    return share * spans[2] * turns, np.column_stack([detour.real, detour.imag])
+    return share * spans[2], (detour.real, detour.imag)

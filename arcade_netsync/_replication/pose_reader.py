@@ -1,11 +1,11 @@
 """Reading every sprite's position and angle for a snapshot, with no Python call for each."""
 
-import sys
 from itertools import chain
 
 import numpy as np
 
 from .._simulation.entity import Marker
+from .._simulation.stored import quick_name
 from .._types import GameSprite
 from .rings import Floats
 
@@ -42,15 +42,8 @@ class _Column:
     def __init__(self, name: str) -> None:
         self.holders: list[object] = []
         self.names: list[str] = []
-        self._name, self._stored_name = name, sys.intern(f"_{name}")
+        self._name = name
 
     def put(self, slot: int, holder: object) -> None:
         self.holders[slot : slot + 1] = [holder]
-        self.names[slot : slot + 1] = [self._stored_name if self._is_plain(holder) else self._name]
-
-    def _is_plain(self, holder: object) -> bool:
-        """Whether it has Arcade's own property, which only hands out what is stored."""
-        getter = getattr(getattr(type(holder), self._name, None), "fget", None)
-        if not getattr(getter, "__module__", "").startswith("arcade."):
-            return False
-        return getattr(holder, self._stored_name, None) is getattr(holder, self._name)
+        self.names[slot : slot + 1] = [quick_name(holder, self._name)]

@@ -91,5 +91,6 @@ class PoseRing:
         steps, change = self.terms.angle_steps, later - earlier
         change[:, 2] = (change[:, 2] + steps // 2) % steps - steps // 2
         result: Floats = change[:, :3] * self.scale
-        result[change[:, 3] != 0] = 0
+        if np.count_nonzero(teleports := change[:, 3]):
+            result[teleports != 0] = 0
         return result

@@ -22,18 +22,19 @@ class Boxes(NamedTuple):
     places: Floats
     halves: Floats
 
-    def some(self, rows: Integers) -> "Boxes":
+    def some(self, rows: Integers | slice) -> "Boxes":
         return Boxes(self.places[rows], self.halves[rows])
 
     def swept(self, velocities: Floats) -> "Boxes":
         """Each of them where it is, and at two places where it will soon be."""
         way = velocities * _FORESIGHT
         places = np.concatenate([self.places, self.places + way / 2, self.places + way])
-        return Boxes(places, np.tile(self.halves, (3, 1)))
+        return Boxes(places, np.concatenate([self.halves] * 3))
 
     def gaps_to(self, others: "Boxes") -> Floats:
         """Between the edges of each of these and each of the others."""
-        apart = np.abs(others.places - self.places[:, None]) - self.halves[:, None] - others.halves
+        places = self.places[..., None, :]
+        apart = np.abs(others.places - places) - self.halves[:, None] - others.halves
         np.maximum(apart, 0, out=apart)
         gaps: Floats = np.hypot(apart[..., 0], apart[..., 1])
         return gaps

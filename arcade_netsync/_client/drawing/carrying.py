@@ -38,6 +38,11 @@ class CarriedSprites:
         self._interpolator = interpolator
         self._smoother = smoother
 
+    @property
+    def is_busy(self) -> bool:
+        """Whether anything is carried, or has lately been."""
+        return bool(self._index.loads or self._carrying.drawn or any(self.loads))
+
     def find_loads(self) -> Loads:
         before, drawn = self.loads, self._carrying.drawn
         self._carrying.drawn_turns.clear()

@@ -89,10 +89,7 @@ class Interpolator:
         if place + 1 < len(received) and time - tick_of(received[place]) > MAX_VIEW_TICKS:
             place += 1
         before, after = received[place], received[min(place + 1, len(received) - 1)]
-        offset, ahead = (
-            math.floor(min(max(ticks, 0), MAX_VIEW_TICKS) * VIEW_STEPS) / VIEW_STEPS
-            for ticks in (time - tick_of(before), present - time)
-        )
+        offset, ahead = _as_on_the_wire(time - tick_of(before)), _as_on_the_wire(present - time)
         return View(before, after, received[-1], offset, ahead, 0)
 
     def newest_view(self) -> View:
@@ -168,13 +165,16 @@ class Interpolator:
         self._start, self._slope = self._sampler.line(view, self.sampled)
         drawn = self._interpolated[self.sampled]
         slots, start, slope = self.sampled[drawn], self._start[drawn], self._slope[drawn]
-        moves, turns = (slope[:, 0] != 0) | (slope[:, 1] != 0), slope[:, 2] != 0
-        stale = start != self._placed[slots]
-        stopped = ((stale[:, 0] | stale[:, 1]) & ~moves) | (stale[:, 2] & ~turns)
-        resting = zip(slots[stopped].tolist(), start[stopped].tolist(), strict=True)
-        self._placed[slots] = np.where(slope == 0, start, np.nan)
+        still = slope == 0
+        stale = (start != self._placed[slots]) & still
+        moves, turns = ~(still[:, 0] & still[:, 1]), ~still[:, 2]
+        self._placed[slots] = np.where(still, start, np.nan)
         self._moving = self._sprites_in(slots[moves]), start[moves, :2].T, slope[moves, :2].T
         self._turning = self._sprites_in(slots[turns]), start[turns, 2], slope[turns, 2]
+        if not np.count_nonzero(stale):
+            return {}
+        stopped = ((stale[:, 0] | stale[:, 1]) & ~moves) | stale[:, 2]
+        resting = zip(slots[stopped].tolist(), start[stopped].tolist(), strict=True)
         return {self.by_slot[slot]: pose for slot, pose in resting}
 
     def _plan_curves(self, view: View) -> None:
@@ -192,3 +192,7 @@ class Interpolator:
 
     def _sprites_in(self, slots: Integers) -> list[Sprite]:
         return [self.by_slot[slot].sprite for slot in slots.tolist()]
+
+
+def _as_on_the_wire(ticks: float) -> float:
+    return math.floor(min(max(ticks, 0), MAX_VIEW_TICKS) * VIEW_STEPS) / VIEW_STEPS

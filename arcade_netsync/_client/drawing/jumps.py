@@ -28,6 +28,10 @@ class JumpWatch:
         self._teleports = {entity: entity.teleports for entity in carried}
         self._fading = {e: self._counts(e, view) for e in fading if e.synced or not e.simulated}
 
+    def note_plain_frame(self, view: View) -> None:
+        """One in which nothing is carried or fading."""
+        self._drawn, self._teleports, self._fading = view.before, {}, {}
+
     def lies_between(self, entity: ClientEntity, view: View) -> bool:
         """Whether it jumps anywhere from the last frame's past to this frame's future."""
         if self._teleports.get(entity, entity.teleports) != entity.teleports:

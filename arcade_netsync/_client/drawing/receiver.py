@@ -52,7 +52,8 @@ class Receiver:
     def write_large_values(self) -> None:
         """Comes after a frame's `take_large_value`."""
         self._simulation.channels.snapshot = None
-        self._simulation.timeline.guarded(self._simulation.fields.write_what_is_due)
+        if self._simulation.fields.is_waiting:
+            self._simulation.timeline.guarded(self._simulation.fields.write_what_is_due)
 
     def draw(self, view: View, predicted_time: float, share: float, delta_time: float) -> None:
         time = self.replica.terms.tick_of(view.before) + view.offset

@@ -44,6 +44,8 @@ class Riders:
         if self._found_for != (drawn, self._replica.index):
             self._found_for = drawn, self._replica.index
             self._standing = self._find()
+        if not (self._standing or self.weights):
+            return {}
         for rider, carrier in self._standing.items():
             self.weights.setdefault(rider, {}).setdefault(carrier, 0.0)
         poses = {}
@@ -76,12 +78,11 @@ class Riders:
         return x - past[0], y - past[1]
 
     def _find(self) -> dict[ClientEntity, ClientEntity]:
+        if not self._simulation.index.predicted:
+            return {}
         by_slot = self._interpolator.by_slot
         falls = {each for each in self._simulation.spaces.all() if each.space.gravity.y < 0}
-        if (
-            not (falls or self._simulation.spaces.platforms.in_use)
-            or not self._simulation.index.predicted
-        ):
+        if not (falls or self._simulation.spaces.platforms.in_use):
             return {}
         lately = [
             e for e in map(by_slot.get, self._interpolator.sampled.tolist()) if e and e.has_sprite

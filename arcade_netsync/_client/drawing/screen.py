@@ -52,6 +52,13 @@ class Screen:
         predicted = self.smoother.poses(share, delta_time)
         self.write(predicted | self.shared.poses(view, predicted_time, delta_time))
         self._move(self._riders.poses(view.before, delta_time))
+        if moved_before or self._fades or self._fade_from or self._carried.is_busy:
+            self._draw_loads_and_fades(moved_before, view, delta_time)
+        else:
+            self._jumps.note_plain_frame(view)
+        return self._frame(view, predicted_time)
+
+    def _draw_loads_and_fades(self, moved_before: Poses, view: View, delta_time: float) -> None:
         mounts, held, released = self._carried.find_loads()
         self._move(held)
         for entity, parent in released.items():
@@ -65,7 +72,6 @@ class Screen:
         if mounts:
             self._move(self._carried.poses())
         self._jumps.note_frame(view, (*mounts, *held), self._fades)
-        return self._frame(view, predicted_time)
 
     def to_simulated(self) -> None:
         """Predicted sprites stand at their simulated poses in ticks."""
@@ -82,7 +88,8 @@ class Screen:
             entity.set_pose(*pose)
 
     def _write_batch(self, batch: Batch) -> None:
-        self.write(batch.poses)
+        if batch.poses:
+            self.write(batch.poses)
         for sprite, position in batch.positions:
             sprite.position = position
         for sprite, angle in batch.angles:

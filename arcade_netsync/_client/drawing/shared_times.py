@@ -8,6 +8,7 @@ is in the past. The lag changes by letting the sprite run fast or slow, never ba
 import copy
 import math
 from dataclasses import dataclass
+from itertools import filterfalse
 
 from ..._replication.replica import Replica
 from ..._simulation.index import EntityIndex
@@ -105,7 +106,7 @@ class SharedTimes:
 
     def poses(self, view: View, predicted_time: float, delta_time: float) -> Poses:
         self.paths.begin_frame(view, predicted_time)
-        for entity in [each for each in self._times if not self._is_shared(each)]:
+        for entity in list(filterfalse(self._is_shared, self._times)):
             self._forget(entity)
         if self._is_time_to_choose():
             self._choose(view)
@@ -254,6 +255,8 @@ class SharedTimes:
         if time is not None and time.pose is not None and is_lagging:
             tick = min(self._tick_at(time.lag), self.paths.future - 1)
             start, end = (self.paths.pose_at(entity, each) for each in (tick, tick + 1))
+        if start == end:
+            return Motion(start[:2], (0.0, 0.0), is_lagging)
         x, y = end[0] - start[0], end[1] - start[1]
         rate = self._replica.terms.tick_rate * (math.hypot(x, y) <= self.paths.jump)
         return Motion(start[:2], (x * rate, y * rate), is_lagging)
@@ -261,6 +264,8 @@ class SharedTimes:
     def _pace_for(self, time: _Time, choice: Choice) -> float:
         """Time that it gains shortens the journey on screen, and time that it loses adds to it."""
         to_lose = (time.wanted - time.lag) * self._span
+        if not to_lose:
+            return _PACE
         is_fast = to_lose < 0
         journey = choice.deadline * self._replica.terms.tick_rate
 

@@ -5,7 +5,8 @@ nearest. Our own players, and rivals that this client predicts, are all on the s
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -71,15 +72,16 @@ class TimeChooser:
         shared = list(motions)
         own = [each for each in players if each.simulated]
         others = [each for each in players if not each.simulated]
-        newest, other_boxes = self._newest_boxes(shared), self._newest_boxes(others)
+        boxes = self._newest_boxes(shared + others)
+        newest, other_boxes = boxes.some(slice(len(shared))), boxes.some(slice(len(shared), None))
         to_others = newest.gaps_to(other_boxes)
         nearest, theirs = to_others.argmin(axis=1), to_others.min(axis=1)
-        predicted = np.array([self._smoother.last_drawn(each)[:2] for each in shared])
-        ours_soon = self._distances_to(own, Boxes(predicted, newest.halves))
-        distances = np.minimum(ours_soon, self._distances_to(own, newest))
-        ours, deadlines = distances.copy(), np.where(distances <= TOUCHING, 0, np.inf)
+        predicted = _rows(self._smoother.last_drawn(each)[:2] for each in shared)
+        ours_soon, ours_now = self._distances_to(own, newest, predicted)
+        distances = np.minimum(ours_soon, ours_now)
         on_course = distances <= TOUCHING
-        for row, player, seconds, meets in self._travellers(motions, newest, own, others, now):
+        ours, deadlines = distances.copy(), np.where(on_course, 0, np.inf)
+        for row, player, seconds, meets in self._travellers(motions, boxes, own, others, now):
             on_course[row] |= meets
             is_urgent = player < len(own) or motions[shared[row]].is_lagging
             if seconds > apart * (_TO_CATCH_UP if is_urgent else _TO_FALL_BACK):
@@ -98,13 +100,15 @@ class TimeChooser:
             for motion, our, their, other, *rest in zip(motions.values(), *columns, strict=True)
         ]
 
-    def _distances_to(self, own: list[ClientEntity], boxes: Boxes) -> Floats:
+    def _distances_to(self, own: list[ClientEntity], newest: Boxes, predicted: Floats) -> Floats:
+        """Two rows: from where the shared sprites are predicted, and from their newest places."""
         if not own:
-            return np.full(len(boxes.places), np.inf)
+            return np.full((2, len(predicted)), np.inf)
         tracks = self._smoother.tracks
         moves = np.array([tracks[each].steady if each in tracks else (0, 0) for each in own])
         swept = _drawn_boxes(own).swept(moves * self._replica.terms.tick_rate)
-        distances: Floats = boxes.gaps_to(swept).min(axis=1)
+        both = Boxes(np.array([predicted, newest.places]), newest.halves)
+        distances: Floats = both.gaps_to(swept).min(axis=-1)
         return distances
 
     def _travellers(
@@ -115,7 +119,10 @@ class TimeChooser:
         others: list[ClientEntity],
         now: float,
     ) -> list[tuple[int, int, float, bool]]:
-        """Each one's row, and what `first_reached` says of it among both lists of players."""
+        """Each one's row, and what `first_reached` says of it among both lists of players.
+
+        `newest` has the shared sprites, and then the others.
+        """
         former, elapsed = self._velocities, now - self._chosen_at
         self._velocities, self._chosen_at = {}, now
         rows, moving, ranges = [], [], []
@@ -134,7 +141,7 @@ class TimeChooser:
             Boxes(places, boxes.halves), velocities, np.array(ranges), players
         )
         # One that another player is dribbling our way is still that player's.
-        swept = self._newest_boxes(others).swept(self._velocities_of(others))
+        swept = newest.some(slice(len(motions), None)).swept(self._velocities_of(others))
         is_free = (boxes.gaps_to(swept).min(axis=1) > TOUCHING) | (first >= len(own))
         found = zip(rows, first.tolist(), seconds.tolist(), meets.tolist(), strict=True)
         return [each for each, free in zip(found, is_free.tolist(), strict=True) if free]
@@ -179,9 +186,14 @@ def _is_theirs(ours: float, theirs: float, was_theirs: bool) -> bool:
 
 
 def _drawn_boxes(entities: list[ClientEntity]) -> Boxes:
-    return Boxes(np.array([each.sprite.position for each in entities], float), _halves(entities))
+    return Boxes(_rows(each.sprite.position for each in entities), _halves(entities))
 
 
 def _halves(entities: list[ClientEntity]) -> Floats:
-    halves: Floats = np.abs(np.array([each.sprite.size for each in entities], float)) / 2
+    halves: Floats = np.abs(_rows(each.sprite.size for each in entities)) / 2
     return halves
+
+
+def _rows(points: Iterable[Point]) -> Floats:
+    """It takes half as long as `np.array`, which has to find out the shape."""
+    return np.fromiter(chain.from_iterable(points), float).reshape(-1, 2)

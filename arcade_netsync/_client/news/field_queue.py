@@ -82,12 +82,15 @@ class FieldQueue:
         return taken
 
     def release(self, everything: bool = False) -> None:
+        if not self._queue:
+            return
         lacking: dict[Name, tuple[int, int]] = {}
         is_due, settled = self._fields.large_values.is_due, self._fields.settled
         start, has_fields = 0, False
         for place, changes in enumerate(queue := self._queue):
-            lacking |= {name: (n, changes.snapshot) for name, n in changes.versions.items()}
-            lacking = {n: each for n, each in lacking.items() if not is_due(n, *each, settled)}
+            if lacking or changes.versions:
+                lacking |= {name: (n, changes.snapshot) for name, n in changes.versions.items()}
+                lacking = {n: each for n, each in lacking.items() if not is_due(n, *each, settled)}
             has_fields = has_fields or bool(changes.by_entity)
             has_waited = changes.snapshot - queue[start].snapshot >= _PATIENCE
             is_ready = not lacking and (changes.is_whole or has_waited or not has_fields)

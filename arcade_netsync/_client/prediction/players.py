@@ -117,8 +117,9 @@ class Players:
         return None
 
     def latch(self) -> None:
-        for inputs in (self.first, *(player.inputs for player in self.added.values())):
-            inputs.latch(self._simulation.rewinder.frame)
+        self.first.latch(frame := self._simulation.rewinder.frame)
+        for player in self.added.values():
+            player.inputs.latch(frame)
 
     def forget_presses(self) -> None:
         for inputs in (self.first, *(player.inputs for player in self.added.values())):

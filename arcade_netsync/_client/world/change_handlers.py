@@ -78,6 +78,8 @@ class ChangeHandlers(Feature):
 
     def due(self) -> list[Effect]:
         """The calls for all that has changed since the last time."""
+        if not self._handlers:
+            return []
         for entity in self._predicted:
             self._note_predicted(entity)
         for entity in [each for each in self._written if each.life not in _NOT_SHOWN]:

@@ -62,6 +62,8 @@ class FieldWriter:
 
     def try_again(self) -> None:
         """The server does not send a value twice, so one that was refused is kept for this."""
+        if not self._refused:
+            return
         refused, self._refused = self._refused, {}
         for (entity, number), value in refused.items():
             if entity.life is not Life.GONE:
@@ -147,6 +149,8 @@ class FieldWriter:
             self.flush()
 
     def flush(self) -> None:
+        if not self._put_off:
+            return
         places, self._put_off = self._put_off, {}
         self._write_again(each for each in places if each in self._references)
 
@@ -157,6 +161,11 @@ class FieldWriter:
             if number in entity.raws:
                 raw = WITHHELD if number in entity.withheld else entity.raws[number]
                 self.write(entity, number, raw)
+
+    @property
+    def is_waiting(self) -> bool:
+        """Whether any value waits for a large one."""
+        return bool(self._unwritten)
 
     def write_what_is_due(self) -> None:
         for place in list(self._unwritten):
@@ -172,8 +181,11 @@ class FieldWriter:
 
     def check_unwritten(self, entity: ClientEntity) -> None:
         """Fail if the game, on a client, has changed a field that it does not predict."""
-        with self._errors:
+        try:  # It costs less for each sprite than `with errors` does.
             self._check_unwritten(entity)
+        except Exception as error:
+            if not self._errors.hold(error):
+                raise
 
     def _check_unwritten(self, entity: ClientEntity) -> None:
         if entity.custom is not None and not entity.custom.components_attached:
@@ -181,7 +193,7 @@ class FieldWriter:
         layout, current = entity.layout, entity.layout.read(entity.holder)
         for number in layout.server_only if entity.simulated else range(len(current)):
             memo, value = entity.written[number], current[number]
-            if memo is not _UNKNOWN and not is_same(memo, value):
+            if memo is not value and memo is not _UNKNOWN and not is_same(memo, value):
                 advice = ", or list it in Predicted's state too" if entity.simulated else ""
                 if entity.simulated and layout.names[number].endswith("()"):
                     advice = ', or give the component sync = "predicted"'

@@ -120,6 +120,8 @@ class LargeValues:
         self.by_name, self._forgotten, self.heard_until = {}, {}, 0
 
     def drop_forgotten(self, before: float) -> None:
+        if not self._forgotten:
+            return
         for name in [name for name, index in self._forgotten.items() if index < before]:
             del self.by_name[name], self._forgotten[name]
 

@@ -11,7 +11,7 @@ from weakref import WeakKeyDictionary
 from ..._errors import Malformed
 from ..._simulation.channels import ChannelId
 from ..._simulation.list_ids import ListIds
-from ..._simulation.list_looks import LIST_LOOKS, ListLook, look_of
+from ..._simulation.list_looks import LIST_LOOKS, ListLook, LookReader, look_of
 from ..._types import SpriteList, Value
 from .channels import Feature
 from .entity import ClientEntity
@@ -39,7 +39,7 @@ class ClientListLooks(Feature):
         # By attribute: the server's word on each list, and what the list had before there was any.
         self._agreed: WeakKeyDictionary[SpriteList, dict[str, Value]] = WeakKeyDictionary()
         self._built: WeakKeyDictionary[SpriteList, dict[str, Value]] = WeakKeyDictionary()
-        self._watched: tuple[int, list[SpriteList]] = -1, []
+        self._watched, self._watched_for = LookReader([]), -1
         self._before: list[ListLook] = []
         # What may differ from the server's, by the tick that last changed it here.
         self._unsettled: dict[Aspect, int] = {}
@@ -76,15 +76,16 @@ class ClientListLooks(Feature):
         self._found.pop(entity, None)
 
     def before_tick(self) -> None:
-        if self._watched[0] != self._ids.version:
+        if self._watched_for != self._ids.version:
             bindings = islice(self._ids.bound_lists(), _WATCHED)
-            self._watched = self._ids.version, [each.value for each in bindings]
-        self._before = list(map(look_of, self._watched[1]))
+            self._watched = LookReader([each.value for each in bindings])
+            self._watched_for = self._ids.version
+        self._before = self._watched.read()
 
     def after_tick(self, tick: int) -> None:
-        if (looks := list(map(look_of, self._watched[1]))) == self._before:
+        if (looks := self._watched.read()) == self._before:
             return
-        for sprites, before, after in zip(self._watched[1], self._before, looks, strict=True):
+        for sprites, before, after in zip(self._watched.lists, self._before, looks, strict=True):
             for name, old, new in zip(LIST_LOOKS, before, after, strict=True):
                 if old != new:
                     self._agreed.setdefault(sprites, {}).setdefault(name, old)

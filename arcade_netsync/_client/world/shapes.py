@@ -31,8 +31,8 @@ class ClientShapes(Feature):
         self._unsettled: dict[pymunk.Shape, int] = {}
 
     def after_tick(self, tick: int) -> None:
-        if self._predicted_bodies:
-            self._unsettled.update(dict.fromkeys(self._watch.changed(), tick))
+        if self._predicted_bodies and (changed := self._watch.changed()):
+            self._unsettled.update(dict.fromkeys(changed, tick))
 
     def take(self, entity: ClientEntity, channel: int, value: Value, snapshot: int | None) -> None:
         if type(value) is not dict:

@@ -27,8 +27,11 @@ class Timeline:
 
     def guarded(self, change: Change) -> None:
         """One bad record spoils only itself, and so does an exception in the game's code."""
-        with self._errors:
+        try:  # It costs less for each record than `with errors` does.
             self.checked(change)
+        except Exception as error:
+            if not self._errors.hold(error):
+                raise
 
     def checked(self, change: Change) -> None:
         """The same, but the game's exceptions come out."""
@@ -59,8 +62,9 @@ class Timeline:
     def catch_up(self, index: int) -> None:
         while self._settlers and self._settlers[0][1] <= index:
             self._settlers.popleft()
-        self._run_due(self._facts, index)
-        self._run_due(self._looks, index)
+        if self._facts or self._looks:
+            self._run_due(self._facts, index)
+            self._run_due(self._looks, index)
 
     def _run_due(self, changes: list[tuple[int, int, Change]], index: int) -> None:
         while changes and changes[0][0] <= index:
