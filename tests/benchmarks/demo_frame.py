@@ -1,6 +1,6 @@
 """A client's `update` in the demo with 8 bots: `python -m tests.benchmarks.demo_frame`.
 
-The working tree and the first release take turns, and both run the release's demo.
+The working tree and the last release take turns, and both run the release's demo.
 """
 
 import functools
@@ -65,8 +65,9 @@ def main():
             for name, each in times.items()
         ],
     )
-    ours, theirs = (percentile(each, 0.99) for each in times.values())
-    print(f"\nThe 99th percentile is {ours / theirs:.2f} of the release's.")
+    ours, theirs = times.values()
+    mean, worst = fmean(ours) / fmean(theirs), percentile(ours, 0.99) / percentile(theirs, 0.99)
+    print(f"\nThe mean is {mean:.2f} of the release's, and the 99th percentile {worst:.2f}.")
 
 
 if __name__ == "__main__":

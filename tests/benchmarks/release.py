@@ -1,4 +1,4 @@
-"""Running a benchmark on the first release's code, so that both are measured in one run."""
+"""Running a benchmark on the last release's code, so that both are measured in one run."""
 
 import contextlib
 import json
@@ -9,7 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-RELEASE, SECOND_RELEASE = "a69646a", "e77a322"
+RELEASE = "e77a322"
 ROOT = Path(__file__).parents[2]
 
 _WORKER = """
@@ -22,11 +22,11 @@ for line in sys.stdin:
 
 
 @contextlib.contextmanager
-def unpacked(folders, commit=RELEASE):
-    """Yields a new folder that holds these top-level ones, as they were at that commit."""
+def unpacked(folders):
+    """Yields a new folder that holds these top-level ones, as they were in the release."""
     with tempfile.TemporaryDirectory() as home:
         archive = Path(home, "release.zip")
-        subprocess.run(["git", "archive", "-o", archive, commit, *folders], cwd=ROOT, check=True)
+        subprocess.run(["git", "archive", "-o", archive, RELEASE, *folders], cwd=ROOT, check=True)
         shutil.unpack_archive(archive, home)
         yield home
 
@@ -63,4 +63,4 @@ def now_and_then(module):
     Both have the release's demo.
     """
     with worker(module, ["demo"]) as now, worker(module, ["demo", "arcade_netsync"]) as then:
-        yield {"arcade_netsync": now, "the first release": then}
+        yield {"arcade_netsync": now, f"release {RELEASE}": then}

@@ -22,7 +22,7 @@ import arcade_netsync as net
 from arcade_netsync._relay import messages
 from tests import scenarios
 from tests.benchmarks.relay import cpu_seconds, resident_mb
-from tests.benchmarks.release import SECOND_RELEASE, unpacked
+from tests.benchmarks.release import RELEASE, unpacked
 from tests.benchmarks.tables import print_table
 from tests.connecting.lab import RELAY, ROLES, Lab, lacking
 from tests.connecting.roles import report
@@ -61,7 +61,7 @@ def join_row(name, tries):
 
 def print_joins():
     with (
-        unpacked(["arcade_netsync", "tests"], SECOND_RELEASE) as released,
+        unpacked(["arcade_netsync", "tests"]) as released,
         Lab("cone", "cone", delay=DELAY, tree=released) as old_lab,
         Lab("cone", "cone", delay=DELAY) as lab,
     ):
@@ -69,7 +69,7 @@ def print_joins():
         join_then, join_now = joiner(old_lab), ready_to_join(lab)
         # They take turns, so that both meet the same noise.
         then, now = zip(*((join_then(), join_now()) for _ in range(TRIES)), strict=True)
-    rows = [join_row(f"UDP works, at commit {SECOND_RELEASE}", then), join_row("UDP works", now)]
+    rows = [join_row(f"UDP works, at commit {RELEASE}", then), join_row("UDP works", now)]
     cases = {
         "No UDP at the guest": ("cone", "no-udp"),
         "No UDP at the host": ("no-udp", "cone"),

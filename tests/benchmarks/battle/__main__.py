@@ -1,6 +1,6 @@
 """python -m tests.benchmarks.battle [FIRST] [STEP]
 
-The working tree and the first release take turns, with more players until neither carries them.
+The working tree and the last release take turns, with more players until neither carries them.
 """
 
 import sys

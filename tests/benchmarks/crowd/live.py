@@ -54,7 +54,7 @@ def _stop_drawing(receiver):
         nothing = np.zeros(0, int), np.zeros((0, 4), int), [], [], []
         replica.read = lambda index, section: News(index, slice(0), *nothing, index)
         replica.apply = lambda news: replica.advance(news.index)
-        receiver.screen.interpolator.draw = lambda view: None  # The first release's.
+        receiver.screen.interpolator.draw = lambda view: None  # The last release's.
         receiver.screen.interpolator.poses = lambda view: types.SimpleNamespace(
             poses={}, positions=(), angles=()
         )
