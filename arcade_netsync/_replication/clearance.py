@@ -34,6 +34,11 @@ class Clearance:
         self._sees_all = sees_all
         self._grants: dict[Row, _Grant] = {}
 
+    @property
+    def has_rules(self) -> bool:
+        """Whether any field's rule bears on it, or has done."""
+        return bool(self._table.ruled_rows or self._grants)
+
     def review(self) -> None:
         """Ask every rule. It comes right after a capture, so that answers and values match."""
         table = self._table

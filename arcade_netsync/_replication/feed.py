@@ -284,12 +284,11 @@ class Feed:
     def _add_last_values(self, slots: list[int], records: list[Record]) -> None:
         """A message about a death must find the fields that the sprite died with."""
         dead_rows = self._table.dead_rows
-        for place, slot in enumerate(slots):
-            row = dead_rows.get(slot)
-            if row is not None and self.saw_die(row):
+        for slot in dead_rows.keys() & slots:
+            if self.saw_die(row := dead_rows[slot]):
                 acked, _ = self._baselines.of(slot)
                 if values := self.clearance.changed_since(row, acked):
-                    records[place] = death_record(slot, row.entity.id, values)
+                    records[bisect_left(slots, slot)] = death_record(slot, row.entity.id, values)
 
     def _may_know(self, entity: ServerEntity) -> bool:
         return self._visibility is None or self._visibility.rules_allow(entity, self.peers)

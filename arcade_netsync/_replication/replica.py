@@ -141,7 +141,7 @@ class Replica:
         if not self.index - self.ring.length < index <= self.index:
             return False
         found: Flags = self._has[index % self.ring.length].take(slots)
-        count = np.count_nonzero(found)
+        count = found.tobytes().count(1)  # Quicker than NumPy's ways, for the usual few.
         return found if 0 < count < len(found) else bool(count)
 
     def is_whole(self, index: int) -> bool:

@@ -127,8 +127,9 @@ class Broadcast:
         self._own_saved = state.save(simulation, own, _hidden_from_owner)
         self._granted_saved = {}
         for session in self._dispatcher.sessions:
-            session.feed.clearance.review()
-            self._save_granted(session)
+            if session.feed.clearance.has_rules:
+                session.feed.clearance.review()
+                self._save_granted(session)
 
     def send(self, now: float) -> list[Session]:
         """Serve the clients whose turn it is, and return them."""

@@ -20,6 +20,7 @@ from .._types import GameSprite, Raw, Sprite, SpriteList, StepFunction
 from .layout import layout_of
 from .membership import Membership, membership_of
 from .poses import Point, Pose
+from .stored import quick_name
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -135,6 +136,8 @@ class Entity:
         # Runs the game's own components, if it has any.
         self.custom: ComponentHost | None = None
         self.turns = hasattr(sprite, "change_angle")
+        self._position_name = quick_name(sprite, "position")
+        self._angle_name = quick_name(sprite, "angle")
         self.set_components({})
         # What each component keeps for this sprite.
         self.records: dict[type, Any] = {}
@@ -231,8 +234,8 @@ class Entity:
     @property
     def pose(self) -> Pose:
         sprite = self.sprite
-        x, y = sprite.position
-        return x, y, sprite.angle if self.turns else 0.0
+        x, y = getattr(sprite, self._position_name)
+        return x, y, getattr(sprite, self._angle_name) if self.turns else 0.0
 
     def set_pose(self, x: float, y: float, angle: float) -> None:
         self.sprite.position = x, y

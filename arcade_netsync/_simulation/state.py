@@ -165,10 +165,10 @@ def _is_close(ours: Raw, theirs: Raw) -> bool:
 def _head_of(entity: Entity, carrying: Carrying[Any]) -> tuple[Raw, ...]:
     """Pose, velocity and counters."""
     sprite = entity.sprite
-    x, y = sprite.position
-    dx = dy = angle = spin = 0.0
+    x, y, angle = entity.pose
+    dx = dy = spin = 0.0
     if entity.turns:
-        (dx, dy), angle, spin = sprite.velocity, sprite.angle, sprite.change_angle
+        (dx, dy), spin = sprite.velocity, sprite.change_angle
     if entity.mount is not None:  # A client may have its parent at another time than the server.
         x, y, angle = 0, 0, carrying.turn_of(entity)
     jumps = entity.engine and getattr(entity.engine, "jumps_since_ground", 0)

@@ -98,6 +98,7 @@ class Timers:
         """This tick's calls, oldest timer first. Each may cancel those after it."""
         if not self._by_tick:  # A match need not have begun at tick 0.
             self._done_until = self._simulation.game_tick
+            return
         while self._done_until < self._simulation.game_tick:
             tick = self._done_until + 1
             if tick in self._by_tick:
