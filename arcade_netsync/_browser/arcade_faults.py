@@ -4,6 +4,7 @@ Its other fault, that `arcade.run()` never draws, needs nothing here: the page r
 """
 
 import array
+import importlib
 from typing import Any
 
 import arcade
@@ -17,6 +18,7 @@ def mend_arcade() -> None:
 
         _sign_sprite_indices()
         replace_voices()
+        _ignore_pads()
 
 
 def _sign_sprite_indices() -> None:
@@ -30,3 +32,9 @@ def _sign_sprite_indices() -> None:
         write(self, poses, sizes, colors, textures, signed, *changes, **options)
 
     data_class.write_sprite_buffers_to_gpu = write_signed
+
+
+def _ignore_pads() -> None:
+    """pyglet takes each empty place in the browser's list for a pad, and raises in every frame."""
+    pads = importlib.import_module("pyglet.input.emscripten.gamepad_js")
+    pads.JavascriptGamepadManager.__init__ = lambda self: vars(self).update(_controllers={})

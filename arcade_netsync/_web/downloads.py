@@ -1,6 +1,5 @@
 """Everything that a browser can ask for, by its exact path. No URL is ever opened as a file."""
 
-import functools
 import gzip
 import hashlib
 import json
@@ -35,14 +34,13 @@ class Download:
         self.type = _TYPES.get(Path(name).suffix, "application/octet-stream")
         self.is_compressible = Path(name).suffix in _COMPRESSIBLE
         self._read = read
+        self._bodies: dict[bool, bytes] = {}
 
-    @functools.cached_property
-    def plain(self) -> bytes:
-        return self._read()
-
-    @functools.cached_property
-    def compressed(self) -> bytes:
-        return gzip.compress(self._read(), compresslevel=6, mtime=0)
+    def body(self, gzipped: bool) -> bytes:
+        if gzipped not in self._bodies:
+            data = self._read()
+            self._bodies[gzipped] = gzip.compress(data, 6, mtime=0) if gzipped else data
+        return self._bodies[gzipped]
 
 
 class Downloads(dict[str, Download]):

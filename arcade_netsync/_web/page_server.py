@@ -10,6 +10,7 @@ import socket
 import threading
 from collections import Counter
 from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 
 from aiohttp import web
 
@@ -22,7 +23,7 @@ from .pyodide import DISTRIBUTION
 # Connections at once. A browser opens six, so this is a class that all begin together.
 MAX_CONNECTIONS = 192
 # Seconds: for a request to begin, and for its whole answer.
-SILENCE, LONGEST_DOWNLOAD = 10.0, 600.0
+SILENCE, LONGEST_DOWNLOAD = 60.0, 600.0
 # Seconds of rest after each connection, so that a flood leaves the interpreter to the match.
 _REST = 0.002
 # Bytes that wait in memory for one slow reader.
@@ -61,6 +62,8 @@ class PageServer:
         self._visits: dict[asyncio.Task[None], str] = {}
         # Windows' default loop would tie each socket to itself, so that none could be handed on.
         self._loop = asyncio.SelectorEventLoop()
+        # Compressing Pyodide can take seconds, in which connections must still be accepted.
+        self._reader = ThreadPoolExecutor(1, "netsync-web-files")
         self._accepting = self._loop.create_task(self._accept())
         self._thread = threading.Thread(target=self._run, name="netsync-web", daemon=True)
         self._thread.start()
@@ -70,7 +73,7 @@ class PageServer:
         self._thread.join()
 
     def _run(self) -> None:
-        with contextlib.closing(self._loop), self._door:
+        with contextlib.closing(self._loop), self._reader, self._door:
             with contextlib.suppress(asyncio.CancelledError):
                 self._loop.run_until_complete(self._accepting)
             while tasks := asyncio.all_tasks(self._loop):
@@ -140,10 +143,10 @@ class PageServer:
         response = web.StreamResponse(headers={**_HEADERS, "Content-Type": download.type})
         keep = "max-age=31536000, immutable" if download.lasts else "no-store"
         response.headers["Cache-Control"] = keep
-        if download.is_compressible and "gzip" in request.headers.get("Accept-Encoding", ""):
-            body, response.headers["Content-Encoding"] = download.compressed, "gzip"
-        else:
-            body = download.plain
+        zips = download.is_compressible and "gzip" in request.headers.get("Accept-Encoding", "")
+        if zips:
+            response.headers["Content-Encoding"] = "gzip"
+        body = await self._loop.run_in_executor(self._reader, download.body, zips)
         response.content_length = len(body)
         response.force_close()
         await response.prepare(request)

@@ -47,7 +47,9 @@ def find_start(world_class: type) -> Start:
     folder = world_file.parents[len(inner)]
     for frame in callers:
         module = sys.modules.get(frame.f_globals.get("__name__", ""))
-        if module and (file := _file_of(module)) and _holds(folder, file):
+        if module is None or vars(module) is not frame.f_globals:  # As a debugger's __main__.
+            continue
+        if (file := _file_of(module)) and _holds(folder, file):
             function = frame.f_code.co_name.replace("<module>", "")
             return Start(folder, package, file, _name_of(module, function), function)
     return Start(folder, package, world_file, _name_of(home, ""))

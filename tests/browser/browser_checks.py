@@ -2,41 +2,46 @@
 
 import contextlib
 import json
+import math
 import re
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import arcade
 import pytest
 from PIL import Image
 
-from tests.browser.driving import WEB, Tab, chromium, link_of, picture_of_desktop
+from tests.browser.driving import LOADING, SLOWER, WEB, Chromium, Tab, link_of, picture_of_desktop
 from tests.programs.running import ROOT, spied, started
 
 DEMO = "-m", "arcade_netsync_demo"
 # The program that pip installs, which starts the demo in another way than `-m` does.
 DEMO_COMMAND = Path(sys.executable).with_name("netsync-demo")
+SLOWED = "-m", "tests.browser.slowing", SLOWER
 ME = "view.manager.world.net.me.id"
 PLACE = "view.manager.world.net.player.position"
 CORRECTIONS = "view.manager.stats.corrections"
-UNDRAWN = "view.on_draw = lambda: None; view.window.show_view(view)"
+UNDRAWN = "view.window.remove_handler('on_draw', view.on_draw)"
 LAGGY = "view.manager.link = net.Link(rtt=0.15)"
 
 
 @pytest.fixture(scope="module")
 def running_chromium():
-    with chromium() as context:
-        yield context
+    print(f"\nWhere a match is slowed, it is by {SLOWER} times.")
+    with Chromium() as chromium:
+        yield chromium
 
 
 @pytest.fixture
-def browser(running_chromium):
-    before = list(running_chromium.pages)
+def browser(running_chromium, monkeypatch):
+    monkeypatch.setattr("tests.programs.running.PATIENCE", LOADING)
     yield running_chromium
-    for page in set(running_chromium.pages) - set(before):
-        page.close()
+    for page in running_chromium.context.pages:
+        if page.url.startswith("http"):
+            page.close()
 
 
 def hold(tab, key, condition):
@@ -74,10 +79,9 @@ def test_hello_beside_a_desktop_player_through_a_hidden_tab_and_a_reload(browser
             assert picture.getpixel((100 + x, 600 - y)) == (0, 255, 255)
 
         seat = tab.look(f"[{ME}, {PLACE}]")
-        with tab.hidden():
-            tab.wait(20)  # Longer than the server waits for a silent client.
-            assert tab.look("view.manager.status") == "connected"
-        assert tab.look(f"[{ME}, {PLACE}]") == seat
+        with browser.hiding(tab):
+            time.sleep(20)  # Longer than the server waits for a silent client.
+        assert tab.look(f"[{ME}, {PLACE}]") == seat and "'Ada' left" not in host.output
 
         tab.page.reload()
         tab.wait_for_play()
@@ -110,24 +114,25 @@ view.window.push_handlers(on_mouse_press=on_mouse_press)
 def test_the_tutorials_shots_hit_as_they_are_seen(browser, display):
     scores = "[each.score for each in view.game.players]"
     env = {**display, "PYTHONPATH": str(ROOT / "docs/tutorial")}
-    with spied(scores, "docs/tutorial/step8.py", "--host", *WEB, env=env) as host:
+    with spied(scores, *SLOWED, "docs/tutorial/step8.py", "--host", *WEB, env=env) as host:
         host.focus()
-        host.xdotool("keydown", "a", "sleep", 1, "keyup", "a")
+        host.xdotool("keydown", "a", "sleep", 0.6 * SLOWER, "keyup", "a")
         tab = Tab(browser, link_of(host), size=(600, 450))
         tab.join("Ada")
+        tab.slow_down()
         tab.run(f"{LAGGY}\n{WATCH_CLICKS}")
-        tab.wait(3)
+        tab.wait(2 * SLOWER)
         hits = []
-        while len(hits) < 60 and min(hits.count(True), hits.count(False)) < 8:
+        while len(hits) < 16:
             before, (x, y) = tab.look("[view.game.net.player.score, view.game.players[0].position]")
-            tab.point_at(x, y)
+            tab.point_at(x + (0, 25, -25, 50)[len(hits) % 4], y)
             tab.mouse.down()
             tab.mouse.up()
             if not hits:
                 tab.picture("tutorial")
                 picture_of_desktop(display, "tutorial")
             tick = tab.look("view.game.tick")
-            tab.until(lambda tick=tick: tab.look("view.game.tick") > tick + 60)
+            tab.until(lambda tick=tick: tab.look("view.game.tick") > tick + 36)
             hits.append(tab.look("view.game.net.player.score") > before)
         seen = tab.look("clicks")
         agreeing = sum(one == other for one, other in zip(hits, seen, strict=True))
@@ -139,9 +144,11 @@ def test_the_tutorials_shots_hit_as_they_are_seen(browser, display):
 
 def test_the_demo_beside_a_desktop_player(browser, display):
     heard = "[[each.text for each in view.scene.notices], view.manager.world.tanks[0].health]"
-    with spied(heard, *DEMO, "--host", "--bots", 0, "--name", "Bob", *WEB, env=display) as host:
+    flags = "--host", "--bots", 0, "--name", "Bob", *WEB
+    with spied(heard, *SLOWED, *DEMO, *flags, env=display) as host:
         tab = Tab(browser, link_of(host), size=(900, 600))
         tab.join("Ada")
+        tab.slow_down()
         print(f"\nThe demo, first visit: {megabytes(tab):.1f} MB")
         assert tab.size == [900, 600]
         tab.keyboard.press("Enter")
@@ -149,7 +156,7 @@ def test_the_demo_beside_a_desktop_player(browser, display):
         tab.keyboard.press("Enter")
         host.until(lambda state: "Ada: Hi <b>" in state[0])
 
-        # Each starts in a corner. Along the top wall nothing stands between them.
+        # They start in opposite corners. Along the far wall nothing stands between them.
         other = "view.manager.world.tanks[0].position"
         hold(tab, "w" if tab.look(other)[1] > 360 else "s", lambda: _is_level(tab, other))
         tab.point_at(*tab.look(f"view.camera.project({other})")[:2])
@@ -175,47 +182,55 @@ def _is_level(tab, other):
 
 def test_alone_among_the_demos_crates_it_is_hardly_corrected(browser):
     crates = "[each.body.position for each in view.manager.world.crates]"
-    with started(DEMO_COMMAND, "--server", "--bots", 0, *WEB) as host:
+    with started(*SLOWED, DEMO_COMMAND, "--server", "--bots", 0, *WEB) as host:
         tab = Tab(browser, link_of(host))
         tab.join("Ada")
+        tab.slow_down()
         tab.run(f"{LAGGY}\n{UNDRAWN}")
-        tab.wait(3)
+        tab.wait(2 * SLOWER)
         first, start, before = tab.look(f"[{crates}, view.manager.world.tick, {CORRECTIONS}]")
-        while (now := tab.look("view.manager.world.tick")) < start + 40 * 60:
+        here = tab.look(PLACE)
+        nearest = sorted(range(len(first)), key=lambda each: math.dist(first[each], here))
+        while (now := tab.look("view.manager.world.tick")) < start + 20 * 60:
             (x, y), places = tab.look(f"[{PLACE}, {crates}]")
-            goal = places[(now - start) // 480 % len(places)]
+            goal = places[nearest[(now - start) // 300]]
             keys = ["ad"[goal[0] > x], "sw"[goal[1] > y]]
             for key in keys:
                 tab.keyboard.down(key)
-            tab.wait(0.3)
+            tab.wait(0.2 * SLOWER)
             for key in keys:
                 tab.keyboard.up(key)
         last, after, latest = tab.look(f"[{crates}, {CORRECTIONS}, str(view.manager.stats)]")
         moved = sum(one != other for one, other in zip(first, last, strict=True))
-        print(f"\n40 s at 150 ms, {moved} crates pushed: {after - before} corrections")
-        assert moved >= 2 and after - before <= 4, latest
+        print(f"\n20 s at 150 ms, {moved} crates pushed: {after - before} corrections")
+        assert moved >= 2 and after - before <= 2, latest
         assert tab.errors == []
 
 
 def test_the_demos_update_is_within_three_times_the_desktops(browser):
-    """Neither draws: with no graphics card, that would leave no frame on time."""
-    with started(*DEMO, "--server", *WEB) as host:
+    """Two guests of one match with three bots. The CPU times include the loops that call it."""
+    timing = (ROOT / "tests/browser/timing.py").read_text()
+    with started(*SLOWED, *DEMO, "--server", *WEB) as host:
         tab = Tab(browser, link_of(host))
         tab.join("Ada")
-        tab.run(UNDRAWN)
-        tab.run((ROOT / "tests/browser/timing.py").read_text())
-        play = "from tests.browser.timing import *; play_on_the_desktop('127.0.0.1', 30)"
+        tab.run(f"{timing}\nwatch = Stopwatch(view.manager, {SLOWER})")
+        tab.run(
+            "view.window._dispatch_updates = watch.update\nview.window._update_rate *= "
+            f"{SLOWER}\n{UNDRAWN}"
+        )
+        play = f"from tests.browser.timing import *; play_on_the_desktop({SLOWER}, 400)"
         with started("-c", play) as desktop:
             desktop.wait_for("playing")
-            tab.run("watch = Stopwatch(view.manager)")
-            for key in "ad" * 15:
-                tab.keyboard.down(key)
-                tab.wait(1)
-                tab.keyboard.up(key)
-            ours, theirs = tab.look("watch.summary()"), json.loads(desktop.wait_for("{.*}")[0])
-        ratio = ours["ms"][1] / theirs["ms"][1]
-        print(f"\nThe demo's update: {ratio:.2f} times the desktop's\n{ours}\n{theirs}")
-        assert ratio <= 3
+            tab.run("watch.spans.clear()")
+            before = tab.script_seconds
+            desktop.process.wait(60 * SLOWER)
+            spent, ours = tab.script_seconds - before, tab.look("watch.summary()")
+            theirs = json.loads(desktop.wait_for("{.*}")[0])
+        ours["cpu"] = spent / ours["frames"]
+        for name in ("median", "cpu"):
+            times = f"{1000 * ours[name]:.2f} ms against {1000 * theirs[name]:.2f}"
+            print(f"\nThe demo's update, {name}: {times}, or {ours[name] / theirs[name]:.2f} times")
+        assert tab.look("view.manager.connected") and ours["cpu"] <= 3 * theirs["cpu"]
 
 
 @contextlib.contextmanager

@@ -8,17 +8,23 @@ import socket
 import subprocess
 import tempfile
 import time
+from http.client import HTTPConnection
 from pathlib import Path
 
 from PIL import ImageGrab
 from playwright.sync_api import sync_playwright
+from websockets.sync.client import connect
 
-from tests.programs.running import eventually
+from tests.programs.running import PATIENCE, eventually
 
 HOME = Path(os.environ["NETSYNC_WEB_HOME"])
 WEB = "--web", "--web-pyodide", HOME / "pyodide"
 # Seconds. With no graphics card and a busy machine, a page can take that long to start.
 LOADING = 240
+# How many times slower a match's clocks run where frames must come on time: enough for drawing
+# with no graphics card, and more on a busy machine.
+SLOWER = max(3, round(2 * os.getloadavg()[0] / os.cpu_count()))
+SLOWING = Path(__file__).with_name("slowing.py").read_text()
 FLAGS = (
     *("--headless", "--no-first-run", "--remote-debugging-port=0", "--no-proxy-server"),
     *("--use-angle=swiftshader", "--enable-unsafe-swiftshader", "--disable-quic"),
@@ -32,22 +38,51 @@ view = arcade.get_window().current_view
 """
 
 
-@contextlib.contextmanager
-def chromium():
-    """Its tabs are not kept in front, as Playwright's own would be, so one can be hidden."""
-    assert [name for _, name in socket.if_nameindex()] == ["lo"], "Run this through .ci/web."
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as profile:
+class Chromium(contextlib.ExitStack):
+    """One browser, with a new profile."""
+
+    def __init__(self):
+        super().__init__()
+        assert [name for _, name in socket.if_nameindex()] == ["lo"], "Run this through .ci/web."
+        profile = self.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
         command = [shutil.which("chromium"), *FLAGS, f"--user-data-dir={profile}"]
         command += ["--no-sandbox"] * (os.geteuid() == 0)
-        with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
-            try:
-                note = Path(profile, "DevToolsActivePort")
-                port = eventually(lambda: note.exists() and note.read_text().split())[0]
-                with sync_playwright() as driver:
-                    url = f"http://127.0.0.1:{port}"
-                    yield driver.chromium.connect_over_cdp(url, no_defaults=True).contexts[0]
-            finally:
-                process.terminate()
+        process = self.enter_context(subprocess.Popen(command, stderr=subprocess.DEVNULL))
+        self.callback(process.terminate)
+        note = Path(profile, "DevToolsActivePort")
+        self._port = int(eventually(lambda: note.exists() and note.read_text().split())[0])
+        self._driver = self.enter_context(sync_playwright())
+        self._connect()
+
+    @contextlib.contextmanager
+    def hiding(self, tab):
+        """Put another tab in front. Playwright must let go, since it keeps every tab visible."""
+        url = tab.page.url
+        self.context.browser.close()
+        [target] = [each for each in self._ask("GET", "list") if each["url"] == url]
+        self._ask("PUT", "new?about:blank")
+        question = {"id": 1, "method": "Runtime.evaluate"}
+        question["params"] = {"expression": "document.hidden"}
+
+        def is_hidden():
+            with connect(target["webSocketDebuggerUrl"], proxy=None) as debugger:
+                debugger.send(json.dumps(question))
+                return json.loads(debugger.recv(PATIENCE))["result"]["result"]["value"]
+
+        eventually(is_hidden)
+        yield
+        assert is_hidden()
+        self._connect()
+        tab.take(next(page for page in self.context.pages if page.url == url))
+
+    def _connect(self):
+        url = f"http://127.0.0.1:{self._port}"
+        self.context = self._driver.chromium.connect_over_cdp(url).contexts[0]
+
+    def _ask(self, method, what):
+        with contextlib.closing(HTTPConnection("127.0.0.1", self._port, PATIENCE)) as connection:
+            connection.request(method, f"/json/{what}")
+            return json.load(connection.getresponse())
 
 
 def link_of(host):
@@ -63,17 +98,26 @@ class Tab:
     """One tab. `errors` has what its console called errors, and `received` each download's size."""
 
     def __init__(self, browser, url, size=(800, 600)):
-        self.page = page = browser.new_page()
-        self.errors, self.received = [], {}
+        self.errors, self.received, self._size = [], {}, size
+        self.take(browser.context.new_page())
+        self.page.goto(url)
+
+    def take(self, page):
+        self.page, self.keyboard, self.mouse = page, page.keyboard, page.mouse
+        page.bring_to_front()
         page.set_default_timeout(LOADING * 1000)
-        page.set_viewport_size({"width": size[0], "height": size[1]})
+        page.set_viewport_size({"width": self._size[0], "height": self._size[1]})
         page.on("pageerror", lambda error: self.errors.append(str(error)))
         page.on("console", lambda line: line.type == "error" and self.errors.append(line.text))
-        page.on("console", lambda line: line.type == "warning" and print(line.text[:300]))
-        self.keyboard, self.mouse = page.keyboard, page.mouse
-        self._session = browser.new_cdp_session(page)
+        self._session = page.context.new_cdp_session(page)
+        self._session.send("Performance.enable", {"timeDomain": "threadTicks"})
         self._watch_downloads(self._session)
-        page.goto(url)
+
+    @property
+    def script_seconds(self):
+        """The CPU time that the page's scripts have taken."""
+        metrics = self._session.send("Performance.getMetrics")["metrics"]
+        return next(each["value"] for each in metrics if each["name"] == "ScriptDuration")
 
     @property
     def message(self):
@@ -104,26 +148,18 @@ class Tab:
     def look(self, expression):
         return json.loads(self.run(f"json.dumps({expression})"))
 
-    def until(self, condition, seconds=60):
+    def until(self, condition, seconds=120):
         deadline = time.monotonic() + seconds
         while not (found := condition()):
-            assert time.monotonic() < deadline, (self.page.inner_text("#panel"), self.errors)
+            assert time.monotonic() < deadline, (self.message, self.errors)
             self.wait(0.1)
         return found
 
     def wait(self, seconds):
         self.page.wait_for_timeout(seconds * 1000)
 
-    @contextlib.contextmanager
-    def hidden(self):
-        window = self._session.send("Browser.getWindowForTarget")["windowId"]
-        for state in ("minimized", "normal"):
-            bounds = {"windowId": window, "bounds": {"windowState": state}}
-            self._session.send("Browser.setWindowBounds", bounds)
-            is_hidden = state == "minimized"
-            self.until(lambda wanted=is_hidden: self.page.evaluate("document.hidden") == wanted)
-            if is_hidden:
-                yield
+    def slow_down(self):
+        self.run(f"{SLOWING}\nslow_down({SLOWER})\nview.window._update_rate = {SLOWER} / 60")
 
     def point_at(self, x, y):
         """In the pixels of the game's window, from its bottom left."""

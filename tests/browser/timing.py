@@ -1,43 +1,46 @@
 """Times a guest's `update`. A page runs this too, so both are timed by the same code."""
 
+import json
 import statistics
 import time
 
+from arcade_netsync_demo.rules import Shooter
+
+import arcade_netsync as net
+
 
 class Stopwatch:
-    def __init__(self, manager):
-        self.spans, self._update = [], manager.update
-        manager.update = self.update
+    """Drives the guest to and fro, firing. Each frame is one tick, and late ones are caught up."""
+
+    def __init__(self, manager, slower):
+        self.spans = []
+        self._manager, self._frame, self._owed = manager, slower / 60, 0.0
 
     def update(self, delta_time):
-        start = time.perf_counter()
-        self._update(delta_time)
-        self.spans.append((delta_time, time.perf_counter() - start))
+        manager = self._manager
+        manager.read_input = False
+        manager.controls.x, manager.controls.fire = (-1, 1)[manager.world.tick // 60 % 2], True
+        manager.controls.aim = 600, 360
+        self._owed += delta_time
+        while self._owed >= self._frame:
+            self._owed -= self._frame
+            start = time.perf_counter()
+            manager.update(1 / 60)
+            self.spans.append(time.perf_counter() - start)
 
     def summary(self):
-        """Of the frames that came on time, since a late one has more ticks to run."""
-        usual = [1000 * span for delta_time, span in self.spans if 0.012 < delta_time < 0.022]
-        low, middle, high = statistics.quantiles(usual, n=4)
-        return {"frames": len(usual), "of": len(self.spans), "ms": [low, middle, high]}
+        return {"frames": len(self.spans), "median": statistics.median(self.spans)}
 
 
-def play_on_the_desktop(address, seconds):
-    import json
-
-    from arcade_netsync_demo.rules import Shooter
-
-    import arcade_netsync as net
-
-    with net.NetworkManager.join(Shooter, address) as manager:
-        watch, last, end = Stopwatch(manager), time.perf_counter(), None
-        while end is None or last < end:
-            time.sleep(max(last + 1 / 60 - time.perf_counter(), 0))
+def play_on_the_desktop(slower, frames):
+    with net.NetworkManager.join(Shooter, "127.0.0.1") as manager:
+        watch, last, start = Stopwatch(manager, slower), time.perf_counter(), None
+        while start is None or len(watch.spans) < frames:
+            time.sleep(max(last + slower / 60 - time.perf_counter(), 0))
             now = time.perf_counter()
-            manager.controls.x = (-1, 1)[int(now) % 2]
-            manager.update(now - last)
+            watch.update(now - last)
             last = now
-            if end is None and manager.connected:
-                end = now + seconds
-                watch.spans.clear()
+            if start is None and len(watch.spans) > 60 and manager.connected:
+                start, watch.spans = time.thread_time(), []
                 print("playing")
-        print(json.dumps(watch.summary()))
+        print(json.dumps(watch.summary() | {"cpu": (time.thread_time() - start) / frames}))

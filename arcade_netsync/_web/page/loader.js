@@ -52,7 +52,8 @@ async function loadPython({ url, version, packages }, advance) {
   );
   const loader = await import(new URL("pyodide.mjs", indexURL)).catch(() => null);
   if (loader?.version !== version) throw failure;
-  const python = await loader.loadPyodide({ indexURL: indexURL.href });
+  const python = await loader.loadPyodide({ indexURL: indexURL.href }).catch(() => null);
+  if (!python) throw failure;
   advance(PYTHON_BYTES);
   await python.loadPackage(packages);
   const loaded = Object.keys(python.loadedPackages).map((name) => name.toLowerCase());
