@@ -23,6 +23,8 @@ Received = Callable[[int], bool]
 _SHARP = 0.5
 # And how many times the change just before it. A steady force makes that 2.
 _SUDDEN = 3.0
+# Pixels. After a lost snapshot a corner is learnt of late, so one below this would only be a jolt.
+_WORTH_A_JOLT = 6.0
 # Snapshots that are searched for the way that it came.
 _REACH = 6
 
@@ -74,7 +76,10 @@ def _corners(sampler: Sampler, view: View, slots: Integers, received: Received) 
     ring = sampler.ring
     samples = [ring.poses[index % ring.length].take(slots, axis=0).tolist() for index in indexes]
     spans = [end - start for start, end in pairwise(map(ring.terms.tick_of, indexes))]
-    corners = [_corner(each, spans, sampler.precision) for each in zip(*samples, strict=True)]
+    least = _WORTH_A_JOLT if view.after > view.before + 1 else 0.0
+    corners = [
+        _corner(each, spans, sampler.precision, least) for each in zip(*samples, strict=True)
+    ]
     if all(corner is _NO_CORNER for corner in corners):
         return corners
     has_all = np.ones(len(slots), bool)
@@ -83,7 +88,9 @@ def _corners(sampler: Sampler, view: View, slots: Integers, received: Received) 
     return [each if has else _NO_CORNER for each, has in zip(corners, has_all, strict=True)]
 
 
-def _corner(samples: Sequence[list[int]], spans: list[int], precision: float) -> Corner:
+def _corner(
+    samples: Sequence[list[int]], spans: list[int], precision: float, least: float
+) -> Corner:
     """From one sprite's poses at five snapshots. As a rule few move, so NumPy would be slower."""
     places = [complex(x, y) * precision for x, y, _, _ in samples]
     # Velocities as complex numbers: before the last leg, in it, in this one, and in the next.
@@ -96,4 +103,4 @@ def _corner(samples: Sequence[list[int]], spans: list[int], precision: float) ->
     if not 0 < share < 1:
         return _NO_CORNER
     detour = ((coming - mean) * share + (mean - going) * (1 - share)) * spans[2] / 2
-    return share * spans[2], (detour.real, detour.imag)
+    return (share * spans[2], (detour.real, detour.imag)) if abs(detour) >= least else _NO_CORNER

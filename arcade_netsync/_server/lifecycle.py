@@ -10,6 +10,7 @@ import pymunk
 from .._errors import TooManySprites
 from .._game.components import Predicted
 from .._game.peer import Peer
+from .._game.values import Unsendable
 from .._game.zone import Default
 from .._limits import LARGE_VALUE_BYTES
 from .._replication import stand_ins
@@ -292,7 +293,10 @@ class ServerLifecycle:
             return argument
         entity, values = entity_or_none(argument), list[Value]()
         for number, value in enumerate(entity.layout.read(entity.holder)):
-            raw = self._simulation.values.to_wire(value)
+            try:
+                raw = self._simulation.values.to_wire(value)
+            except Unsendable:  # The next snapshot says so, by the field's name.
+                continue
             if number not in entity.layout.secret and len(pack(raw)) <= LARGE_VALUE_BYTES:
                 values += number, raw
         x, y, angle = map(float, entity.pose)

@@ -10,8 +10,9 @@ def test_hits_on_screen_count_and_misses_do_not(measure):
     assert measure(Trial(seconds=9)) == (1, 1)
 
 
-def test_a_watcher_sees_the_ball_kicked_by_the_foot():
-    gap, jolts, *corrections = watching(Trial(seconds=8))
+@pytest.mark.parametrize("seed", [1, 2])
+def test_a_watcher_sees_the_ball_kicked_by_the_foot(seed):
+    gap, jolts, *corrections = watching(Trial(seed, seconds=8))
     assert gap <= 5
     assert jolts <= 1.3
     assert corrections == [0, 0]
