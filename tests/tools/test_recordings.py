@@ -168,3 +168,20 @@ def test_the_committed_key_file_keeps_its_fingerprint():
         match.server.fingerprint
         == "691933b2b6b193fe0cf8cb817515fe6227b34287417b8d33e5988ec7030c49e4"
     )
+
+
+def test_a_seek_finds_a_revived_sprite_whose_old_slot_another_has_taken(tmp_path):
+    with Match(Walk, clients=0, record=tmp_path / "match") as match:
+        world = match.server.world
+        revived = world.spawn(world.thing(), position=(1, 0))
+        match.run(0.5)
+        revived.kill()
+        match.run(0.2)
+        world.things.append(revived)
+        match.run(4, dt=0.1)
+        world.spawn(world.thing(), position=(2, 0))
+        match.run(0.5)
+    player = net.NetworkManager.play(Walk, tmp_path / "match")
+    player.playback.seek(0.3)
+    player.playback.seek(player.playback.duration)
+    assert [each.center_x for each in player.world.things] == [1, 2]

@@ -111,8 +111,9 @@ class Spawner:
         self.show_what_waits()
         updater.interpolator.clear()
         self._arrivals.clear()
-        for slot in self.by_slot.keys() - replica.records.keys():
-            self._depart(slot, Departure(0, died=False))
+        for slot, held in list(self.by_slot.items()):  # One that was revived has another by now.
+            if slot not in replica.records or replica.records[slot].id != held.id:
+                self._depart(slot, Departure(0, died=False))
         for spawn in replica.records.values():
             if (entity := self._by_id.get(spawn.id)) is not None and entity.raw_channels:
                 unset = {each: raw for each, raw in UNSET.items() if each in entity.raw_channels}

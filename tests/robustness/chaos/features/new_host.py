@@ -53,11 +53,15 @@ class NewHost(Feature):
     @action(1.5, in_tick=False, how=["quit", "crash", "crash", "freeze"], name=NewName("H"))
     def change_host(self, how, name):
         """Links are mended first, since a match whose heirs are cut off may rightly end."""
-        game, old = self.game, self.game.match.server
+        game = self.game
         for client in game.open_clients().values():
             # On a slow link an image is always on its way, so the heirs never count as settled.
             if client in game.troubled or (client.link and client.link.rtt > 0.15):
                 client.link = net.Link(0.05)
+        # A long freeze may have begun a change already, and a newcomer would dial the old host.
+        if not self._wait(self._all_play, GHOSTS + PATIENCE):
+            return
+        old = game.match.server
         if not [each for each in game.connected_clients().values() if each.server is None]:
             game.join(name)
         if not self._wait(lambda: self._all_play() and _is_ready(old), GHOSTS + PATIENCE):
