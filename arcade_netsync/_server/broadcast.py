@@ -171,7 +171,9 @@ class Broadcast:
         hidden = {
             row.entity: clearance.hidden_fields(row)
             for row in clearance.granted_rows()
+            # One that has been revived has a new row, and what its last allowed no longer counts.
             if row.entity in predicted
+            and row.entity.slot == row.slot
             and (row.entity.traits.everyone or row.entity.predictor in session.peers)
         }
         if hidden:

@@ -130,3 +130,17 @@ def test_a_slack_rope_that_a_player_cannot_see_causes_no_correction():
     game.do("spawn", name="s1", kind="plain", traits="solid", owner=None, place=(175, 23))
     game.do("tie", name="rope", first="s1", second="s0")
     assert game.finish() == []
+
+
+def test_a_revived_sprite_keeps_no_reader_of_its_secrets_from_its_last_life():
+    game = Game(1542, "lives secrets shots")
+    game.do("spawn", name="s4", kind="shared", traits="shy sly", owner="A", place=(128, 46))
+    game.do("wait", frames=(4, 4, 4, 4))
+    game.do("tell_or_stop_telling", sprite="s4", peer="B")
+    game.do_in_tick("kill", sprite="s4")
+    game.do("wait", frames=(3,))
+    game.do("revive", sprite="s4", owner=None)
+    game.do_in_tick("tell_or_stop_telling", sprite="s4", peer="B")
+    game.do("wait", frames=(1,))
+    game.do("change_password", sprite="s4", length=1)
+    assert game.finish() == []

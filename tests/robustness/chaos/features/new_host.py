@@ -35,6 +35,8 @@ def _is_ready(server):
     """An heir waits for a guest that has only just crashed, and then the match rightly ends."""
     succession, guests = server._serving.succession, server._server.guests
     silences = [server._server.now - each.connection.last_heard for each in guests]
+    if any(each.ending or each.first.ending for each in guests):
+        return False  # It is being kicked, and may be the only heir.
     return succession.is_settled and not any(0.3 < each < 5.5 for each in silences)
 
 
@@ -64,6 +66,7 @@ class NewHost(Feature):
         old = game.match.server
         if not [each for each in game.connected_clients().values() if each.server is None]:
             game.join(name)
+        game.run(0.3)  # For a kick that is still on its way.
         if not self._wait(lambda: self._all_play() and _is_ready(old), GHOSTS + PATIENCE):
             return
         game.forget_the_past()
