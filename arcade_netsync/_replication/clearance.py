@@ -4,7 +4,6 @@ A client that may not have a field hears nothing of it: not even that it has cha
 has it.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from .._game.peer import Peer
@@ -78,19 +77,18 @@ class Clearance:
                 values[number] = row.fields[number].packed
         return list(values.items())
 
-    def last_changes(self) -> Iterator[tuple[Row, int]]:
+    def last_changes(self) -> list[tuple[Row, int]]:
         """Each row whose secrets it has or has had, with the last snapshot that changed those."""
-        table = self._table
+        table, found = self._table, []
         if self._sees_all:
-            for row in table.rows:
-                if row and row.entity.layout.secret:
-                    yield row, _last_change(row, row.entity.layout.secret)
-            return
+            rows = (row for row in table.rows if row and row.entity.layout.secret)
+            return [(row, _last_change(row, row.entity.layout.secret)) for row in rows]
         for peer in self._peers if table.private_rows else ():
             for row in table.private_rows.get(peer.id, ()):
-                yield row, row.private_changed
+                found.append((row, row.private_changed))
         for row, grant in self._grants.items():
-            yield row, max(_last_change(row, grant.allowed), *grant.turned.values())
+            found.append((row, max(_last_change(row, grant.allowed), *grant.turned.values())))
+        return found
 
 
 def _last_change(row: Row, numbers: frozenset[int]) -> int:

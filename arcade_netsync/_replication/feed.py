@@ -218,7 +218,7 @@ class Feed:
     def _last_changes(self) -> tuple[Integers, Integers]:
         """The table's `edited` and `touched`, with this client's secrets."""
         edited, touched = self._table.edited, self._table.touched
-        if secrets := list(self.clearance.last_changes()):
+        if secrets := self.clearance.last_changes():
             edited = edited.copy()
             for row, changed in secrets:
                 edited[row.slot] = max(edited.item(row.slot), changed)
@@ -269,7 +269,8 @@ class Feed:
         """Secrets are added, and a prefab's arguments are described as far as one may know."""
         table = self._table
         unusual = table.with_needs.intersection(slots) if table.with_needs else set()
-        unusual.update(row.slot for row, _ in self.clearance.last_changes())
+        for secretive, _ in self.clearance.last_changes():
+            unusual.add(secretive.slot)
         for slot in unusual:
             place, row = bisect_left(slots, slot), table.rows[slot]
             if row is None or slots[place : place + 1] != [slot] or bases[place] == LEAVING:

@@ -12,7 +12,7 @@ from .turns import Turns
 log = logging.getLogger("arcade_netsync")
 
 # Besides the new sprites, so many get their turn in every so many snapshots. These mistakes last.
-_IN_TURN, _EVERY = 64, 4
+_IN_TURN, _EVERY = 64, 8
 # Ticks for which a space may wait for the game's own first call to `step`.
 _PATIENCE = 15
 
@@ -49,10 +49,9 @@ class Inspector(Tracker):
 
     def capture(self, world_entity: ServerEntity) -> None:
         due, self._watched = self._watched, {}
-        tick = self._simulation.game_tick
         self._snapshots += 1
         if self._snapshots % _EVERY == 0:
-            due = dict.fromkeys(self._turns.take(_IN_TURN), tick) | due
+            due = dict.fromkeys(self._turns.take(_IN_TURN), self._simulation.game_tick) | due
         for entity, since in due.items():
             if entity.body is not None or getattr(entity.sprite, "physics_engines", ()):
                 self._check_physics(entity, since)

@@ -13,8 +13,10 @@ from .turns import Turns
 
 log = logging.getLogger("arcade_netsync")
 
-# Sprites that are looked at in each snapshot: some in turn, and some that are new.
-_IN_TURN, _NEW = 16, 4
+# Sprites that are looked at in each snapshot: all, if they are this few, and some that are new.
+_FEW, _NEW = 16, 4
+# Of more, so many get their turn in every so many snapshots. A prime keeps in step with few blinks.
+_IN_TURN, _EVERY = 48, 7
 
 _WORDS = "texture", "colour or alpha", "scale or size", "visibility", "depth", "hit box"
 _read = attrgetter("texture", "color", "scale", "visible", "depth", "hit_box.points")
@@ -28,6 +30,7 @@ class LookInspector(Tracker):
         self._built: dict[Membership, tuple[Value, ...]] = {}
         self._turns = Turns[Membership]()
         self._new: deque[Membership] = deque(maxlen=_NEW)
+        self._snapshots = 0
         self._warned: set[tuple[str, bool]] = set()
 
     def add(self, entity: ServerEntity) -> None:
@@ -44,8 +47,13 @@ class LookInspector(Tracker):
             self._unwatch(entity.membership)
 
     def capture(self, world_entity: ServerEntity) -> None:
-        due = [*self._new, *self._turns.take(_IN_TURN)]
+        due = list(self._new)
         self._new.clear()
+        self._snapshots += 1
+        if len(self._built) <= _FEW:
+            due = list(self._built)
+        elif self._snapshots % _EVERY == 0:
+            due += self._turns.take(_IN_TURN)
         for membership in due:
             if (built := self._built.get(membership)) is None:
                 continue

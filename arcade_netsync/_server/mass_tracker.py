@@ -28,7 +28,9 @@ class MassTracker(Tracker):
         self._turns.pop(entity, None)
 
     def capture(self, world_entity: ServerEntity) -> None:
-        due = [each for each in self._avatars if each in self._turns] if self._turns else []
+        if not self._turns:
+            return
+        due = [each for each in self._avatars if each in self._turns]
         for _ in range(min(_PER_SNAPSHOT, len(self._turns))):
             due.append(next(iter(self._turns)))
             self._turns.move_to_end(due[-1])

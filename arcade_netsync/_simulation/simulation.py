@@ -129,8 +129,9 @@ class Simulation(Services, Generic[E]):
             return
         self.ticking, zones, errors = True, self.zones, self.errors
         try:
-            with errors:
-                self.spaces.move_platforms()
+            if self.spaces.platforms.in_use:
+                with errors:
+                    self.spaces.move_platforms()
             carrying, loads = self.carrying, self.index.loads
             carrying.begin_tick()
             for entity in self.index.stepped.oldest_first():
