@@ -226,6 +226,7 @@ class FieldWriter:
                 self._assign(entity, number, self._values.from_wire(raw))
             else:
                 large.live, references = large.live or copy_of(large.value), []
+                large.is_lent = True
                 self._assign(entity, number, large.live, memo=large.value)
         self._remember(entity, number, marker, references, keep=True)
 

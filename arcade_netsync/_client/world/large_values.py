@@ -9,7 +9,7 @@ from ..._errors import Malformed, NetworkError
 from ..._game.classes import Classes
 from ..._game.patches import apply_patch
 from ..._game.peer import Peer
-from ..._game.values import LARGE, Reference, Values
+from ..._game.values import LARGE, Reference, Values, copy_of
 from ..._limits import MAX_LARGE_VALUE_BYTES
 from ..._types import Raw, Value
 from ..._wire import notices
@@ -66,6 +66,8 @@ class ReceivedValue:
     waiting: deque[tuple[int, bool, Value]] = field(default_factory=deque)
     # The game's own copy, if it equals `value`. Patches are then applied to that too.
     live: Value = None
+    # Whether a sprite keeps `value` itself, to tell if the game has written to its copy.
+    is_lent: bool = False
 
     @property
     def newest(self) -> int:
@@ -154,6 +156,8 @@ class LargeValues:
             if whole:
                 large.value, large.has_references = self._values.from_wire(raw), False
             else:
+                if large.is_lent and large.live is None:  # That copy will not get the patch.
+                    large.value, large.is_lent = copy_of(large.value), False
                 large.value = apply_patch(large.value, raw, self._values)
             large.has_references |= self._references.count != count
             if whole or large.has_references:

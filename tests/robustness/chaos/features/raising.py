@@ -131,5 +131,8 @@ class Raising(Feature):
         return {"oddity": world.oddity}
 
     def _put_right(self):
+        # After a change of host, it is the heir's copy that holds it.
+        holders = self.world, *self.world.notes.made.values()
+        self.spoiled += (e for e in holders if type(getattr(e, "oddity", 0)) is collections.deque)
         while self.spoiled:
             self.spoiled.pop().oddity = "put right"
