@@ -200,3 +200,16 @@ def test_a_list_that_comes_into_view_long_after_has_its_look():
     world.locked = False
     match.run(0.3)
     assert match.clients[0].world.drips.alpha == 40
+
+
+def test_a_changed_look_among_many_sprites_is_warned_of_within_a_second(caplog):
+    class Forest(net.World):
+        def setup(self):
+            self.trees = arcade.SpriteList()
+            self.trees.extend(arcade.Sprite() for _ in range(90))
+
+    match = Match(Forest, clients=0)
+    match.server.world.trees[-1].alpha = 0
+    match.run(1)
+    [warning] = caplog.messages
+    assert "changed the colour or alpha" in warning
