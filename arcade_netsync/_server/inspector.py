@@ -53,7 +53,7 @@ class Inspector(Tracker):
         if self._snapshots % _EVERY == 0:
             due = dict.fromkeys(self._turns.take(_IN_TURN), self._simulation.game_tick) | due
         for entity, since in due.items():
-            if entity.body is not None or getattr(entity.sprite, "physics_engines", ()):
+            if entity.body is not None or getattr(entity.sprite, "physics_engines", None):
                 self._check_physics(entity, since)
 
     def _check_physics(self, entity: ServerEntity, since: int) -> None:
