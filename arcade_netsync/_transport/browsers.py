@@ -18,6 +18,8 @@ from .plain import HELLO, LOADING, PlainConnection, identity_of
 
 # Connections that may wait for the match's next frame, and those that one frame takes.
 MAX_WAITING, TAKEN_PER_FRAME = 64, 4
+# Seconds for which a page may be loading. It can say nothing while its Python starts.
+LONGEST_LOAD = 300.0
 
 
 class BrowserPipes(PipeServer):
@@ -31,6 +33,10 @@ class BrowserPipes(PipeServer):
         self.players: set[Address] = set()
         super().__init__(MAX_BROWSERS, trusted, self.players.__contains__)
         self._is_our_page = is_our_page
+
+    def allow_silence(self, address: Address, seconds: float) -> None:
+        if (connection := self.connections.get(address)) is not None:
+            connection.expires = self._now + seconds
 
     def _refusal(self, request: Request, home: str) -> Refusal | None:
         if not self._is_our_page(request):
@@ -109,6 +115,7 @@ class Browsers:
         """Take a datagram that is no packet. Returns the connection that it established, if any."""
         if data.startswith(LOADING):
             self._loading[sender] = identity_of(data[1:])
+            self._pipes.allow_silence(sender, LONGEST_LOAD)
         elif data == HELLO:
             connection = PlainConnection(self._fingerprint)
             self.send(connection.last_flight, sender)

@@ -125,9 +125,7 @@ def test_the_tutorials_shots_hit_as_they_are_seen(browser, display):
         hits = []
         while len(hits) < 16:
             before, (x, y) = tab.look("[view.game.net.player.score, view.game.players[0].position]")
-            tab.point_at(x + (0, 25, -25, 50)[len(hits) % 4], y)
-            tab.mouse.down()
-            tab.mouse.up()
+            tab.mouse.click(0.75 * (x + (0, 12, -12, 40)[len(hits) % 4]), 0.75 * (600 - y))
             if not hits:
                 tab.picture("tutorial")
                 picture_of_desktop(display, "tutorial")
@@ -137,7 +135,7 @@ def test_the_tutorials_shots_hit_as_they_are_seen(browser, display):
         seen = tab.look("clicks")
         agreeing = sum(one == other for one, other in zip(hits, seen, strict=True))
         print(f"\nTutorial at 150 ms: {agreeing} of {len(hits)} shots as seen, {sum(hits)} hits")
-        assert hits == seen and any(hits)
+        assert hits == seen and 3 <= sum(hits) < len(hits)
         host.until(lambda state: state[-1] == sum(hits))
         assert tab.errors == []
 

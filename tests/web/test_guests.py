@@ -69,12 +69,14 @@ def test_a_seat_is_held_for_as_long_as_its_page_says_that_it_is_loading(host, an
     [peer], loading = match.peers, match.open_socket()
     match.until(lambda: loading.receive(0) or loading.pipe.is_open)
     loading.send(plain.LOADING + announced)
-    match.run(5, step=0.1)
+    match.run(20, step=0.2)  # Its Python can take that long to start, and nothing else runs.
     assert match.browser(SECRET).connected
     assert (match.peers == [peer]) is (announced == SECRET)
 
 
-def test_a_seat_is_given_up_when_its_loading_page_is_closed(host):
+@pytest.mark.parametrize("is_closed", [True, False], ids=["is closed", "never finishes"])
+def test_a_seat_is_given_up_when_its_loading_page(host, monkeypatch, is_closed):
+    monkeypatch.setattr(browsers, "LONGEST_LOAD", 5)
     match = host(reconnect_grace=2)
     match.freeze(match.browser(SECRET))
     loading = match.open_socket()
@@ -82,8 +84,9 @@ def test_a_seat_is_given_up_when_its_loading_page_is_closed(host):
     loading.send(plain.LOADING + SECRET)
     match.run(3, step=0.1)
     assert match.peers
-    loading.close()
-    match.run(0.2)
+    if is_closed:
+        loading.close()
+    match.run(0.2 if is_closed else 4, step=0.1)
     assert not match.peers
 
 

@@ -55,11 +55,6 @@ export function openSocket(onArrival) {
 export function holdSeat(secret) {
   const socket = connect();
   const note = Uint8Array.of(LOADING, ...secret.match(/../g).map((pair) => parseInt(pair, 16)));
-  const remind = () => socket.readyState === WebSocket.OPEN && socket.send(note);
-  const timer = setInterval(remind, 1000);
-  socket.onopen = remind;
-  return () => {
-    clearInterval(timer);
-    socket.close();
-  };
+  socket.onopen = () => socket.send(note);
+  return () => socket.close();
 }
