@@ -23,8 +23,9 @@ Received = Callable[[int], bool]
 _SHARP = 0.5
 # And how many times the change just before it. A steady force makes that 2.
 _SUDDEN = 3.0
-# Pixels. After a lost snapshot a corner is learnt of late, so one below this would only be a jolt.
-_WORTH_A_JOLT = 6.0
+# Pixels. A corner may be learnt of late, and after a lost snapshot always is. Putting back a
+# smaller one than this would only be a jolt.
+_WORTH_A_JOLT, _AFTER_A_LOSS = 2.5, 6.0
 # Snapshots that are searched for the way that it came.
 _REACH = 6
 
@@ -76,7 +77,7 @@ def _corners(sampler: Sampler, view: View, slots: Integers, received: Received) 
     ring = sampler.ring
     samples = [ring.poses[index % ring.length].take(slots, axis=0).tolist() for index in indexes]
     spans = [end - start for start, end in pairwise(map(ring.terms.tick_of, indexes))]
-    least = _WORTH_A_JOLT if view.after > view.before + 1 else 0.0
+    least = _AFTER_A_LOSS if view.after > view.before + 1 else _WORTH_A_JOLT
     corners = [
         _corner(each, spans, sampler.precision, least) for each in zip(*samples, strict=True)
     ]

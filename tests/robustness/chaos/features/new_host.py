@@ -108,8 +108,12 @@ class NewHost(Feature):
 
     def _all_play(self):
         server, clients = self.game.match.server, self.game.open_clients().values()
+        # One that has been kicked counts as connected until the goodbye reaches it.
+        ids = {peer.id for peer in server.world.net.peers}
         return server.connected and all(
-            each.connected and each._client.dialer.fingerprint == server.fingerprint
+            each.connected
+            and each._client.dialer.fingerprint == server.fingerprint
+            and each.world.net.me.id in ids
             for each in clients
         )
 
