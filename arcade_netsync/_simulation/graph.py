@@ -110,9 +110,9 @@ def walk(starts: Iterable[Found], entered: set[int] | None = None) -> Iterator[F
                 waiting.append(found)
 
 
-def holds_sprites(thing: object) -> bool:
+def holds_sprites(thing: Any) -> bool:
     """Whether it is a SpriteList or a Scene."""
-    return _kind_of(type(thing)) in (Kind.LIST, Kind.SCENE)
+    return _kind_of(thing.__class__) in (Kind.LIST, Kind.SCENE)
 
 
 def _item(container: Any, key: Any) -> Any:

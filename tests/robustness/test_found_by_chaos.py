@@ -1,5 +1,6 @@
 """Faults that the random games have found, each shrunk to a few actions."""
 
+from arcade_netsync._client.world.effects import Effects
 from tests.robustness.chaos import Game
 
 
@@ -144,3 +145,11 @@ def test_a_revived_sprite_keeps_no_reader_of_its_secrets_from_its_last_life():
     game.do("wait", frames=(1,))
     game.do("change_password", sprite="s4", length=1)
     assert game.finish() == []
+
+
+def test_a_rivals_effect_that_was_not_predicted_is_not_taken_for_the_next_one():
+    effects = Effects()
+    effects.settle(186)
+    assert effects.is_new("sparkle", 194, 1 / 60)
+    assert not effects.was_predicted("sparkle", 178, 1 / 60)
+    assert effects.was_predicted("sparkle", 194, 1 / 60)

@@ -20,6 +20,8 @@ class _Played:
 
     key: object
     tick: int
+    # The tick up to which the server's word was in when it was first shown.
+    settled: int
     # False from a rollback until the replay reaches it again.
     standing: bool = True
     confirmed: bool = False
@@ -30,6 +32,7 @@ class Effects:
 
     def __init__(self) -> None:
         self._played: list[_Played] = []
+        self._settled = -1
         # The server's events that nothing here foresaw, by key and tick. A replay may yet meet one.
         self._heard: set[tuple[object, int]] = set()
         # Predicted effects of shared sprites that are drawn at an earlier time than theirs.
@@ -37,6 +40,7 @@ class Effects:
 
     def settle(self, tick: int) -> None:
         """No replay will run `tick` or an earlier one again."""
+        self._settled = tick
         if self._heard:
             self._heard = {each for each in self._heard if each[1] > tick}
 
@@ -53,7 +57,7 @@ class Effects:
         if (key, tick) in self._heard:
             return False
         self._played = [played for played in self._played if (tick - played.tick) * dt < _MEMORY]
-        self._played.append(_Played(key, tick))
+        self._played.append(_Played(key, tick, min(self._settled, tick - 1)))
         return True
 
     def hold(self, entity: ClientEntity, effect: Effect) -> None:
@@ -78,7 +82,9 @@ class Effects:
 
     def was_predicted(self, key: object, tick: int, dt: float) -> bool:
         """For an event that the server has sent."""
-        match = self._nearest([p for p in self._played if not p.confirmed], key, tick, dt)
+        # One that was predicted from a state in which this had happened is another.
+        unconfirmed = [p for p in self._played if not p.confirmed and p.settled < tick]
+        match = self._nearest(unconfirmed, key, tick, dt)
         if match is not None:
             match.confirmed = True
         return match is not None
