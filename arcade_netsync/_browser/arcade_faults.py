@@ -37,4 +37,4 @@ def _sign_sprite_indices() -> None:
 def _ignore_pads() -> None:
     """pyglet takes each empty place in the browser's list for a pad, and raises in every frame."""
     pads = importlib.import_module("pyglet.input.emscripten.gamepad_js")
-    pads.JavascriptGamepadManager.__init__ = lambda self: vars(self).update(_controllers={})
+    pads.JavascriptGamepadManager.__init__ = lambda self: setattr(self, "_controllers", {})

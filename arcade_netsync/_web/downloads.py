@@ -55,7 +55,7 @@ class Downloads(dict[str, Download]):
         runtime = self._add_pyodide(own_pyodide) if own_pyodide else pyodide.DISTRIBUTION
         inside = f"{start.package}/" if start.package else ""
         packed = engine.zipped({inside + name: data for name, data in game.contents.items()})
-        file = start.file.relative_to(start.folder).as_posix()
+        script = start.file.relative_to(start.folder).as_posix()
         match = {
             **facts,
             "pyodide": {"url": runtime, "version": pyodide.VERSION, "packages": pyodide.PACKAGES},
@@ -64,7 +64,7 @@ class Downloads(dict[str, Download]):
                 self._add_archive("pymunk", engine.pymunk_wheel(own_pyodide)),
             ],
             "game": self._add_archive("game", packed),
-            "start": [inside + file, start.module, start.function],
+            "start": [inside + script, start.module, start.function],
             "samples": self._add_samples(game.words),
         }
         self["/match.json"] = Download("match.json", json.dumps(match).encode, lasts=False)
