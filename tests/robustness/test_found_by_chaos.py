@@ -153,3 +153,22 @@ def test_a_rivals_effect_that_was_not_predicted_is_not_taken_for_the_next_one():
     assert effects.is_new("sparkle", 194, 1 / 60)
     assert not effects.was_predicted("sparkle", 178, 1 / 60)
     assert effects.was_predicted("sparkle", 194, 1 / 60)
+
+
+def test_a_value_that_waited_for_a_large_one_does_not_undo_a_prediction():
+    features = "bodies components interest large looks network owners pymunk_engine rates"
+    features += " recording seats secrets shapes"
+    game = Game(2136, features, snapshot_rate=10, check_determinism=True)
+    for name, traits, owner, place in [
+        ("s0", "solid tallied shy piled dressed", "A", (56, 198)),
+        ("s10", "solid tallied piled dressed sly", "B", (84, 159)),
+    ]:
+        action = "spawn_player" if owner == "A" else "spawn"
+        game.do(action, name=name, kind="owned", traits=traits, owner=owner, place=place)
+    game.do("spoil_link", client="A", rtt=0.15, loss=0.4)
+    game.do("wait", frames=(1, 1, 4, 4, 4, 4))
+    game.do("steer", player="A", x=-1)
+    game.do("wait", frames=(1, 1, 1, 1))
+    game.do("heap_on", sprite="s0", change=900)
+    game.do("wait", frames=(3, 4, 4, 4, 4))
+    assert game.finish() == []

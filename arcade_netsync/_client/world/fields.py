@@ -107,6 +107,12 @@ class FieldWriter:
             self._assign(entity, number, self._values.from_wire(raw))
             self._remember(entity, number, raw, list(references_in(raw)))
 
+    def overwrite(self, entity: ClientEntity, number: int, raw: Raw) -> None:
+        """An older value, which waits for a large one, must not come after this."""
+        if self._unwritten and (entity, 0) in self._unwritten:
+            self._unwritten[entity, 0].leave_out(frozenset([number]))
+        self.write(entity, number, raw)
+
     def blank_secrets(self, entity: ClientEntity) -> None:
         """It is no longer this client's."""
         if (entity, 0) in self._unwritten:

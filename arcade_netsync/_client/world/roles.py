@@ -68,7 +68,7 @@ class Roles:
             if number in entity.layout.server_only:
                 servers[number] = raw
             else:
-                self._fields.write(entity, number, raw)
+                self._fields.overwrite(entity, number, raw)
         self._fields.write_together(entity, servers)
 
     def save(self, entities: list[ClientEntity]) -> state.Saved:
