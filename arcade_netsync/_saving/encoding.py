@@ -82,15 +82,15 @@ class Encoder:
         self._holder: Value = None
         self._depth = self._lists = 0
 
-    def steps(self, header: list[Raw], numbers: Numbers) -> Iterator[bytes | None]:
+    def steps(self, header: list[Raw], numbers: Numbers, is_urgent: bool) -> Iterator[bytes | None]:
         """None after each tick's share of the work, and at last the image."""
-        chunks, work = [pack(header)], 0
-        if self._frozen.size > _LARGE:
+        chunks, work, is_large = [pack(header)], 0, self._frozen.size > _LARGE
+        if is_large:
             yield None
         for chunk, cost in self._records(numbers):
             chunks.append(chunk)
             work += cost
-            if work >= _PER_TICK:
+            if work >= _PER_TICK and (is_large or not is_urgent):
                 work = 0
                 yield None
         image = b"".join(chunks)

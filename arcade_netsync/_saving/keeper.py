@@ -128,12 +128,13 @@ class Keeper:
     def after_tick(self) -> None:
         if self._simulation.wants_save:
             self._simulation.wants_save = False
-            self.asked_for = self.take_image()
+            self.asked_for = self.take_image(is_urgent=True)
 
-    def take_image(self) -> Iterator[bytes | None]:
+    def take_image(self, is_urgent: bool = False) -> Iterator[bytes | None]:
         """Of the match as it is now, between two ticks.
 
-        Ask once a tick for the next item. That is None until the image is whole.
+        Ask once a tick for the next item. That is None until the image is whole. With
+        `is_urgent`, that of a small match is whole at once.
 
         Raises:
             TooLarge: From the iterator.
@@ -153,7 +154,7 @@ class Keeper:
         frozen = Frozen(simulation, births, self._kinds, self._sections)
         encoder = Encoder(simulation, births, self._code, self._kinds, frozen)
         births.keep_only(frozen.births)
-        return self._write(encoder, header)
+        return self._write(encoder, header, is_urgent)
 
     def watch(self, order: Order, build: Callable[[Order], ServerEntity]) -> ServerEntity:
         """`setup` or a prefab is about to run."""
@@ -189,8 +190,10 @@ class Keeper:
             each.spawner = root.id
         return birth
 
-    def _write(self, encoder: Encoder, header: ImageHeader) -> Iterator[bytes | None]:
-        for step in encoder.steps(list(header), self._numbers):
+    def _write(
+        self, encoder: Encoder, header: ImageHeader, is_urgent: bool
+    ) -> Iterator[bytes | None]:
+        for step in encoder.steps(list(header), self._numbers, is_urgent):
             for path, what in encoder.lost.items() if step else ():
                 if path not in self._warned and len(self._warned) < _MOST_WARNINGS:
                     self._warned.add(path)

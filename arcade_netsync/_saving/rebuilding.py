@@ -5,7 +5,6 @@ made. If there is none, as when that has died, it is *surplus*, and is taken awa
 """
 
 import itertools
-import logging
 from collections.abc import Iterator
 
 from .._errors import Malformed, printable
@@ -26,8 +25,6 @@ from .image import Image
 from .kind import pairs
 from .orders import PEER, SavedOrder, prefab_name
 from .sections import ZoneMembers
-
-log = logging.getLogger("arcade_netsync")
 
 # Surplus sprites get ids this far above the save's, so that they use up none.
 _SURPLUS = 1_000_000

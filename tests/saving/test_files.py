@@ -10,6 +10,7 @@ import pytest
 import arcade_netsync as net
 from arcade_netsync.testing import Match
 
+from ..games import Walk
 from .comparing import assert_go_on_alike
 from .kills import kill_while_saving
 from .loading_junk import load_junk
@@ -49,6 +50,13 @@ def test_it_holds_the_very_tick_in_which_the_game_asked(saves):
     match = saves.start(Checkpoint)
     match.step(0.1)
     assert ticks_in(saves, saves.files[match]) == 2
+
+
+def test_a_match_of_some_hundred_sprites_is_on_disk_after_that_tick(saves):
+    match = saves.start(Walk)
+    for _ in range(400):
+        match.server.world.spawn(match.server.world.thing())
+    assert len(saves.fork(match).server.world.things) == 400
 
 
 def test_two_servers_cannot_use_one_file_under_any_name(tmp_path, monkeypatch):
