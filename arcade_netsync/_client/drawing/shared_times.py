@@ -43,6 +43,8 @@ class _Time:
 
     lag: float = 0.0
     wanted: float = 0.0
+    # What was wanted before the last choice.
+    wanted_before: float = 0.0
     pace: float = _PACE
     # Pixels from this client's nearest player.
     distance: float = math.inf
@@ -221,6 +223,7 @@ class SharedTimes:
     def _choose(self, view: View) -> None:
         self._chosen_at, self._has_bounced = self._replica.index, False
         for each in self._times.values():
+            each.wanted_before = each.wanted
             each.wanted, each.pace, each.heading = 0.0, _PACE, (0.0, 0.0)
         players = [each for each in self._index.avatars if each.slot >= 0]
         if all(each.simulated for each in players):
@@ -274,5 +277,6 @@ class SharedTimes:
 
         early = min(needed(to_lose, journey - _EARLY), _TO_BE_EARLY[is_fast])
         most_of_it = math.copysign(max(abs(to_lose) - _LATE, 0), to_lose)
-        most = _IN_PASSING if is_fast and not choice.is_on_course else _NOT_TO_BE_LATE[is_fast]
+        is_sure = choice.is_on_course and time.wanted == time.wanted_before
+        most = _IN_PASSING if is_fast and not is_sure else _NOT_TO_BE_LATE[is_fast]
         return max(_PACE, early, min(needed(most_of_it, journey), most))
