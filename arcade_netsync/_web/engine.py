@@ -23,7 +23,8 @@ log = logging.getLogger("arcade_netsync")
 
 # The `web` extra pins the same. `_browser` mends faults of just this Arcade.
 VERSIONS = {"arcade": "4.0.0.dev8", "pymunk": "7.4.0"}
-PACKAGES = "arcade", "pyglet", "pytiled_parser", "arcade_netsync"
+# The library needs no platformdirs there, but a game may ask it where to save, as the demo does.
+PACKAGES = "arcade", "pyglet", "pytiled_parser", "arcade_netsync", "platformdirs"
 # Pyodide's distribution has no pymunk, so the host gets this wheel and serves it.
 PYMUNK_WHEEL = f"pymunk-{VERSIONS['pymunk']}-cp314-cp314-{pyodide.PLATFORM}.whl"
 PYMUNK_SHA256 = "d8f36df8d680d67ec2662b011e575f6a9ee2c816432e98c069adaa2d714b2586"

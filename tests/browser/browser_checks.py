@@ -112,7 +112,8 @@ view.window.push_handlers(on_mouse_press=on_mouse_press)
 
 
 def test_the_tutorials_shots_hit_as_they_are_seen(browser, display):
-    scores = "[each.score for each in view.game.players]"
+    in_menu = "view._panel._details.text if hasattr(view, '_panel')"
+    scores = f"{in_menu} else [each.score for each in view.game.players]"
     env = {**display, "PYTHONPATH": str(ROOT / "docs/tutorial")}
     with spied(scores, *SLOWED, "docs/tutorial/step8.py", "--host", *WEB, env=env) as host:
         host.focus()
@@ -137,6 +138,10 @@ def test_the_tutorials_shots_hit_as_they_are_seen(browser, display):
         print(f"\nTutorial at 150 ms: {agreeing} of {len(hits)} shots as seen, {sum(hits)} hits")
         assert hits == seen and 3 <= sum(hits) < len(hits)
         host.until(lambda state: state[-1] == sum(hits))
+        host.xdotool("key", "Escape")
+        host.until(lambda state: link_of(host) in state)
+        tab.wait(SLOWER / 3)
+        picture_of_desktop(display, "menu")
         assert tab.errors == []
 
 

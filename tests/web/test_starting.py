@@ -2,16 +2,15 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 
 import pytest
 
 import arcade_netsync as net
-from arcade_netsync._web import engine
+from arcade_netsync._web import engine, pyodide
 from tests.programs.running import PATIENCE, ROOT
-
-HELLO = ROOT / "docs/hello.py"
 
 
 def python(*arguments, cwd=ROOT, **variables):
@@ -123,3 +122,9 @@ def test_a_page_starts_the_game_as_the_host_did(tmp_path, command, start):
     path = os.pathsep.join(map(str, (folder, ROOT)))
     done = python(*command.split(), "--server", cwd=folder, PYTHONPATH=path)
     assert json.loads(done.stdout or "null") == start, done.stderr
+
+
+def test_the_demo_imports_only_what_a_page_has():
+    sources = "".join(file.read_text("utf-8") for file in (ROOT / "demo").rglob("*.py"))
+    imported = set(re.findall(r"(?m)^(?:import|from) (\w+)", sources))
+    assert imported - sys.stdlib_module_names <= {*engine.PACKAGES, *pyodide.PACKAGES, "pymunk"}
