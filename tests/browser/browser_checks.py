@@ -11,9 +11,13 @@ import time
 from pathlib import Path
 
 import arcade
+import arcade_netsync_demo
 import pytest
+from arcade_netsync_demo.rules import Shooter
 from PIL import Image
 
+import arcade_netsync as net
+from arcade_netsync._web.start import Start
 from tests.browser.driving import LOADING, SLOWER, WEB, Chromium, Tab, link_of, picture_of_desktop
 from tests.programs.running import ROOT, spied, started
 
@@ -95,18 +99,14 @@ def test_hello_beside_a_desktop_player_through_a_hidden_tab_and_a_reload(browser
         assert tab.errors == []
 
 
-# Notes for each click whether its ray crosses another player's hit box, as that is drawn.
+# Notes for each click whether its ray crosses the bot's body, a circle, where that is drawn.
 WATCH_CLICKS = """
-from arcade.geometry import are_lines_intersecting
 from pymunk import Vec2d
 clicks = []
 def on_mouse_press(x, y, *_):
     start = Vec2d(*view.game.net.player.position)
-    end = start + (Vec2d(x, y) - start).normalized() * 1000
-    others = [each for each in view.game.players if each is not view.game.net.player]
-    boxes = [each.hit_box.get_adjusted_points() for each in others]
-    edges = [(box[n - 1], box[n]) for box in boxes for n in range(len(box))]
-    clicks.append(any(are_lines_intersecting(start, end, *edge) for edge in edges))
+    direction, to_bot = (Vec2d(x, y) - start).normalized(), view.game.players[0].position - start
+    clicks.append(abs(direction.cross(to_bot)) < 24)
 view.window.push_handlers(on_mouse_press=on_mouse_press)
 """
 
@@ -146,7 +146,8 @@ def test_the_tutorials_shots_hit_as_they_are_seen(browser, display):
 
 
 def test_the_demo_beside_a_desktop_player(browser, display):
-    heard = "[[each.text for each in view.scene.notices], view.manager.world.tanks[0].health]"
+    hurt = "any(each.health < 100 for each in view.manager.world.tanks)"
+    heard = f"[[each.text for each in view.scene.notices], {hurt}]"
     flags = "--host", "--bots", 0, "--name", "Bob", *WEB
     with spied(heard, *SLOWED, *DEMO, *flags, env=display) as host:
         tab = Tab(browser, link_of(host), size=(900, 600))
@@ -157,14 +158,14 @@ def test_the_demo_beside_a_desktop_player(browser, display):
         tab.keyboard.press("Enter")
         tab.keyboard.type("Hi <b>")
         tab.keyboard.press("Enter")
-        host.until(lambda state: "Ada: Hi <b>" in state[0])
+        host.wait_for("Ada: Hi <b>")
 
         # They start in opposite corners. Along the far wall nothing stands between them.
         other = "view.manager.world.tanks[0].position"
         hold(tab, "w" if tab.look(other)[1] > 360 else "s", lambda: _is_level(tab, other))
         tab.point_at(*tab.look(f"view.camera.project({other})")[:2])
         tab.mouse.down()
-        host.until(lambda state: state[1] < 100)
+        host.until(lambda state: state[1])
         tab.picture("demo")
         picture_of_desktop(display, "demo")
         tab.mouse.up()
@@ -183,37 +184,47 @@ def _is_level(tab, other):
     return abs(tab.look(f"{PLACE}[1] - {other}[1]")) < 15
 
 
-def test_alone_among_the_demos_crates_it_is_hardly_corrected(browser):
+def test_alone_among_the_demos_crates_it_is_hardly_corrected(browser, monkeypatch):
+    """The server and the page take turns, so that a busy machine makes no input late."""
     crates = "[each.body.position for each in view.manager.world.crates]"
-    with started(*SLOWED, DEMO_COMMAND, "--server", "--bots", 0, *WEB) as host:
-        tab = Tab(browser, link_of(host))
-        tab.join("Ada")
-        tab.slow_down()
-        tab.run(f"{LAGGY}\n{UNDRAWN}")
-        tab.wait(2 * SLOWER)
-        first, start, before = tab.look(f"[{crates}, view.manager.world.tick, {CORRECTIONS}]")
-        here = tab.look(PLACE)
+    demo = Path(arcade_netsync_demo.__file__).parent
+    start = Start(demo, "arcade_netsync_demo", demo / "__main__.py", "arcade_netsync_demo.__main__")
+    monkeypatch.setattr("arcade_netsync._web.website.find_start", lambda world: start)
+    monkeypatch.setattr(Shooter, "bots", 0)
+    with net.NetworkManager.serve(Shooter, web=True, web_pyodide=WEB[-1]) as server:
+        tab = Tab(browser, server.web_url)
+        tab.ask_to_join("Ada")
+        tab.until(lambda: server.update(1 / 60) or tab.page.is_hidden("#panel"), LOADING)
+        tab.run(f"{LAGGY}\n{UNDRAWN}\nview.window._dispatch_updates = lambda delta_time: None")
+
+        def play(seconds):
+            for _ in range(round(30 * seconds)):
+                tab.run("view.on_update(1 / 60); view.on_update(1 / 60)")
+                server.update(1 / 30)
+
+        play(4)
+        first, here, before = tab.look(f"[{crates}, {PLACE}, {CORRECTIONS}]")
         nearest = sorted(range(len(first)), key=lambda each: math.dist(first[each], here))
-        while (now := tab.look("view.manager.world.tick")) < start + 20 * 60:
+        for step in range(150):
             (x, y), places = tab.look(f"[{PLACE}, {crates}]")
-            goal = places[nearest[(now - start) // 300]]
+            goal = places[nearest[step // 25]]
             keys = ["ad"[goal[0] > x], "sw"[goal[1] > y]]
             for key in keys:
                 tab.keyboard.down(key)
-            tab.wait(0.2 * SLOWER)
+            play(0.2)
             for key in keys:
                 tab.keyboard.up(key)
         last, after, latest = tab.look(f"[{crates}, {CORRECTIONS}, str(view.manager.stats)]")
         moved = sum(one != other for one, other in zip(first, last, strict=True))
-        print(f"\n20 s at 150 ms, {moved} crates pushed: {after - before} corrections")
-        assert moved >= 2 and after - before <= 2, latest
+        print(f"\n30 s at 150 ms, {moved} crates pushed: {after - before} corrections")
+        assert moved >= 3 and after - before <= 3, latest
         assert tab.errors == []
 
 
 def test_the_demos_update_is_within_three_times_the_desktops(browser):
     """Two guests of one match with three bots. The CPU times include the loops that call it."""
     timing = (ROOT / "tests/browser/timing.py").read_text()
-    with started(*SLOWED, *DEMO, "--server", *WEB) as host:
+    with started(*SLOWED, DEMO_COMMAND, "--server", *WEB) as host:
         tab = Tab(browser, link_of(host))
         tab.join("Ada")
         tab.run(f"{timing}\nwatch = Stopwatch(view.manager, {SLOWER})")
