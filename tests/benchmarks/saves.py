@@ -102,7 +102,7 @@ def measure(world, count, folder, saves):
             longest.append(max(extra))
             totals.append(sum(extra))
     loads = []
-    for _ in range(min(saves, 3)):
+    for _ in range(2):
         start = time.thread_time()
         loaded = Match(world, 0, save=shutil.copy(file, f"{file}.copy"))
         loads.append(time.thread_time() - start)
@@ -113,15 +113,16 @@ def measure(world, count, folder, saves):
 
 def cost(folder):
     print("| Sprites | Longest hold-up, in ticks | Save | Load | File |\n|---|---|---|---|---|")
-    for world in (Herd, Crates, Tiles):
-        small, large = measure(world, 2000, folder, 5), measure(world, 20_000, folder, 1)
-        held, save, load, size = small
+    for world in (Crates, Tiles, Herd):
+        small = held, save, load, size = measure(world, 2000, folder, 5)
         print(
             f"| {world.__name__}, 2,000 | {held / TICK:.2f} | {save * 1000:.0f} ms "
-            f"| {load * 1000:.0f} ms | {size / 1000:.0f} kB |"
+            f"| {load * 1000:.0f} ms | {size / 1000:.0f} kB |",
+            flush=True,
         )
-        times = " | ".join(f"{b / a:.1f}x" for a, b in zip(small[1:], large[1:], strict=True))
-        print(f"| {world.__name__}, 20,000 | {large[0] / TICK:.2f} | {times} |", flush=True)
+    large = measure(Herd, 20_000, folder, 3)
+    times = " | ".join(f"{b / a:.1f}x" for a, b in zip(small[1:], large[1:], strict=True))
+    print(f"| Herd, 20,000 | {large[0] / TICK:.2f} | {times} |")
 
 
 def kills(folder, count=200):
