@@ -149,6 +149,12 @@ class MessageType:
                 return float(value)
         elif origin is None and isinstance(value, kind) and (kind, type(value)) != (int, bool):
             return value
+        if kind is int and type(value) is float:
+            # Arcade annotates the mouse's position as int, and passes floats.
+            raise Malformed(
+                f"{where} must be int, not float. Annotate it as float, which a mouse's position "
+                "is too, or round() it"
+            )
         name = kind.__name__ if origin is None else kind
         raise Malformed(f"{where} must be {name}, not {type(value).__name__}")
 

@@ -144,6 +144,7 @@ def test_a_message_sent_from_a_step_function_is_not_repeated_by_replays():
     [
         (Chat(5), "Chat.text must be str, not int"),
         (Vote(True), "Vote.stars must be int, not bool"),
+        (Vote(3.0), "Vote.stars must be int, not float. Annotate it as float, .* mouse"),
         (Order(Team.RED, [], {}), r"@net.on_server\(Order\)"),
         ("hello", "instance of a dataclass"),
         (Chat("x" * 3_000_000), "Send it in parts"),
