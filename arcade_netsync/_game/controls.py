@@ -92,7 +92,7 @@ def axis(
     Args:
         negative: The key, or several, for -1.
         positive: The key, or several, for 1.
-        stick: A pad's axis as pyglet names it: "leftx", "lefty", "rightx" or "righty".
+        stick: A pad's stick, trigger or d-pad, such as "leftx", "righttrigger" or "dpady".
     """
     return cast(float, Control("axis", _bindings(positive), _bindings(negative), stick))
 
