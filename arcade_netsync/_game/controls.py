@@ -1,5 +1,6 @@
 """A game's controls: how they are declared, checked and turned into bytes."""
 
+import functools
 import inspect
 import numbers
 import struct
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, cast
 from .._errors import UsageError, suggestion
 
 AXIS_STEPS = 100
+_POINTER = struct.Struct("<ii")
 POINTER_STEPS = 64
 POINTER_RANGE = (1 << 31) // POINTER_STEPS - 1
 # More would not leave room in one datagram for an input and its repeats.
@@ -214,6 +216,7 @@ class ControlCodec:
         self.neutral = bytes(self.size)
         self._no_presses = bytes(self._once_bytes)
         self._used_up = dict.fromkeys(self._presses, False) | dict.fromkeys(self._wheels, 0)
+        self._all_but_pointers = functools.lru_cache(maxsize=256)(self._decode_all_but_pointers)
         if self.size > MAX_CONTROL_BYTES:
             raise UsageError(
                 f"{controls.__name__} takes {self.size} bytes, and at most {MAX_CONTROL_BYTES} "
@@ -222,32 +225,49 @@ class ControlCodec:
 
     def take(self, live: Input) -> bytes:
         """Encode the controls as they are now, and use up their presses."""
-        record = self._format.pack(
-            _bits(live, self._presses, self._press_bytes),
-            *(getattr(live, name) for name in self._wheels),
-            *(round(n * POINTER_STEPS) for name in self._pointers for n in getattr(live, name)),
-            *(getattr(live, name) for name in self._choices),
-            _bits(live, self._helds, self._held_bytes),
-            *(round(getattr(live, name) * AXIS_STEPS) for name in self._axes),
-        )
+        parts: list[int | bytes] = [_bits(live, self._presses, self._press_bytes)]
+        for name in self._wheels:
+            parts.append(getattr(live, name))
+        for name in self._pointers:
+            x, y = getattr(live, name)
+            parts += round(x * POINTER_STEPS), round(y * POINTER_STEPS)
+        for name in self._choices:
+            parts.append(getattr(live, name))
+        parts.append(_bits(live, self._helds, self._held_bytes))
+        for name in self._axes:
+            parts.append(round(getattr(live, name) * AXIS_STEPS))
         vars(live).update(self._used_up)
-        return record
+        return self._format.pack(*parts)
 
     def decode(self, record: bytes) -> Input:
         controls = object.__new__(self.controls)
-        values, parts = vars(controls), iter(self._format.unpack_from(record))
-        values.update(_flags(self._presses, next(parts)))
+        # From tick to tick it is mostly the pointers that change.
+        start = self._once_bytes
+        end = start + 8 * len(self._pointers)
+        values = vars(controls)
+        values.update(self._all_but_pointers(record[:start] + record[end : self.size]))
+        for name in self._pointers:
+            x, y = _POINTER.unpack_from(record, start)
+            values[name] = x / POINTER_STEPS, y / POINTER_STEPS
+            start += _POINTER.size
+        return controls
+
+    def _decode_all_but_pointers(self, data: bytes) -> dict[str, object]:
+        pointers = bytes(_POINTER.size * len(self._pointers))
+        parts = iter(
+            self._format.unpack(data[: self._once_bytes] + pointers + data[self._once_bytes :])
+        )
+        values: dict[str, object] = {"_frozen": True, **_flags(self._presses, next(parts))}
         for name in self._wheels:
             values[name] = max(next(parts), -MAX_CLICKS)
         for name in self._pointers:
-            values[name] = next(parts) / POINTER_STEPS, next(parts) / POINTER_STEPS
+            values[name] = next(parts), next(parts)
         for name in self._choices:
             values[name] = min(next(parts), self.controls._declared[name].last_choice)
         values.update(_flags(self._helds, next(parts)))
         for name in self._axes:
             values[name] = max(-1.0, min(next(parts) / AXIS_STEPS, 1.0))
-        values["_frozen"] = True
-        return controls
+        return values
 
     def is_pressing(self, live: Input) -> bool:
         return any(map(getattr, repeat(live), self._used_up))
@@ -279,9 +299,10 @@ class ControlCodec:
 
 
 def _bits(live: Input, names: list[str], size: int) -> bytes:
-    return sum(getattr(live, name) << place for place, name in enumerate(names)).to_bytes(
-        size, "little"
-    )
+    bits = 0
+    for place, name in enumerate(names):
+        bits |= getattr(live, name) << place
+    return bits.to_bytes(size, "little")
 
 
 def _flags(names: list[str], bits: bytes) -> dict[str, bool]:

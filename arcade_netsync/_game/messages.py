@@ -20,6 +20,8 @@ from .values import SCALARS, Unsendable, Values, is_record
 Handler = TypeVar("Handler", bound=Callable[..., object])
 # A member's annotation, such as `int` or `list[str] | None`.
 Hint: TypeAlias = Any
+# A hint's origin and arguments, and the hint, which keeps its id from being used again.
+_Parts: TypeAlias = tuple[Hint, tuple[Hint, ...], Hint]
 _UNIONS = (typing.Union, UnionType)
 
 
@@ -54,6 +56,8 @@ class MessageType:
         self.server_handler: str | None = None
         self.client_handler: str | None = None
         self._hints: dict[type, dict[str, Hint]] = {}
+        # By the hint's id, since hints are slow to hash.
+        self._parts: dict[int, _Parts] = {}
         self.classes: list[type] = []
         self.description = self._describe(cls, cls.__name__)
         # Dataclasses of one name are told apart by their places in the annotations.
@@ -113,8 +117,7 @@ class MessageType:
     def _conform(self, value: Value, kind: Hint, where: str, build: bool) -> Value:
         if type(value) is kind and kind in SCALARS and (kind is not float or math.isfinite(value)):
             return value
-        origin: Hint = typing.get_origin(kind)
-        parts = typing.get_args(kind)
+        origin, parts, _ = self._parts.get(id(kind)) or self._take_apart(kind)
         if origin in _UNIONS:
             for part in sorted(parts, key=lambda part: part is not type(value)):
                 try:
@@ -157,6 +160,10 @@ class MessageType:
             )
         name = kind.__name__ if origin is None else kind
         raise Malformed(f"{where} must be {name}, not {type(value).__name__}")
+
+    def _take_apart(self, kind: Hint) -> _Parts:
+        self._parts[id(kind)] = found = typing.get_origin(kind), typing.get_args(kind), kind
+        return found
 
     def _conform_dataclass(self, items: tuple[Value, ...], kind: type, build: bool) -> Value:
         hints = self._hints[kind]

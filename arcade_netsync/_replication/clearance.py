@@ -59,6 +59,9 @@ class Clearance:
         """Those of which a rule allows it a field."""
         return [row for row, grant in self._grants.items() if grant.allowed]
 
+    def has_no_secret_of(self, row: Row) -> bool:
+        return not (self._sees_all or row in self._grants or row.entity.owner in self._peers)
+
     def hidden_fields(self, row: Row) -> frozenset[int]:
         layout = row.entity.layout
         if self._sees_all:

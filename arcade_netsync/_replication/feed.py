@@ -12,7 +12,7 @@ import numpy as np
 
 from .._game.peer import Peer
 from .._wire.columns import Integers
-from .._wire.snapshots import Record, death_record
+from .._wire.snapshots import Record
 from .baselines import Baselines
 from .clearance import Clearance
 from .composer import Draft
@@ -280,16 +280,16 @@ class Feed:
                 stand_ins = describe_arguments(entity, self._may_know)
             records[place] = usual.of_row(row, bases[place], self.clearance, stand_ins)
         if table.dead_rows:
-            self._add_last_values(slots, records)
+            self._add_last_values(slots, records, usual)
 
-    def _add_last_values(self, slots: list[int], records: list[Record]) -> None:
+    def _add_last_values(self, slots: list[int], records: list[Record], usual: Records) -> None:
         """A message about a death must find the fields that the sprite died with."""
         dead_rows = self._table.dead_rows
         for slot in dead_rows.keys() & slots:
             if self.saw_die(row := dead_rows[slot]):
                 acked, _ = self._baselines.of(slot)
-                if values := self.clearance.changed_since(row, acked):
-                    records[bisect_left(slots, slot)] = death_record(slot, row.entity.id, values)
+                if record := usual.of_death(row, int(acked), self.clearance):
+                    records[bisect_left(slots, slot)] = record
 
     def _may_know(self, entity: ServerEntity) -> bool:
         return self._visibility is None or self._visibility.rules_allow(entity, self.peers)

@@ -14,6 +14,7 @@ from .._simulation.poses import Point, Pose
 from .._wire.columns import Integers
 from .._wire.handshake import Terms
 from .._wire.inputs import View
+from .rings import Steps
 from .sampling import Sampler
 
 # Whether the client has received anything of a snapshot.
@@ -60,28 +61,46 @@ class Leg(NamedTuple):
 
 
 def legs_of(sampler: Sampler, view: View, slots: Integers, received: Received) -> list[Leg]:
-    tick_of = sampler.ring.terms.tick_of
-    length = tick_of(view.after) - tick_of(view.before)
-    start, slope = sampler.line(view, slots)
-    corners = _corners(sampler, view, slots, received)
-    rows = zip(start.tolist(), slope.tolist(), corners, strict=True)
-    return [Leg(first, pace, length, *corner) for first, pace, corner in rows]
-
-
-def _corners(sampler: Sampler, view: View, slots: Integers, received: Received) -> list[Corner]:
+    ring, tick_of = sampler.ring, sampler.ring.terms.tick_of
     earlier = islice(filter(received, range(view.before - 1, view.before - _REACH, -1)), 2)
     later = islice(filter(received, range(view.after + 1, view.newest + 1)), 1)
     indexes = sorted({*earlier, view.before, view.after, *later})
+    # For each sprite, its poses at those snapshots.
+    samples = ring.poses[[[index % ring.length for index in indexes]], slots[:, None]].tolist()
+    length = tick_of(view.after) - tick_of(view.before)
+    if length and sampler.has_all(view.before, view.after, slots):
+        first = indexes.index(view.before)
+        lines = [_line(*each[first : first + 2], length, ring.steps) for each in samples]
+    else:
+        lines = list(zip(*(each.tolist() for each in sampler.line(view, slots)), strict=True))
+    corners = _corners(sampler, view, slots, indexes, samples)
+    return [Leg(*line, length, *corner) for line, corner in zip(lines, corners, strict=True)]
+
+
+def _line(start: list[int], end: list[int], ticks: int, steps: Steps) -> tuple[Pose, Pose]:
+    """What `Sampler.line` gives for one sprite that is in both snapshots."""
+    (x, y, angle, jumps), (pixels, degrees, whole_turn) = start, steps
+    pose = x * pixels, y * pixels, angle * degrees
+    if jumps != end[3]:
+        return pose, (0.0, 0.0, 0.0)
+    turn = (end[2] - angle + whole_turn // 2) % whole_turn - whole_turn // 2
+    across, up = (end[0] - x) * pixels, (end[1] - y) * pixels
+    return pose, (across / ticks, up / ticks, turn * degrees / ticks)
+
+
+def _corners(
+    sampler: Sampler,
+    view: View,
+    slots: Integers,
+    indexes: list[int],
+    samples: list[list[list[int]]],
+) -> list[Corner]:
     if len(indexes) < 5:
         return [_NO_CORNER] * len(slots)
-    ring = sampler.ring
-    samples = [ring.poses[index % ring.length].take(slots, axis=0).tolist() for index in indexes]
-    spans = [end - start for start, end in pairwise(map(ring.terms.tick_of, indexes))]
+    spans = [end - start for start, end in pairwise(map(sampler.ring.terms.tick_of, indexes))]
     least = _AFTER_A_LOSS if view.after > view.before + 1 else _WORTH_A_JOLT
-    corners = [
-        _corner(each, spans, sampler.precision, least) for each in zip(*samples, strict=True)
-    ]
-    if all(corner is _NO_CORNER for corner in corners):
+    corners = [_corner(each, spans, sampler.precision, least) for each in samples]
+    if corners.count(_NO_CORNER) == len(corners):
         return corners
     has_all = np.ones(len(slots), bool)
     for index in indexes:

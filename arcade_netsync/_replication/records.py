@@ -4,7 +4,7 @@ from .._limits import MAX_SLOTS
 from .._types import Raw
 from .._wire.columns import Integers
 from .._wire.packing import pack
-from .._wire.snapshots import NO_RECORD, REMOVALS, SPAWNS, Record, edit_record
+from .._wire.snapshots import NO_RECORD, REMOVALS, SPAWNS, Record, death_record, edit_record
 from .clearance import Clearance
 from .rows import Row
 from .table import Table
@@ -25,6 +25,7 @@ class Records(dict[int, Record]):
     def __init__(self, table: Table) -> None:
         self._table = table
         self._poses = table.ring.poses[table.index % table.ring.length]
+        self._deaths: dict[tuple[Row, int], Record | None] = {}
 
     def __missing__(self, key: int) -> Record:
         since, slot = divmod(key, MAX_SLOTS)
@@ -52,3 +53,14 @@ class Records(dict[int, Record]):
             clearance.changed_since(row, since) if clearance else row.changed_since(since, secret)
         )
         return edit_record(row.slot, values) if values else NO_RECORD
+
+    def of_death(self, row: Row, since: int, clearance: Clearance) -> Record | None:
+        """None if it died with no values that the client lacks."""
+        is_usual = clearance.has_no_secret_of(row)
+        if is_usual and (row, since) in self._deaths:
+            return self._deaths[row, since]
+        values = clearance.changed_since(row, since)
+        record = death_record(row.slot, row.entity.id, values) if values else None
+        if is_usual:
+            self._deaths[row, since] = record
+        return record

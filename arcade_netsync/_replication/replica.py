@@ -1,5 +1,6 @@
 """A client's copy of the table: plain data, with no sprite in it."""
 
+import operator
 from typing import NamedTuple
 
 import numpy as np
@@ -65,10 +66,12 @@ class Replica:
         if section.poses is not None:
             first, encoded = shaped(section.poses, int, list)
             slots, columns = self.ring.locate(within(first, section.start, section.stop), encoded)
+            gaps, ages, older = columns[:3].tolist()
             if (
-                not 1 <= columns[0].min() <= columns[0].max() <= MAX_SLOTS
-                or slots[-1] >= min(section.stop, len(self._present))
-                or not 0 <= columns[1].min() <= (columns[1] + columns[2]).max() < self.ring.length
+                not 1 <= min(gaps) <= max(gaps) <= MAX_SLOTS
+                or slots.item(-1) >= min(section.stop, len(self._present))
+                or min(ages + older) < 0
+                or max(map(operator.add, ages, older)) >= self.ring.length
             ):
                 raise Malformed("poses for slots or baselines that do not exist")
             poses = self.ring.decode(index, slots, columns)
@@ -104,7 +107,7 @@ class Replica:
         covers = news.covers
         covered = covers.stop - 1 if isinstance(covers, slice) else covers.max(initial=0)
         named = [spawn.slot for spawn in news.spawns] + [slot for slot, _ in news.removals]
-        self._reserve(int(max(covered, news.slots.max(initial=0), *named)) + 1)
+        self._reserve(int(max(covered, 0, *news.slots.tolist(), *named)) + 1)
         row, poses = news.index % self.ring.length, self.ring.poses
         poses[row, news.slots] = news.poses
         self.moved[news.slots] = news.index
@@ -146,7 +149,7 @@ class Replica:
 
     def is_whole(self, index: int) -> bool:
         """Whether that snapshot has brought news of every sprite."""
-        return bool((self._has[index % self.ring.length] >= self._present).all())
+        return not np.count_nonzero(self._has[index % self.ring.length] < self._present)
 
     def newest_pose(self, slot: int) -> tuple[float, float, float]:
         return self.ring.pose_at(self.index, slot)

@@ -12,6 +12,8 @@ from .._wire.snapshots import TELEPORT_STEPS
 
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
+# A step of position in pixels, one of angle in degrees, and the steps in a whole turn.
+Steps = tuple[float, float, int]
 
 # Slot gap, the ages of two baselines, then x, y, angle and teleports.
 _COLUMNS = 7
@@ -31,6 +33,7 @@ class PoseRing:
         self.length = terms.history
         self.poses: NDArray[np.int32] = np.zeros((self.length, capacity, 4), np.int32)
         self.scale = np.array([terms.position_precision] * 2 + [360 / terms.angle_steps])
+        self.steps: Steps = terms.position_precision, 360 / terms.angle_steps, terms.angle_steps
         self._periods = np.array([[terms.angle_steps], [TELEPORT_STEPS]])
 
     def grow(self, capacity: int) -> None:
@@ -48,8 +51,15 @@ class PoseRing:
     def pose_at(self, index: int, slot: int) -> tuple[float, float, float]:
         """In pixels and degrees."""
         x, y, angle, _ = self.poses[index % self.length, slot].tolist()
-        precision = self.terms.position_precision
-        return x * precision, y * precision, angle * (360 / self.terms.angle_steps)
+        pixels, degrees, _ = self.steps
+        return x * pixels, y * pixels, angle * degrees
+
+    def move_of(self, slot: int, earlier: int, later: int) -> tuple[float, float]:
+        """In pixels. Zero across a teleport."""
+        old_x, old_y, _, old_jumps = self.poses[earlier % self.length, slot].tolist()
+        x, y, _, jumps = self.poses[later % self.length, slot].tolist()
+        precision = self.steps[0] * (jumps == old_jumps)
+        return (x - old_x) * precision, (y - old_y) * precision
 
     def encode(
         self, index: int, slots: Integers, base: Integers, older: Integers, counts: list[int]
@@ -84,7 +94,7 @@ class PoseRing:
         guess, earlier = self.at(base, slots).T, self.at(older, slots).T
         reach = ages[1] * (guess[3] == earlier[3])
         guess[:2] += (guess[:2] - earlier[:2]) * reach // np.maximum(ages[2], 1)
-        return guess if ages[1].all() else guess * (ages[1] > 0)
+        return guess if np.count_nonzero(ages[1]) == len(slots) else guess * (ages[1] > 0)
 
     def difference(self, later: Integers, earlier: Integers) -> Floats:
         """In pixels and degrees, turning the short way round. Zero across a teleport."""

@@ -1,7 +1,9 @@
 """The input packet: the newest inputs, older presses not yet acknowledged, and checksums."""
 
+import functools
 import struct
 from collections.abc import Iterator
+from itertools import starmap
 from typing import NamedTuple
 
 from .._errors import Malformed
@@ -39,12 +41,9 @@ class View(NamedTuple):
     behind: float  # From the time of predicted sprites to the input's own tick.
 
     def encode(self) -> bytes:
-        return _VIEW.pack(
-            self.before & 0xFFFF,
-            min(self.after - self.before, 255),
-            min(self.newest - self.after, 255),
-            *(round(min(max(ticks, 0), MAX_VIEW_TICKS) * VIEW_STEPS) for ticks in self[3:]),
-        )
+        before, after, newest, offset, ahead, behind = self
+        gaps = min(after - before, 255), min(newest - after, 255)
+        return _VIEW.pack(before & 0xFFFF, *gaps, _steps(offset), _steps(ahead), _steps(behind))
 
     @classmethod
     def decode(cls, data: bytes, newest_sent: int) -> "View":
@@ -52,6 +51,10 @@ class View(NamedTuple):
         before = newest_sent - ((newest_sent - low_bits) & 0xFFFF)
         times = offset / VIEW_STEPS, ahead / VIEW_STEPS, behind / VIEW_STEPS
         return cls(before, before + gap, before + gap + spare, *times)
+
+
+def _steps(ticks: float) -> int:
+    return 0 if ticks < 0 else round(ticks * VIEW_STEPS) if ticks < MAX_VIEW_TICKS else 0xFFFF
 
 
 class Shift(NamedTuple):
@@ -67,7 +70,7 @@ class Shift(NamedTuple):
 
 
 def pack_shifts(shifts: list[Shift]) -> bytes:
-    return b"".join([_SHIFT.pack(*shift) for shift in shifts])
+    return b"".join(starmap(_SHIFT.pack, shifts))
 
 
 def unpack_shifts(data: bytes) -> Iterator[tuple[int, int, int]]:
@@ -95,11 +98,16 @@ class Extras(NamedTuple):
         start = end - _EXTRAS_LENGTH.unpack_from(payload, end)[0] if end > 0 else -1
         if start < 0:
             raise Malformed("short input packet")
-        players, shifts = shaped(unpack(payload[start:end]), list, bytes)
-        if len(shifts) % _SHIFT.size or len(shifts) > MAX_SHIFTS * _SHIFT.size:
-            raise Malformed("bad shifts")
-        pairs = [tuple(shaped(each, int, bytes)) for each in players]
-        return payload[:start], cls(pairs, shifts)
+        return payload[:start], _parse_extras(payload[start:end])
+
+
+@functools.lru_cache(maxsize=256)
+def _parse_extras(data: bytes) -> Extras:
+    """A client's shifts are mostly those of its last packet."""
+    players, shifts = shaped(unpack(data), list, bytes)
+    if len(shifts) % _SHIFT.size or len(shifts) > MAX_SHIFTS * _SHIFT.size:
+        raise Malformed("bad shifts")
+    return Extras([tuple(shaped(each, int, bytes)) for each in players], shifts)
 
 
 def encode_inputs(

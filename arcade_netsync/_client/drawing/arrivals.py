@@ -1,71 +1,104 @@
-"""Which player each shared sprite is with, or is on its way to.
+"""Which player a shared sprite is with, or is on its way to.
 
-Places and velocities are rows of x and y. Every sprite counts as an upright box.
+Every sprite counts as an upright box. As a rule there are few, so NumPy would be slower.
 """
 
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice, repeat
 from typing import NamedTuple
 
-import numpy as np
-
-from ..._replication.rings import Floats
-from ..._wire.columns import Integers
+from ..._simulation.poses import Point
 
 # A player is taken to be able to step into its way at this share of the sprite's own speed.
 _SIDESTEP = 0.35
 # Seconds of a player's own motion that are allowed for.
 _FORESIGHT = 0.3
 
-
-class Boxes(NamedTuple):
-    """Some sprites' centres, and half of their widths and heights."""
-
-    places: Floats
-    halves: Floats
-
-    def some(self, rows: Integers | slice) -> "Boxes":
-        return Boxes(self.places[rows], self.halves[rows])
-
-    def swept(self, velocities: Floats) -> "Boxes":
-        """Each of them where it is, and at two places where it will soon be."""
-        way = velocities * _FORESIGHT
-        places = np.concatenate([self.places, self.places + way / 2, self.places + way])
-        return Boxes(places, np.concatenate([self.halves] * 3))
-
-    def gaps_to(self, others: "Boxes") -> Floats:
-        """Between the edges of each of these and each of the others."""
-        places = self.places[..., None, :]
-        apart = np.abs(others.places - places) - self.halves[:, None] - others.halves
-        np.maximum(apart, 0, out=apart)
-        gaps: Floats = np.hypot(apart[..., 0], apart[..., 1])
-        return gaps
-
-    def ways_to(self, others: "Boxes") -> Floats:
-        """The same gaps, as vectors."""
-        apart = others.places - self.places[:, None]
-        between = np.abs(apart) - self.halves[:, None] - others.halves
-        ways: Floats = np.copysign(np.maximum(between, 0), apart)
-        return ways
+# A sprite's centre, and half of its width and height.
+Box = tuple[float, float, float, float]
 
 
-def first_reached(
-    sprites: Boxes, velocities: Floats, ranges: Floats, players: Boxes
-) -> tuple[Integers, Floats, Integers]:
-    """For each sprite, the player that it reaches first, the seconds, and whether it is on course.
+def box_of(place: Sequence[float], size: Point) -> Box:
+    return place[0], place[1], abs(size[0]) / 2, abs(size[1]) / 2
 
-    `ranges` are the pixels that each can go before it stops. A player who can step into its way
-    comes first. With none, it may yet bounce off a wall, so it is whoever it closes on soonest.
+
+def swept(box: Box, velocity: Point) -> list[Box]:
+    """Where it is, and two places where it will soon be."""
+    x, y, half_width, half_height = box
+    dx, dy = velocity[0] * _FORESIGHT, velocity[1] * _FORESIGHT
+    return [(x + dx * share, y + dy * share, half_width, half_height) for share in (0, 0.5, 1)]
+
+
+def least_gap(box: Box, others: Iterable[Box]) -> float:
+    """Between its edge and the nearest of theirs."""
+    x, y, half_width, half_height = box
+    least = math.inf
+    for other_x, other_y, other_half_width, other_half_height in others:
+        across = abs(other_x - x) - half_width - other_half_width
+        up = abs(other_y - y) - half_height - other_half_height
+        if across < least and up < least:
+            gap = math.hypot(across, up) if across > 0 and up > 0 else max(across, up, 0.0)
+            least = min(gap, least)
+    return least
+
+
+class Crowd:
+    """Some boxes, of which the nearest is found without measuring the gap to each."""
+
+    def __init__(self, boxes: list[Box]) -> None:
+        self._boxes = boxes
+        self._centres = [box[:2] for box in boxes]
+        self._reach = max(math.hypot(*box[2:]) for box in boxes)
+
+    def nearest_to(self, box: Box) -> tuple[float, int]:
+        """The gap to it, and its number."""
+        distances = list(map(math.dist, repeat(box[:2]), self._centres))
+        limit = min(distances) + self._reach + math.hypot(*box[2:])
+        near = [number for number, distance in enumerate(distances) if not distance > limit]
+        return min([(least_gap(box, [self._boxes[number]]), number) for number in near])
+
+
+def touching(boxes: dict[int, Box], gap: float) -> Iterator[tuple[int, int]]:
+    """The keys of each two that are within `gap` of each other."""
+    from_the_left = sorted((box[0] - box[2], key) for key, box in boxes.items())
+    for place, (_, key) in enumerate(from_the_left, 1):
+        box = boxes[key]
+        for left, other in islice(from_the_left, place, None):
+            if left > box[0] + box[2] + gap:
+                break
+            if least_gap(box, [boxes[other]]) <= gap:
+                yield key, other
+
+
+class Arrival(NamedTuple):
+    """When a travelling sprite reaches a player."""
+
+    player: int
+    seconds: float
+    is_on_course: bool
+
+
+def first_reached(box: Box, velocity: Point, reach: float, players: list[Box]) -> Arrival:
+    """`reach` is the pixels that it can go before it stops.
+
+    A player who can step into its way comes first. With none, it may yet bounce off a wall, so it
+    is whoever it closes on soonest.
     """
-    ways = sprites.ways_to(players)
-    squared_gaps = (ways * ways).sum(axis=2)
-    closing = (ways * velocities[:, None]).sum(axis=2)
-    squared_speeds = (velocities * velocities).sum(axis=1)[:, None]
-    approaches = (closing > 0) & (squared_gaps < ranges[:, None] ** 2)
-    closing = np.where(approaches, closing, 1)
-    seconds = np.where(approaches, squared_gaps / closing, np.inf)
-    # The root of |way - velocity * t| = sidestep * speed * t.
-    leeway = closing**2 - (1 - _SIDESTEP**2) * squared_speeds * squared_gaps
-    meets = approaches & (leeway >= 0)
-    meeting = np.where(meets, squared_gaps / (closing + np.sqrt(np.abs(leeway))), np.inf)
-    is_on_course = meets.any(axis=1)
-    first = np.where(is_on_course, meeting.argmin(axis=1), seconds.argmin(axis=1))
-    return first, seconds[np.arange(len(first)), first], is_on_course
+    (x, y, half_width, half_height), (dx, dy) = box, velocity
+    steering = (1 - _SIDESTEP**2) * (dx * dx + dy * dy)
+    met = closed_on = math.inf, 0, math.inf
+    for player, (other_x, other_y, other_half_width, other_half_height) in enumerate(players):
+        across = max(abs(other_x - x) - half_width - other_half_width, 0)
+        up = max(abs(other_y - y) - half_height - other_half_height, 0)
+        closing = math.copysign(across, other_x - x) * dx + math.copysign(up, other_y - y) * dy
+        squared_gap = across * across + up * up
+        if closing > 0 and squared_gap < reach * reach:
+            seconds = squared_gap / closing
+            closed_on = min(closed_on, (seconds, player, seconds))
+            # The root of |way - velocity * t| = sidestep * speed * t.
+            if (leeway := closing * closing - steering * squared_gap) >= 0:
+                met = min(met, (squared_gap / (closing + math.sqrt(leeway)), player, seconds))
+    is_on_course = met[0] < math.inf
+    _, player, seconds = met if is_on_course else closed_on
+    return Arrival(player, seconds, is_on_course)

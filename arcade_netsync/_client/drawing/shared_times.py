@@ -19,7 +19,7 @@ from ..world.entity import ClientEntity, Poses
 from .interpolator import Interpolator
 from .paths import Paths
 from .smoothing import FADE, Fade, Smoother, Track
-from .time_choice import TOUCHING, Choice, Motion, TimeChooser
+from .time_choice import LATELY, TOUCHING, Choice, Motion, TimeChooser
 
 # A wrong prediction counts once this client's player could soon be touched: within these pixels,
 # plus the way that the sprite goes in these seconds.
@@ -35,6 +35,8 @@ _EARLY, _LATE = 2.0, 4.0
 _LEAST_HURRY = 120.0
 # Pixels by which a late snapshot may move it with no fade.
 _UNSEEN = 4.0
+# Seconds for which a clear choice stands, for a sprite that lies still.
+_CLEAR_FOR = 0.2
 
 
 @dataclass(slots=True)
@@ -81,6 +83,12 @@ class SharedTimes:
         self._times: dict[ClientEntity, _Time] = {}
         self._chosen_at = -1
         self._has_bounced = False
+        # Sprites that lie plainly nearer to one side, by the snapshot of their next choice.
+        self._left_until: dict[ClientEntity, int] = {}
+        self._clear_for = round(_CLEAR_FOR * replica.terms.snapshot_rate)
+        self._precision, self._angle_precision, _ = replica.ring.steps
+        # The replica's, when the last frame was drawn.
+        self._revision = -1
 
     def is_in_the_past(self, entity: ClientEntity) -> bool:
         """Whether nothing of its prediction is on screen."""
@@ -118,13 +126,14 @@ class SharedTimes:
             is_still = track.previous == track.current == time.at_rest and not track.fade
             if is_still and time.lag == time.wanted == 1 and not self._interpolator.moves(entity):
                 continue
-            if self._rests(entity):
+            if self._rests(entity, track):
                 time.lag, time.pose, time.fade = time.wanted, None, None
                 time.at_rest = self._smoother.last_drawn(entity)
             elif time.lag or time.wanted:
                 poses[entity] = self._pass(entity, time, track, delta_time)
             if not (time.lag or time.wanted):
                 self._forget(entity)
+        self._revision = self._replica.revision
         return poses
 
     @property
@@ -149,13 +158,15 @@ class SharedTimes:
 
     # Passing from one time to the other.
 
-    def _rests(self, entity: ClientEntity) -> bool:
+    def _rests(self, entity: ClientEntity, track: Track) -> bool:
         """Whether it is in one place at both times, and has not merely come back there."""
-        scale, past = self._replica.ring.scale, self._interpolator.past_pose(entity)
+        if math.dist(track.previous[:2], track.current[:2]) > 2 * self._precision:
+            return False
+        past = self._interpolator.past_pose(entity)
 
         def is_there(pose: Pose) -> bool:
             x, y, turn = gap(past, pose)
-            return bool(math.hypot(x, y) <= scale[0] and abs(turn) <= scale[2])
+            return math.hypot(x, y) <= self._precision and abs(turn) <= self._angle_precision
 
         if not is_there(self._smoother.last_drawn(entity)):
             return False
@@ -188,7 +199,8 @@ class SharedTimes:
         if time.pose is None:
             time.fade = copy.copy(track.fade) if not time.lag else None
             return None
-        if time.tick < self.paths.earliest:
+        is_as_it_was = self._revision == self._replica.revision and time.tick <= self.paths.newest
+        if is_as_it_was or time.tick < self.paths.earliest:
             return time.pose
         pose = self.paths.pose_at(entity, time.tick)
         # The server can rebuild a path of snapshots for a rewind, but not a fade.
@@ -204,7 +216,7 @@ class SharedTimes:
     ) -> None:
         """A stretch in which it hardly moved need not be played out."""
         is_touched = time.distance <= TOUCHING
-        most = _LEAST_HURRY * delta_time if is_touched else self._replica.ring.scale[0]
+        most = _LEAST_HURRY * delta_time if is_touched else self._precision
         while time.lag > time.wanted:
             lag = max(time.lag - 1 / self._span, time.wanted)
             x, y, turn = gap(last, self.paths.pose_at(entity, self._tick_at(lag)))
@@ -222,13 +234,19 @@ class SharedTimes:
 
     def _choose(self, view: View) -> None:
         self._chosen_at, self._has_bounced = self._replica.index, False
-        for each in self._times.values():
-            each.wanted_before = each.wanted
-            each.wanted, each.pace, each.heading = 0.0, _PACE, (0.0, 0.0)
+        index = self._replica.index
+        self._left_until = left = {
+            e: until for e, until in self._left_until.items() if until > index and self._lies(e)
+        }
+        for entity, each in self._times.items():
+            if entity not in left:
+                each.wanted_before = each.wanted
+                each.wanted, each.pace, each.heading = 0.0, _PACE, (0.0, 0.0)
         players = [each for each in self._index.avatars if each.slot >= 0]
         if all(each.simulated for each in players):
             return
-        shared = (e for e in self._index.predicted if self._is_shared(e) and e.has_sprite)
+        due = filterfalse(left.__contains__, self._index.predicted)
+        shared = (each for each in due if self._is_shared(each) and each.has_sprite)
         motions = {entity: self._motion_of(entity) for entity in shared}
         for zone in dict.fromkeys(entity.zone for entity in motions):
             here = {entity: motion for entity, motion in motions.items() if entity.zone is zone}
@@ -244,13 +262,22 @@ class SharedTimes:
         # The lag of another player, by how that player is drawn.
         lags = self._lag_at(paths.newest), 1.0, self._lag_at(paths.past + view.ahead)
         for (entity, motion), choice in zip(motions.items(), choices, strict=True):
-            if choice.player is not None and entity not in self._times:
+            is_theirs = choice.is_theirs(was_theirs=motion.is_lagging)
+            if choice.is_clear and self._lies(entity):
+                self._left_until[entity] = self._replica.index + self._clear_for
+            if is_theirs and entity not in self._times:
                 track, self._times[entity] = self._smoother.tracks[entity], _Time()
                 paths.follow(entity, track.previous, track.current)
             if (time := self._times.get(entity)) is not None:
-                time.wanted = lags[choice.player.drawing] if choice.player else 0.0
+                time.wanted = lags[choice.other.drawing] if is_theirs else 0.0
                 time.distance, time.heading = choice.distance, motion.velocity
-                time.pace = self._pace_for(time, choice)
+                time.pace = _PACE if time.wanted == time.lag else self._pace_for(time, choice)
+
+    def _lies(self, entity: ClientEntity) -> bool:
+        """Whether it is still, in the prediction and in the last snapshots."""
+        replica, track = self._replica, self._smoother.tracks.get(entity)
+        is_still = track is not None and track.previous == track.current and entity.slot >= 0
+        return is_still and replica.moved.item(entity.slot) <= replica.index - LATELY
 
     def _motion_of(self, entity: ClientEntity) -> Motion:
         time, track = self._times.get(entity), self._smoother.tracks[entity]
@@ -267,8 +294,6 @@ class SharedTimes:
     def _pace_for(self, time: _Time, choice: Choice) -> float:
         """Time that it gains shortens the journey on screen, and time that it loses adds to it."""
         to_lose = (time.wanted - time.lag) * self._span
-        if not to_lose:
-            return _PACE
         is_fast = to_lose < 0
         journey = choice.deadline * self._replica.terms.tick_rate
 

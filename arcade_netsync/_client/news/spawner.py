@@ -156,7 +156,7 @@ class Spawner:
 
     def finish_departures(self, drawn: int) -> None:
         """Comes at the end of a frame, after the messages and events that may name them."""
-        if self._departures:
+        if any(self._is_due(*each, drawn) for each in self._departures.items()):
             with self._simulation.fields.batch():
                 self._remove_departed(drawn)
         self._lifecycle.remove_components()
@@ -164,13 +164,12 @@ class Spawner:
     def _remove_departed(self, drawn: int) -> None:
         needs = self._mailbox.needs()
         for entity, departure in list(self._departures.items()):
-            due = (
-                drawn if _is_drawn_late(entity.root or entity) or _is_drawn_late(entity) else NEVER
-            )
-            if departure.snapshot <= min(due, self.built_until) and not self._is_held(
-                entity, needs
-            ):
+            if self._is_due(entity, departure, drawn) and not self._is_held(entity, needs):
                 self._remove(entity, departure)
+
+    def _is_due(self, entity: ClientEntity, departure: Departure, drawn: int) -> bool:
+        is_late = _is_drawn_late(entity.root or entity) or _is_drawn_late(entity)
+        return departure.snapshot <= min(drawn if is_late else NEVER, self.built_until)
 
     # Records, as they arrive.
 
