@@ -70,7 +70,7 @@ def legs_of(sampler: Sampler, view: View, slots: Integers, received: Received) -
     length = tick_of(view.after) - tick_of(view.before)
     if length and sampler.has_all(view.before, view.after, slots):
         first = indexes.index(view.before)
-        lines = [_line(*each[first : first + 2], length, ring.steps) for each in samples]
+        lines = [_line(each[first], each[first + 1], length, ring.steps) for each in samples]
     else:
         lines = list(zip(*(each.tolist() for each in sampler.line(view, slots)), strict=True))
     corners = _corners(sampler, view, slots, indexes, samples)

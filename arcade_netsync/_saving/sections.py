@@ -178,7 +178,8 @@ class Hands(SaveSection):
 
     def of_entities(self, entities: list[ServerEntity]) -> list[Value]:
         values: list[Value] = []
-        for entity in [each for each in entities if each.owner or each.predictor or each.is_shot]:
+        # A load clears the hands of the living that are not named here, but cannot list the dead.
+        for entity in [e for e in entities if e.owner or e.predictor or e.is_shot or not e.present]:
             values += entity.sprite, entity.owner, entity.predictor, entity.is_shot
         return values
 

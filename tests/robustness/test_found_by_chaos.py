@@ -172,3 +172,26 @@ def test_a_value_that_waited_for_a_large_one_does_not_undo_a_prediction():
     game.do("heap_on", sprite="s0", change=900)
     game.do("wait", frames=(3, 4, 4, 4, 4))
     assert game.finish() == []
+
+
+def test_a_dead_sprite_that_had_lost_its_owner_has_none_after_a_load():
+    game = Game(2820, "owners saves values")
+    game.do("spawn_player", name="s1", kind="owned", traits="", owner="A", place=(105, 156))
+    game.do("hand_over", sprite="s1", peer=None)
+    game.do("make_plan", leader="s1", other="s1", place=(66, 146))
+    game.do("kill", sprite="s1")
+    game.do("wait", frames=(4, 4))
+    game.do("load_a_copy")
+    assert game.finish() == []
+
+
+def test_a_load_does_not_glide_back_from_a_jump_that_its_dead_parent_never_made():
+    game = Game(2648, "carrying teleports")
+    game.do("spawn", name="s2", kind="owned", traits="", owner="B", place=(85, 102))
+    game.do("spawn", name="s9", kind="plain", traits="", owner=None, place=(132, 86))
+    game.do("wait", frames=(2, 3, 3))
+    game.do("carry", sprite="s9", parent="s2")
+    game.do("press", player="B", trick="blink", aim=(137, 114))
+    game.do("wait", frames=(1,))
+    game.do("kill", sprite="s2")
+    assert game.finish() == []

@@ -62,8 +62,11 @@ class Screen:
         mounts, held, released = self._carried.find_loads()
         self._move(held)
         for entity, parent in released.items():
-            if parent is None or not self._jumps.lies_between(parent, view):
-                self._fade_from[entity] = moved_before.get(entity, entity.pose)
+            was = moved_before.get(entity, entity.pose)
+            if parent is None or not self._has_jumped(
+                parent, gap(self._unfaded(entity), was), view
+            ):
+                self._fade_from[entity] = was
         for entity in moved_before.keys() - self._moved.keys() - mounts.keys():
             if entity.slot >= 0 and not entity.simulated:
                 self.write({entity: self.interpolator.usual_pose(entity)})
@@ -124,10 +127,12 @@ class Screen:
     def _spans_a_jump(self, entity: ClientEntity, pose: Pose, view: View) -> bool:
         if entity not in self._fade_from:
             return self._jumps.has_just_jumped(entity, view)
-        offset = gap(pose, self._fade_from[entity])
-        return self._jumps.lies_between(entity, view) or self.smoother.is_jump_taken_back(
-            entity, offset
-        )
+        return self._has_jumped(entity, gap(pose, self._fade_from[entity]), view)
+
+    def _has_jumped(self, entity: ClientEntity, offset: Pose, view: View) -> bool:
+        """Whether a jump of its own explains the offset: the server's, or one made only here."""
+        is_taken_back = self.smoother.is_jump_taken_back(entity, offset)
+        return is_taken_back or self._jumps.lies_between(entity, view)
 
     def _unfaded(self, entity: ClientEntity) -> Pose:
         if entity in self._moved:
