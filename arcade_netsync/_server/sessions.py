@@ -166,7 +166,9 @@ class Sessions:
             route, feed, player, self._terms, self._endpoint.transmit, budget, self._run, now
         )
         session.former_ticket = join.ticket
-        if host:
+        # An heir's own player has no seat if its `on_join` raised, and then comes as a new peer.
+        lacks_host = self.host_peer and self.host_peer not in simulation.peers
+        if host or (lacks_host and join.peer_id == self.host_peer):
             self.host_peer = player.peer.id
         self.by_route[route] = session
         self._dispatcher.open(session)

@@ -195,3 +195,14 @@ def test_a_load_does_not_glide_back_from_a_jump_that_its_dead_parent_never_made(
     game.do("wait", frames=(1,))
     game.do("kill", sprite="s2")
     assert game.finish() == []
+
+
+def test_an_heir_whose_on_join_had_raised_is_not_its_own_guest():
+    game = Game(3577, "new_host raising")
+    game.do("change_host", how="quit", name="H11")
+    game.do("change_host", how="quit", name="H18")
+    game.do("raise_on_server", where="on_join")
+    game.do("change_host", how="quit", name="H43")
+    assert game.match.server._server.guests == []
+    game.do("change_host", how="freeze", name="H74")
+    assert game.finish() == []
