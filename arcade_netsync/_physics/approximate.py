@@ -111,3 +111,6 @@ class ApproximateSolver:
             body.angle, body.angular_velocity, body.torque = numbers[6:9]
             body.position, body.velocity, body.force = numbers[0:2], numbers[2:4], numbers[4:6]
             self.space.reindex_shapes_for_body(body)
+
+    def touches_a_stranger(self, state: bytes) -> bool:
+        return False

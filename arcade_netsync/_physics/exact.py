@@ -174,6 +174,12 @@ class ExactSolver:
         if self._raw.sleep_enabled:
             self._sleep.restore(t.raw.address for t, state in loaded.items() if is_asleep(state))
 
+    def touches_a_stranger(self, state: bytes) -> bool:
+        """Whether a body's state has it touch a shape that is not here."""
+        links = Links({})
+        links.read(state)
+        return any(key not in self._shapes.shapes for pair in links.touches for key in pair)
+
     def _collide_in_order(self, pairs: list[tuple[int, int]], collide: Collide) -> None:
         keys, space = self._shapes, self._raw.address
         ordered = [

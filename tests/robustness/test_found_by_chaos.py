@@ -206,3 +206,10 @@ def test_an_heir_whose_on_join_had_raised_is_not_its_own_guest():
     assert game.match.server._server.guests == []
     game.do("change_host", how="freeze", name="H74")
     assert game.finish() == []
+
+
+def test_resting_against_a_body_that_the_client_cannot_see_is_no_correction():
+    game = Game(3886, "bodies zones")
+    game.do("spawn", name="s2", kind="owned", traits="solid", owner="B", place=(3, 11))
+    game.do("rebuild", room="east", traits="solid")
+    assert game.finish() == []

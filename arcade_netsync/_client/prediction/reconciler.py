@@ -110,7 +110,10 @@ class Reconciler:
         speed = math.hypot(*MOTION.unpack_from(theirs.body)[2:4])
         near = math.dist(ours.pose[:2], theirs.pose[:2]) < _RESTING_GAP
         near = near and abs(ours.pose[2] - theirs.pose[2]) < 1 and ours.head[6:] == theirs.head[6:]
-        return has_obstacles and near and speed < _RESTING_SPEED
+        if not (near and speed < _RESTING_SPEED and entity.physics):
+            return False
+        # A body that is hidden from this client is as good as an obstacle.
+        return has_obstacles or entity.physics.solver.touches_a_stranger(theirs.body)
 
 
 def _only_moved(ours: bytes, theirs: bytes) -> bool:
