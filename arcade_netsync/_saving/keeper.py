@@ -32,7 +32,7 @@ from .freezing import Frozen
 from .game_code import GameCode
 from .image import Image, ImageHeader
 from .kinds import Kinds
-from .loading import Loader, blaming_the_save, names_of
+from .loading import Loader, blaming_the_save, collecting_once, names_of
 
 log = logging.getLogger("arcade_netsync")
 
@@ -108,12 +108,13 @@ class Keeper:
         image, self._image = self._image, None
         if image is None:
             return simulation.run_setup()
-        with blaming_the_save():
-            decoder = Decoder(image, simulation, self._births, self._code, self._kinds)
-            self._loader = Loader(image, simulation, decoder)
-        simulation.run_setup()
-        with blaming_the_save():
-            self._loader.finish(self._sections)
+        with collecting_once(simulation):
+            with blaming_the_save():
+                decoder = Decoder(image, simulation, self._births, self._code, self._kinds)
+                self._loader = Loader(image, simulation, decoder)
+            simulation.run_setup()
+            with blaming_the_save():
+                self._loader.finish(self._sections)
         self._loader = None
         return simulation.root
 

@@ -24,7 +24,7 @@ from .scope import Scope, current_scope
 from .simulation import Simulation
 
 # In attached sprites.
-_LARGE_LEVEL = 2000
+LARGE_LEVEL = 2000
 
 
 class Prefabs(Generic[E]):
@@ -57,7 +57,7 @@ class Prefabs(Generic[E]):
             return entity.sprite
 
         root = self._build_noting_dice(scope, setup, lambda root: WORLD_ID)
-        if len(scope.attached) >= _LARGE_LEVEL:
+        if len(scope.attached) >= LARGE_LEVEL:
             # So many new objects make a full collection due, which would stall the game later.
             gc.collect()
         return root
