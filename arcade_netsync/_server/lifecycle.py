@@ -281,6 +281,7 @@ class ServerLifecycle:
 
     def _empty(self, zone: ServerEntity) -> None:
         """A game's own `kill` may spawn more there, for which it does not run."""
+        self.bring_back_relisted()
         for entity in [each for each in self.stowage.stowed if each.zone is zone]:
             self.destroy(entity)
         for remove in (self.destroy, self.killed):

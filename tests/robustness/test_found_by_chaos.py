@@ -213,3 +213,50 @@ def test_resting_against_a_body_that_the_client_cannot_see_is_no_correction():
     game.do("spawn", name="s2", kind="owned", traits="solid", owner="B", place=(3, 11))
     game.do("rebuild", room="east", traits="solid")
     assert game.finish() == []
+
+
+def test_a_sprite_that_was_just_listed_again_dies_with_its_zone():
+    game = Game(4970, "levels lists zones")
+    game.do("unlist", sprite="first")
+    game.do("wait", frames=(3,))
+    game.do("list_again", sprite="first")
+    game.do("set_zone", sprite="first", room="east", place=(194, 2))
+    game.do("rebuild", room="east", traits="")
+    assert game.finish() == []
+
+
+def test_a_door_waits_for_a_zone_that_arrives_late_on_a_full_link():
+    features = "bodies carrying components levels messages network raising zones"
+    game = Game(4244, features, send_budget=6000)
+    game.do("spawn_player", name="s0", kind="owned", traits="solid", owner="A", place=(97, 109))
+    game.do("spawn_player", name="s1", kind="owned", traits="solid", owner="A", place=(22, 91))
+    game.do("spawn", name="s3", kind="plain", traits="", owner=None, place=(179, 174))
+    game.do("spawn", name="s4", kind="owned", traits="solid tallied", owner="A", place=(112, 46))
+    game.do("wait", frames=(3,))
+    game.do("change_address", client="A")
+    game.do("wait", frames=(1,))
+    game.do("wait", frames=(1, 1))
+    game.do("wait", frames=(2, 3, 3))
+    game.do("wait", frames=(1,))
+    game.do("wait", frames=(2, 3, 3))
+    game.do("send_players_to", room="east", other="east")
+    game.do("wait", frames=(2, 3, 3))
+    game.do("spawn", name="s39", kind="plain", traits="solid", owner=None, place=(66, 130))
+    game.do("send", sprite="s0", to="B", size=0)
+    game.do("wait", frames=(2, 3, 3))
+    game.do("carry", sprite="east1.chest", parent="s0")
+    game.do("wait", frames=(3,))
+    game.do("wait", frames=(4, 4, 4, 4))
+    game.do("spoil_field", sprite="east1.chest")
+    game.do("push", sprite="s4", velocity=(-150, 150))
+    game.do("spawn_follower", name="s57", leader="first", peer=None)
+    game.do_in_tick("tie", name="s58", first="s1", second="s4")
+    game.do("change_level", name="s64", layer="X", traits="tallied")
+    game.do("wait", frames=(1,))
+    game.do("spawn_in", room="west")
+    game.do("set_zone", sprite="s4", room="east", place=(125, 63))
+    game.do("wait", frames=(1, 1))
+    game.do("carry", sprite="s1", parent="s4")
+    game.do("spoil_worlds_field")
+    game.do("wait", frames=(1,))
+    assert game.finish() == []

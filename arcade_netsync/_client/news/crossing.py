@@ -28,6 +28,8 @@ class Crossing:
         self.news: deque[News] = deque()
         # The snapshots of the first change of zones that does not show yet, or 0, and of the last.
         self.first = self.last = 0
+        # The snapshot by which all of the last one had arrived, or 0. On a full link it is later.
+        self._arrived_by = 0
         self._simulation = simulation
         self._replica = simulation.replica
         self._terms = simulation.replica.terms
@@ -35,7 +37,7 @@ class Crossing:
 
     def note(self, snapshot: int) -> None:
         if snapshot > self.last:
-            self.first, self.last = self.first or snapshot, snapshot
+            self.first, self.last, self._arrived_by = self.first or snapshot, snapshot, 0
 
     def start_over(self) -> None:
         """The whole replica has been taken in."""
@@ -64,7 +66,11 @@ class Crossing:
         if waited > _PATIENCE:
             return True
         is_time = view_tick >= terms.tick_of(self.last) or waited > _VIEW_PATIENCE
-        return is_time and has_state and replica.settled >= self.last and self._has_large_values()
+        if replica.settled >= self.last:
+            self._arrived_by = self._arrived_by or replica.index
+        # A sprite is built once the snapshot that brought it has settled.
+        can_be_built = 0 < self._arrived_by <= replica.settled
+        return is_time and has_state and can_be_built and self._has_large_values()
 
     def finish(self, view_tick: float) -> None:
         simulation, spawner = self._simulation, self._spawner

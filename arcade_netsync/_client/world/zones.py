@@ -100,7 +100,10 @@ class ClientZones(Zones[ClientEntity], Feature):
     def _move_to(self, entity: ClientEntity, key: int | None) -> None:
         zone = self._simulation.index.by_key.get(key) if key else None
         if key and (zone is None or not zone.traits.is_zone):
-            return  # It has moved on, or this client has, and news of that follows.
+            # The zone is yet to be built. Or one of the two has moved on, and news of that follows.
+            if entity.life is not Life.GONE and entity.channels[ChannelId.ZONE] == key:
+                self._moves.setdefault(entity, None)
+            return
         if zone is entity.zone or entity.life is Life.GONE:
             return
         self.move(entity, zone)

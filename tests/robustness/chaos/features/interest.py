@@ -39,4 +39,6 @@ class Interest(Feature):
             return True
         if names_on(client) == [sprite.hidden_from]:
             return False
+        if sprite.hidden_from in names_on(client) and getattr(entity, "zone", None):
+            return None  # The screen's other players may be in another zone.
         return None if "far" in sprite.traits else True
