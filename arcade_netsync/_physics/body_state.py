@@ -13,6 +13,9 @@ _RECORDS = [struct.Struct(f"<QQBB{count}d") for count in range(5)]
 # The flags of a joint's record. Any others are a touch's.
 _JOINT = 128
 
+# The last byte of a body's motion.
+AWAKE, _ASLEEP = b"\0", b"\1"
+
 Key = tuple[int, int]
 # The keys of two shapes, the lower first, to the flags and impulses of their touch.
 Touches = dict[Key, tuple[int, tuple[float, ...]]]
@@ -27,7 +30,7 @@ def joint_record(key: Key, numbers: Sequence[float]) -> bytes:
 
 
 def pack_state(motion: bytes, asleep: bool, records: list[bytes]) -> bytes:
-    return b"".join((motion, b"\1" if asleep else b"\0", *sorted(records)))
+    return b"".join((motion, _ASLEEP if asleep else AWAKE, *sorted(records)))
 
 
 def is_asleep(state: bytes) -> bool:

@@ -20,7 +20,7 @@ import pymunk
 
 from .._types import Pointer
 from .approximate import CanTouch, Resting, Tracked
-from .body_state import Links, Touches, is_asleep, joint_record, pack_state, touch_record
+from .body_state import AWAKE, Links, Touches, is_asleep, joint_record, pack_state, touch_record
 from .chipmunk import ANGLE, FIRST_JOINT, GROUP, RawBody, X, Y, handlers_muted
 from .keys import JointKeys, ShapeKeys, is_stray
 from .memory import address_of
@@ -133,6 +133,9 @@ class ExactSolver:
         for tracked in bodies:
             raw = tracked.raw
             motion, asleep, has_joints = raw.motion(), raw.words[GROUP], raw.words[FIRST_JOINT]
+            if not (asleep or has_joints or raw.address in touches):
+                states.append(motion + AWAKE)
+                continue
             records = touches.get(raw.address, [])
             if asleep:
                 resting = self._resting(tracked, motion)

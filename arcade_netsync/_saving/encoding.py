@@ -4,6 +4,7 @@ import enum
 import inspect
 import operator
 from collections.abc import Callable, Iterator, Sequence
+from itertools import filterfalse, repeat
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,9 @@ _PER_TICK = 6000
 _PER_RECORD, _PER_LOOK = 10, 4
 # The things in a match so large that freezing it is all that its first tick does.
 _LARGE = 1000
+# The items from which a list is worth writing all at once.
+_MANY = 50
+_AN_ITEM = "[...]"
 _OWN_RAW = SCALARS - {int}
 _MISSING = [tags.MISSING]
 
@@ -98,7 +102,7 @@ class Encoder:
             raise TooLarge(f"it takes more than {MAX_SAVE_BYTES // 2**20} MB")
         yield image
 
-    def value(self, value: Value, label: str = "[...]") -> Raw:
+    def value(self, value: Value, label: str = _AN_ITEM) -> Raw:
         cls = type(value)
         if cls in _OWN_RAW or (cls is int and -(1 << 63) <= value < 1 << 63):
             return value
@@ -124,6 +128,11 @@ class Encoder:
             kinds == {int} and -(1 << 63) <= min(values) <= max(values) < 1 << 63
         ):
             return values
+        if len(values) > _MANY and all(isinstance(self._kinds[e], ThingKind) for e in kinds):
+            addresses = list(map(id, values))
+            if None not in (numbers := list(map(self._numbers.get, addresses))):
+                self._note_all_held(addresses)
+                return list(zip(repeat(tags.THING), numbers))
         return list(map(self.value, values))
 
     def give_up_on(self, thing: object) -> None:
@@ -179,6 +188,13 @@ class Encoder:
         if address not in self._holders:
             self._holders[address], self._labels[address] = self._holder, label
         return [tags.THING, number]
+
+    def _note_all_held(self, addresses: list[int]) -> None:
+        """What `value` notes of each thing in a long list, which is written within one tick."""
+        self._lists += len(addresses)
+        unheld = list(filterfalse(self._holders.__contains__, addresses))
+        self._holders.update(dict.fromkeys(unheld, self._holder))
+        self._labels.update(dict.fromkeys(unheld, _AN_ITEM))
 
     def _opaque(self, thing: Value, label: str) -> Raw:
         address, constants = id(thing), self._births.constants

@@ -7,8 +7,8 @@ garbage collection.
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import chain, pairwise
-from operator import attrgetter
+from itertools import chain, compress, pairwise
+from operator import attrgetter, not_
 
 from .._game.values import SCALARS
 from .._replication.server_entity import Need, ServerEntity
@@ -55,11 +55,11 @@ class Frozen:
         self._world = simulation.world
         self._births = births
         self._kinds = kinds
-        self._seen = dict(births.living_sprites)
         self._dead: list[ServerEntity] = []
         waiting = list(chain.from_iterable(self.sections.values()))
         for birth in births.living_with_more:
             waiting += self._seeds_of(birth)
+        self._seen = births.living_sprites | self.put_off
         entities = [*simulation.index.by_key.values(), *births.lost_parts]
         waiting += self._read(_by_class(births.living_sprites.values()))
         while waiting or entities:
@@ -72,7 +72,7 @@ class Frozen:
 
     @property
     def size(self) -> int:
-        return len(self._seen) + len(self.put_off)
+        return len(self._seen)
 
     def _seeds_of(self, birth: Birth) -> list[Value]:
         """What is saved with it, but for its attached sprites."""
@@ -93,18 +93,17 @@ class Frozen:
                 self.put_off.update(birth.put_off)
                 entities += root.family()
                 waiting += *self._seeds_of(birth), *(each.sprite for each in root.family())
+                self._seen.update(each for each in birth.put_off.items() if each[0] in self.put_off)
         return entities
 
     def _new_among(self, values: list[Value]) -> dict[type, list[Value]]:
-        by_class, seen = _by_class(values), self._seen
+        is_new = map(not_, map(self._seen.__contains__, map(id, values)))
+        by_class, seen = _by_class(compress(values, is_new)), self._seen
         for cls, things in by_class.items():
             kind = self._kinds[cls]
             if kind is Sort.METHOD or kind is Sort.IGNORED:
                 continue
             new = dict(zip(map(id, things), things, strict=True))
-            for known in (seen, self.put_off):
-                for address in new.keys() & known.keys():
-                    del new[address]
             if isinstance(kind, WorldKind):
                 new = {address: each for address, each in new.items() if each is self._world}
             seen.update(new)

@@ -9,6 +9,7 @@ made and makes the rest, and each `SaveSection` puts back the library's own stat
 
 import collections
 import contextlib
+import gc
 import itertools
 import logging
 from collections.abc import Callable, Iterator
@@ -23,16 +24,18 @@ from .._server.orders import Order
 from .._server.seats import Seats
 from .._server.simulation import ServerSimulation
 from .._simulation.entity import WORLD_ID
+from .._simulation.prefabs import LARGE_LEVEL
 from .._types import Value
 from . import players, sections
 from .births import Birth, Births
+from .collector import collector_paused
 from .decoding import Decoder
 from .encoding import Encoder, Numbers
 from .freezing import Frozen
 from .game_code import GameCode
 from .image import Image, ImageHeader
 from .kinds import Kinds
-from .loading import Loader, blaming_the_save, collecting_once, names_of
+from .loading import Loader, blaming_the_save, names_of
 
 log = logging.getLogger("arcade_netsync")
 
@@ -108,7 +111,7 @@ class Keeper:
         image, self._image = self._image, None
         if image is None:
             return simulation.run_setup()
-        with collecting_once(simulation):
+        with collector_paused():
             with blaming_the_save():
                 decoder = Decoder(image, simulation, self._births, self._code, self._kinds)
                 self._loader = Loader(image, simulation, decoder)
@@ -116,6 +119,8 @@ class Keeper:
             with blaming_the_save():
                 self._loader.finish(self._sections)
         self._loader = None
+        if len(simulation.index.by_key) >= LARGE_LEVEL:
+            gc.collect()  # It is due, and would stall the game later.
         return simulation.root
 
     @property
@@ -152,7 +157,8 @@ class Keeper:
             simulation.lifecycle.last_id,
             simulation.roster.last_peer_id,
         )
-        frozen = Frozen(simulation, births, self._kinds, self._sections)
+        with collector_paused():
+            frozen = Frozen(simulation, births, self._kinds, self._sections)
         encoder = Encoder(simulation, births, self._code, self._kinds, frozen)
         births.keep_only(frozen.births)
         return self._write(encoder, header, is_urgent)
@@ -194,7 +200,10 @@ class Keeper:
     def _write(
         self, encoder: Encoder, header: ImageHeader, is_urgent: bool
     ) -> Iterator[bytes | None]:
-        for step in encoder.steps(list(header), self._numbers, is_urgent):
+        steps, step = encoder.steps(list(header), self._numbers, is_urgent), None
+        while step is None:
+            with collector_paused():
+                step = next(steps)
             for path, what in encoder.lost.items() if step else ():
                 if path not in self._warned and len(self._warned) < _MOST_WARNINGS:
                     self._warned.add(path)

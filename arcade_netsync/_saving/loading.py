@@ -1,7 +1,6 @@
 """The steps of a load, in their order."""
 
 import contextlib
-import gc
 from collections.abc import Iterator
 
 from .._errors import Malformed, printable
@@ -10,7 +9,6 @@ from .._game.world import World
 from .._replication.server_entity import ServerEntity
 from .._server.simulation import ServerSimulation
 from .._simulation.entity import entity_or_none
-from .._simulation.prefabs import LARGE_LEVEL
 from .births import Birth
 from .decoding import Decoder
 from .image import Image
@@ -129,17 +127,3 @@ def blaming_the_save() -> Iterator[None]:
         raise
     except Exception as error:
         raise Misfit(f"it is damaged, or does not fit this game ({error!r})") from error
-
-
-@contextlib.contextmanager
-def collecting_once(simulation: ServerSimulation) -> Iterator[None]:
-    """A load makes little garbage, yet Python would look through all that it has built, often."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-    if len(simulation.index.by_key) >= LARGE_LEVEL:
-        gc.collect()  # It is due, and would stall the game later.
