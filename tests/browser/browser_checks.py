@@ -1,7 +1,6 @@
 """Real games in a real browser. `.ci/web` runs these, and the ordinary suite does not."""
 
 import contextlib
-import json
 import math
 import re
 import signal
@@ -18,6 +17,7 @@ from PIL import Image
 
 import arcade_netsync as net
 from arcade_netsync._web.start import Start
+from tests.browser import timing
 from tests.browser.driving import LOADING, SLOWER, WEB, Chromium, Tab, link_of, picture_of_desktop
 from tests.programs.running import ROOT, spied, started
 
@@ -149,7 +149,7 @@ def test_the_demo_beside_a_desktop_player(browser, display):
     hurt = "any(each.health < 100 for each in view.manager.world.tanks)"
     heard = f"[[each.text for each in view.scene.notices], {hurt}]"
     flags = "--host", "--bots", 0, "--name", "Bob", *WEB
-    with spied(heard, *SLOWED, *DEMO, *flags, env=display) as host:
+    with spied(heard, *SLOWED, DEMO_COMMAND, *flags, env=display) as host:
         tab = Tab(browser, link_of(host), size=(900, 600))
         tab.join("Ada")
         tab.slow_down()
@@ -184,18 +184,24 @@ def _is_level(tab, other):
     return abs(tab.look(f"{PLACE}[1] - {other}[1]")) < 15
 
 
-def test_alone_among_the_demos_crates_it_is_hardly_corrected(browser, monkeypatch):
-    """The server and the page take turns, so that a busy machine makes no input late."""
-    crates = "[each.body.position for each in view.manager.world.crates]"
+@contextlib.contextmanager
+def demo_in_turns(browser, monkeypatch):
+    """A server and a page at 150 ms. The test updates both, so a busy machine makes none late."""
     demo = Path(arcade_netsync_demo.__file__).parent
     start = Start(demo, "arcade_netsync_demo", demo / "__main__.py", "arcade_netsync_demo.__main__")
     monkeypatch.setattr("arcade_netsync._web.website.find_start", lambda world: start)
-    monkeypatch.setattr(Shooter, "bots", 0)
     with net.NetworkManager.serve(Shooter, web=True, web_pyodide=WEB[-1]) as server:
         tab = Tab(browser, server.web_url)
         tab.ask_to_join("Ada")
         tab.until(lambda: server.update(1 / 60) or tab.page.is_hidden("#panel"), LOADING)
         tab.run(f"{LAGGY}\n{UNDRAWN}\nview.window._dispatch_updates = lambda delta_time: None")
+        yield server, tab
+
+
+def test_alone_among_the_demos_crates_it_is_hardly_corrected(browser, monkeypatch):
+    crates = "[each.body.position for each in view.manager.world.crates]"
+    monkeypatch.setattr(Shooter, "bots", 0)
+    with demo_in_turns(browser, monkeypatch) as (server, tab):
 
         def play(seconds):
             for _ in range(round(30 * seconds)):
@@ -221,30 +227,27 @@ def test_alone_among_the_demos_crates_it_is_hardly_corrected(browser, monkeypatc
         assert tab.errors == []
 
 
-def test_the_demos_update_is_within_three_times_the_desktops(browser):
-    """Two guests of one match with three bots. The CPU times include the loops that call it."""
-    timing = (ROOT / "tests/browser/timing.py").read_text()
-    with started(*SLOWED, DEMO_COMMAND, "--server", *WEB) as host:
-        tab = Tab(browser, link_of(host))
-        tab.join("Ada")
-        tab.run(f"{timing}\nwatch = Stopwatch(view.manager, {SLOWER})")
-        tab.run(
-            "view.window._dispatch_updates = watch.update\nview.window._update_rate *= "
-            f"{SLOWER}\n{UNDRAWN}"
-        )
-        play = f"from tests.browser.timing import *; play_on_the_desktop({SLOWER}, 400)"
-        with started("-c", play) as desktop:
-            desktop.wait_for("playing")
+def test_the_demos_update_is_within_three_times_the_desktops(browser, monkeypatch):
+    """Two guests of one match with three bots. They and the server take turns, a tick at a time."""
+    with (
+        demo_in_turns(browser, monkeypatch) as (server, tab),
+        net.NetworkManager.join(Shooter, server.address, link=net.Link(rtt=0.15)) as desktop,
+    ):
+        tab.run(f"{Path(timing.__file__).read_text()}\nwatch = Stopwatch(view.manager)")
+        watch = timing.Stopwatch(desktop)
+        for seconds in (15, 20):  # The first run lets the browser compile what is hot.
             tab.run("watch.spans.clear()")
-            before = tab.script_seconds
-            desktop.process.wait(60 * SLOWER)
-            spent, ours = tab.script_seconds - before, tab.look("watch.summary()")
-            theirs = json.loads(desktop.wait_for("{.*}")[0])
-        ours["cpu"] = spent / ours["frames"]
-        for name in ("median", "cpu"):
+            watch.spans.clear()
+            for _ in range(60 * seconds):
+                tab.run("watch.frame()")
+                server.update(1 / 60)
+                watch.frame()
+        ours, theirs = tab.look("watch.summary()"), watch.summary()
+        for name in ours:
             times = f"{1000 * ours[name]:.2f} ms against {1000 * theirs[name]:.2f}"
             print(f"\nThe demo's update, {name}: {times}, or {ours[name] / theirs[name]:.2f} times")
-        assert tab.look("view.manager.connected") and ours["cpu"] <= 3 * theirs["cpu"]
+        assert tab.look("view.manager.connected") and desktop.connected
+        assert ours["mean"] <= 3 * theirs["mean"]
 
 
 @contextlib.contextmanager

@@ -109,15 +109,7 @@ class Tab:
         page.set_viewport_size({"width": self._size[0], "height": self._size[1]})
         page.on("pageerror", lambda error: self.errors.append(str(error)))
         page.on("console", lambda line: line.type == "error" and self.errors.append(line.text))
-        self._session = page.context.new_cdp_session(page)
-        self._session.send("Performance.enable", {"timeDomain": "threadTicks"})
-        self._watch_downloads(self._session)
-
-    @property
-    def script_seconds(self):
-        """The CPU time that the page's scripts have taken."""
-        metrics = self._session.send("Performance.getMetrics")["metrics"]
-        return next(each["value"] for each in metrics if each["name"] == "ScriptDuration")
+        self._watch_downloads(page.context.new_cdp_session(page))
 
     @property
     def message(self):
