@@ -21,8 +21,7 @@ from tests.browser import timing
 from tests.browser.driving import LOADING, SLOWER, WEB, Chromium, Tab, link_of, picture_of_desktop
 from tests.programs.running import ROOT, spied, started
 
-DEMO = "-m", "arcade_netsync_demo"
-# The program that pip installs, which starts the demo in another way than `-m` does.
+# The program that pip installs. `demo_in_turns` serves the demo as `-m` would.
 DEMO_COMMAND = Path(sys.executable).with_name("netsync-demo")
 SLOWED = "-m", "tests.browser.slowing", SLOWER
 ME = "view.manager.world.net.me.id"
