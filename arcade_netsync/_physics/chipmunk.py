@@ -49,10 +49,6 @@ IDLE_TIME = by_machine(33, 29)
 _MOTION = slice(8 * CENTRE, 8 * (TORQUE + 1))
 _BIAS = slice(8 * BIAS, 8 * (BIAS_SPIN + 1))
 _IDLE = slice(8 * IDLE_TIME, 8 * (IDLE_TIME + 1))
-# Those three as bytes, in one call.
-_read_motion = struct.Struct(
-    f"{_MOTION.start}x72s{_BIAS.start - _MOTION.stop}x24s{_IDLE.start - _BIAS.stop}x8s"
-).unpack_from
 _NEVER_IDLE = struct.pack("d", math.inf)
 
 
@@ -67,9 +63,9 @@ class RawBody:
 
     def motion(self) -> bytes:
         """Pose, velocity, pending force, bias and idle time."""
-        motion, bias, idle = _read_motion(self._bytes)
-        state: bytes = motion + bias + (bytes(8) if idle == _NEVER_IDLE else idle)
-        return state
+        data = self._bytes.tobytes()  # Slices of bytes cost less than those of a view.
+        idle = data[_IDLE]
+        return data[_MOTION] + data[_BIAS] + (bytes(8) if idle == _NEVER_IDLE else idle)
 
     def set_motion(self, motion: bytes) -> None:
         self._bytes[_MOTION], self._bytes[_BIAS] = motion[:72], motion[72:96]
