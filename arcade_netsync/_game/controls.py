@@ -207,7 +207,9 @@ class ControlCodec:
         self._press_bytes = (len(self._presses) + 7) // 8
         self._held_bytes = (len(self._helds) + 7) // 8
         self._once_bytes = self._press_bytes + len(self._wheels)
-        self._aimed_bytes = self._once_bytes + 8 * len(self._pointers) + len(self._choices)
+        self._aimed_bytes = (
+            self._once_bytes + _POINTER.size * len(self._pointers) + len(self._choices)
+        )
         self._format = struct.Struct(
             f"<{self._press_bytes}s{len(self._wheels)}b{2 * len(self._pointers)}i"
             f"{len(self._choices)}B{self._held_bytes}s{len(self._axes)}b"
@@ -243,7 +245,7 @@ class ControlCodec:
         controls = object.__new__(self.controls)
         # From tick to tick it is mostly the pointers that change.
         start = self._once_bytes
-        end = start + 8 * len(self._pointers)
+        end = start + _POINTER.size * len(self._pointers)
         values = vars(controls)
         values.update(self._all_but_pointers(record[:start] + record[end : self.size]))
         for name in self._pointers:
@@ -281,7 +283,7 @@ class ControlCodec:
     def only_points_elsewhere(self, record: bytes, other: bytes) -> bool:
         """Whether two records are alike but for their pointers."""
         start = self._once_bytes
-        end = start + 8 * len(self._pointers)
+        end = start + _POINTER.size * len(self._pointers)
         return record[:start] == other[:start] and record[end:] == other[end:]
 
     def without_presses(self, record: bytes) -> bytes:

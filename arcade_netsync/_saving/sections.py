@@ -91,8 +91,7 @@ class UnlistedSprites(SaveSection):
     name = "unlisted"
 
     def of_entities(self, entities: list[ServerEntity]) -> list[Value]:
-        unlisted = (e for e in entities if e.cleared or not e.sprite.sprite_lists)
-        unlisted = (e for e in unlisted if e.cleared or e.membership.given)
+        unlisted = (e for e in entities if e.cleared or (not e.membership and e.membership.given))
         return [value for e in unlisted if e.present for value in (e.sprite, e.cleared)]
 
     def restore(self, values: list[Value], header: ImageHeader) -> None:

@@ -8,7 +8,6 @@ import struct
 from collections import deque
 from collections.abc import Callable
 from functools import partial
-from operator import attrgetter
 
 from .._errors import Malformed
 from .._limits import DTLS_OVERHEAD, MAX_DATAGRAM
@@ -44,8 +43,6 @@ _WIDE_ACKS = (1 << _WIDE) - 1
 _BURST = 16
 # Seconds by which a packet may be overtaken, beyond what the jitter explains, and not be lost.
 _REORDERING = 0.05
-
-_has_unsent = attrgetter("has_unsent")
 
 OnAck = Callable[[], None]
 # Is given a STATE payload and its time of arrival, and returns False to leave it unacknowledged.
@@ -152,7 +149,7 @@ class Connection:
         has_backlog = False
         if messages.queued or events.queued or values.queued or succession.queued:
             self._add_chunks(now, timeout)
-            has_backlog = any(map(_has_unsent, self.outboxes))
+            has_backlog = any(outbox.has_unsent for outbox in self.outboxes)
         self._send_parts(now)
         if self._wide_acks_owed:
             self._send_wide_acks(now)

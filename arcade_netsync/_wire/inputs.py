@@ -54,7 +54,7 @@ class View(NamedTuple):
 
 
 def _steps(ticks: float) -> int:
-    return 0 if ticks < 0 else round(ticks * VIEW_STEPS) if ticks < MAX_VIEW_TICKS else 0xFFFF
+    return round(min(max(ticks, 0), MAX_VIEW_TICKS) * VIEW_STEPS)
 
 
 class Shift(NamedTuple):

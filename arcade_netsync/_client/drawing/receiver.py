@@ -15,7 +15,7 @@ from ..world.simulation import ClientSimulation
 from .screen import Screen
 
 # Remote sprites that are checked each frame for writes by the game. All get their turn.
-_CHECKED_PER_FRAME = 2
+_CHECKED_PER_FRAME = 4
 
 
 class Receiver:

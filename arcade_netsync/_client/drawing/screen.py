@@ -63,9 +63,8 @@ class Screen:
         self._move(held)
         for entity, parent in released.items():
             was = moved_before.get(entity, entity.pose)
-            if parent is None or not self._has_jumped(
-                parent, gap(self._unfaded(entity), was), view
-            ):
+            offset = gap(self._unfaded(entity), was)
+            if parent is None or not self._has_jumped(parent, offset, view):
                 self._fade_from[entity] = was
         for entity in moved_before.keys() - self._moved.keys() - mounts.keys():
             if entity.slot >= 0 and not entity.simulated:

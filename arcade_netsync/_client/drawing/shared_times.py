@@ -233,8 +233,8 @@ class SharedTimes:
         return self._has_bounced or (bool(behind) and not (was_busy and behind == 1))
 
     def _choose(self, view: View) -> None:
-        self._chosen_at, self._has_bounced = self._replica.index, False
         index = self._replica.index
+        self._chosen_at, self._has_bounced = index, False
         self._left_until = left = {
             e: until for e, until in self._left_until.items() if until > index and self._lies(e)
         }

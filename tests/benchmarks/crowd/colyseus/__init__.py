@@ -1,4 +1,4 @@
-"""The same motion through Colyseus with TLS, if Node 22 is there and `npm install` has run here."""
+"""The same motion through Colyseus with TLS, if Node is there and `npm install` has run here."""
 
 import json
 import os
