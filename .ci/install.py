@@ -81,7 +81,12 @@ def main():
     if not (succeeds(python, "-c", HAS_WHEELS) and succeeds(python, "-c", "import pip")):
         make_venv()
     what = ["-e", f".[{','.join(sys.argv[1:])}]"] if sys.argv[1:] else ["."]
-    sys.exit(subprocess.run([python, "-m", "pip", "install", "-q", *what], cwd=ROOT).returncode)
+    installing = subprocess.run([python, "-m", "pip", "install", "-q", *what], cwd=ROOT)
+    if installing.returncode:
+        sys.exit(installing.returncode)
+    # pip compiles nothing that is editable, so under PYTHONDONTWRITEBYTECODE each start would.
+    if sys.argv[1:]:
+        succeeds(python, "-m", "compileall", "arcade_netsync", "demo", "tests", cwd=ROOT)
 
 
 if __name__ == "__main__":
