@@ -22,7 +22,7 @@ from .._wire.inputs import HAS_VIEWS, NO_REWIND, WANTS_SHOTS
 from .._wire.packing import shaped, unpack
 from .._wire.snapshots import SLACK_STEPS, Assembler, Personal
 from .drawing.receiver import Receiver
-from .news.spawner import NEVER
+from .news.departures import NEVER
 from .prediction.clocks import Clocks
 from .prediction.determinism import checked_tick
 from .prediction.players import Players

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from .._client.drawing.receiver import Receiver
 from .._client.news.builder import Origin
-from .._client.news.spawner import NEVER
+from .._client.news.departures import NEVER
 from .._client.world.simulation import ClientSimulation
 from .._errors import Malformed, NetworkError, RecordingError, UsageError, printable
 from .._game.rules import Rules, difference

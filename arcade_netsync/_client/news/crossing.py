@@ -11,7 +11,8 @@ from ..._replication.replica import News
 from ..._simulation.channels import ChannelId
 from ..world.large_values import Name, version_in
 from ..world.simulation import ClientSimulation
-from .spawner import NEVER, Spawner
+from .departures import NEVER
+from .spawner import Spawner
 
 # Seconds for which the view clock is waited for, when one door keeps following another.
 _VIEW_PATIENCE = 0.5

@@ -6,12 +6,10 @@ removals therefore wait until their snapshot is *settled*: until all records up 
 
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
 
 from ..._errors import Malformed, NetworkError
-from ..._game.peer import Peer
 from ..._game.rules import difference
-from ..._game.values import PEER, Reference
+from ..._game.values import Reference
 from ..._replication.replica import News
 from ..._simulation.channels import UNSET, ChannelId
 from ..._simulation.entity import WORLD_ID
@@ -19,20 +17,12 @@ from ..._wire.snapshots import Spawn
 from ..world.entity import ClientEntity, Life
 from ..world.simulation import ClientSimulation
 from .builder import ArgumentHidden, ArgumentMissing, Builder, Origin
+from .departures import NEVER, Departure, Departures
 from .mailbox import Mailbox
 from .updater import Updater
 
 # Seconds for which a prefab waits for an argument that should be on its way, or may go on raising.
 _PATIENCE = 3.0
-# A snapshot later than any.
-NEVER = 1 << 62
-
-
-class Departure(NamedTuple):
-    """The snapshot in which a sprite went, and whether it died or only left view."""
-
-    snapshot: int
-    died: bool
 
 
 class Spawner:
@@ -52,7 +42,6 @@ class Spawner:
         self.layouts: dict[int, str] = {}
         # The snapshot up to which every spawn has been made.
         self.built_until = 0
-        self._mailbox = mailbox
         self._release_slot = release_slot
         self._timeline = simulation.timeline
         self._guarded = simulation.timeline.guarded
@@ -64,7 +53,7 @@ class Spawner:
         self._by_id: dict[int, ClientEntity] = {}
         # The slots that have no entity yet, each with the snapshot that brought it, oldest first.
         self._arrivals: dict[int, int] = {}
-        self._departures: dict[ClientEntity, Departure] = {}
+        self._departures = Departures(simulation, mailbox, self.by_slot)
         # The slots whose sprite or body takes each pose as it arrives.
         self._prompt: set[int] = set()
         # Slots that wait for a root, or for a hidden argument, by its id or key.
@@ -143,10 +132,10 @@ class Spawner:
         batch = self._due(ready)
         arguments = {r for spawn in batch if spawn.source > 0 for r in _references_of(spawn)}
         with simulation.fields.batch():
-            self._begin_departures(ready, at_once, keep=arguments)  # The old level goes first.
+            self._departures.begin(ready, at_once, keep=arguments)  # The old level goes first.
             waiting = self._build_all(batch, at_once)
             if arguments:
-                self._begin_departures(ready, at_once, keep=set())
+                self._departures.begin(ready, at_once, keep=set())
         if simulation.zones.make_moves():
             simulation.channels.unreplayed.add(ChannelId.ZONE)
         for change in simulation.list_news.changes(built_any=bool(batch)):
@@ -156,20 +145,9 @@ class Spawner:
 
     def finish_departures(self, drawn: int) -> None:
         """Comes at the end of a frame, after the messages and events that may name them."""
-        if any(self._is_due(*each, drawn) for each in self._departures.items()):
-            with self._simulation.fields.batch():
-                self._remove_departed(drawn)
+        if self._departures.waiting:
+            self._departures.finish(drawn, self.built_until)
         self._lifecycle.remove_components()
-
-    def _remove_departed(self, drawn: int) -> None:
-        needs = self._mailbox.needs()
-        for entity, departure in list(self._departures.items()):
-            if self._is_due(entity, departure, drawn) and not self._is_held(entity, needs):
-                self._remove(entity, departure)
-
-    def _is_due(self, entity: ClientEntity, departure: Departure, drawn: int) -> bool:
-        is_late = _is_drawn_late(entity.root or entity) or _is_drawn_late(entity)
-        return departure.snapshot <= min(drawn if is_late else NEVER, self.built_until)
 
     # Records, as they arrive.
 
@@ -201,7 +179,7 @@ class Spawner:
         self._prompt.discard(slot)
         entity = self.by_slot.pop(slot, None)
         if entity is not None and entity is not self._simulation.root:
-            self._departures[entity] = departure
+            self._departures.waiting[entity] = departure
 
     def _foreseen(self, spawn: Spawn) -> ClientEntity | None:
         entity = self._simulation.index.by_key.get(spawn.key)
@@ -218,7 +196,7 @@ class Spawner:
         self._check_layout(entity, spawn)
         is_new, was_foreseen = entity.life in (Life.BUILT, Life.ABSENT), not entity.id
         is_new |= entity.slot < 0 and entity.life is Life.LIVE  # It has been adopted.
-        self._departures.pop(entity, None)
+        self._departures.waiting.pop(entity, None)
         self._release_slot(entity)
         entity.id, entity.slot, entity.first_seen = spawn.id, spawn.slot, arrived
         entity.simulated_since = arrived
@@ -241,13 +219,11 @@ class Spawner:
         if self.has(entity):
             self._prompt.discard(entity.slot)
             del self.by_slot[entity.slot]
-            if entity.root is not None and entity.root not in self._departures:
+            if entity.root is not None and entity.root not in self._departures.waiting:
                 self._without_root.setdefault(entity.root.id, set()).add(entity.slot)
         if self._by_id.get(entity.id) is entity:
             del self._by_id[entity.id]
-        if (departure := self._departures.pop(entity, None)) is not None and departure.died:
-            gone = entity.records.get(Peer, entity.sprite)
-            self._mailbox.note_death(_references_to(entity)[0], gone, departure.snapshot)
+        self._departures.forget(entity)
         for feature in self._simulation.channels.features:
             feature.forget(entity)
         self._simulation.fields.stop_waiting(entity)
@@ -273,26 +249,6 @@ class Spawner:
         batch = [records[slot] for slot in self._arrivals if _root_id(records[slot]) <= newest]
         batch.sort(key=lambda spawn: (_root_id(spawn), spawn.id))
         return _after_their_zones(batch)
-
-    def _begin_departures(self, ready: int, at_once: bool, keep: set[Reference]) -> None:
-        needs = self._mailbox.needs() if self._departures else {}
-        for entity, departure in list(self._departures.items()):
-            if departure.snapshot > ready or entity not in self._departures:
-                continue
-            if not at_once and (_is_drawn_late(entity) or _is_drawn_late(entity.root or entity)):
-                self._lifecycle.leave(entity)
-            elif entity.root in self._departures or self._is_held(entity, needs):
-                continue
-            elif keep.isdisjoint(_references_to(entity)):
-                self._remove(entity, departure)
-
-    def _remove(self, entity: ClientEntity, departure: Departure) -> None:
-        spared = set(filter(self.has, entity.parts)) if entity.traits.is_zone else set()
-        self._lifecycle.remove(entity, departure.died, spared)
-
-    def _is_held(self, entity: ClientEntity, needs: dict[Reference, int]) -> bool:
-        index, died = self._departures.get(entity, (0, False))
-        return died and any(needs.get(each, NEVER) <= index for each in _references_to(entity))
 
     def _build_all(self, batch: list[Spawn], at_once: bool) -> list[Spawn]:
         """Returns those that must wait."""
@@ -436,16 +392,6 @@ def _after_their_zones(batch: list[Spawn]) -> list[Spawn]:
 def _references_of(spawn: Spawn) -> list[Reference]:
     has_arguments = type(spawn.origin) is list and spawn.origin and spawn.origin[0]
     return Origin(spawn.origin[0]).references() if has_arguments else []
-
-
-def _references_to(entity: ClientEntity) -> list[Reference]:
-    if Peer in entity.records:
-        return [Reference(PEER, entity.records[Peer].id)]
-    return [Reference.to_sprite(each.key) for each in entity.family()]
-
-
-def _is_drawn_late(entity: ClientEntity) -> bool:
-    return entity.is_interpolated and entity.life in (Life.LIVE, Life.WAITING, Life.LEAVING)
 
 
 def _differs(entity: ClientEntity, how: str) -> NetworkError:
