@@ -8,6 +8,8 @@ from importlib.util import resolve_name
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
+# Nothing in the package imports these. Installed scripts do.
+OLD_ENTRY_POINTS = {"arcade_netsync._app.load", "arcade_netsync._app.relay_command"}
 
 
 def imports():
@@ -44,7 +46,8 @@ def test_each_folder_imports_only_those_above_it_in_the_architecture():
     order = re.findall(r"^\| `([\w/]+)` \|", table, re.M)
     used = {}
     for module, others in imports().items():
-        used.setdefault(folder_of(module), set()).update(map(folder_of, others))
+        if module not in OLD_ENTRY_POINTS:
+            used.setdefault(folder_of(module), set()).update(map(folder_of, others))
     del used[""]
     assert sorted(order) == sorted(name for name in used if "pyinstaller" not in name)
     upward = [

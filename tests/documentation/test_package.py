@@ -97,3 +97,10 @@ def surface():
 def test_the_public_surface_is_what_was_promised():
     """Lines may be added to the file. One that goes or changes can break a user's program."""
     assert list(surface()) == SURFACE.read_text().splitlines()
+
+
+@pytest.mark.parametrize(("module", "flag"), [("load", "--bots"), ("relay_command", "--max-rooms")])
+def test_the_scripts_that_an_earlier_editable_install_made_still_start(module, flag):
+    script = python("-c", f"from arcade_netsync._app.{module} import main; main()", "--help")
+    assert script.returncode == 0, script.stderr
+    assert flag in script.stdout
