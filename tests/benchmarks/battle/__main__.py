@@ -4,7 +4,6 @@ The working tree and the last release take turns, with more players until neithe
 """
 
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 from statistics import median
 
@@ -14,19 +13,12 @@ from tests.benchmarks.tables import ms, print_table, print_versions
 SECONDS, REPLAYS = 8, 3
 
 
-def record(workers, players):
-    """Both at once, since taping is slow and is not timed."""
-    with ThreadPoolExecutor() as pool:
-        games = pool.map(lambda call: call("record", players, SECONDS), workers.values())
-        return dict(zip(workers, games, strict=True))
-
-
 def main(first=24, step=8):
     rows = []
     with now_and_then("tests.benchmarks.battle.game") as workers:
         carried = dict.fromkeys(workers, 0)
         for players in count(first, step):
-            played = record(workers, players)
+            played = {name: call("record", players, SECONDS) for name, call in workers.items()}
             turns = [{n: call("replay") for n, call in workers.items()} for _ in range(REPLAYS)]
             for name, (shots, blasts, size) in played.items():
                 mean, worst, pace = map(median, zip(*(each[name] for each in turns), strict=True))
