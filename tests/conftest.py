@@ -7,6 +7,9 @@ import subprocess
 import pytest
 from hypothesis import HealthCheck, settings
 
+# NumPy's spare threads spin for a moment in each of the hundreds of programs that the tests start.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 settings.register_profile(
     "seeded",
     derandomize=True,

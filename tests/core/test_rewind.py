@@ -304,7 +304,9 @@ def test_shots_and_motion_stay_true_while_snapshots_are_spread_over_ticks():
             for player in self.players:
                 player.center_y -= 0.1
 
-    match = Match(Windy, clients=26, link=LAG)
+    match = Match(Windy, clients=26)  # They join one by one, which is slow with lag.
+    for client in match.clients:
+        client.link = LAG
     add_thing(match, (0, 1000), (600, 0))
     match.clients.reverse()  # The last to join is the last to be served.
     match.run(3)
