@@ -2,6 +2,7 @@
 
 import gc
 import tracemalloc
+import weakref
 
 from arcade_netsync.testing import Match
 from docs.hello import Arena
@@ -51,9 +52,11 @@ def server_memory(count, clients):
     match.run(4)
     gc.collect()
     before = tracemalloc.get_traced_memory()[0]
-    match.server.close()
-    match.server = None
+    world = weakref.ref(match.server.world)
+    match.crash()  # A goodbye would run the clients on, and change what they hold.
+    match.server = match._dedicated = None
     gc.collect()
+    assert world() is None, "something still holds the server"
     freed = before - tracemalloc.get_traced_memory()[0]
     tracemalloc.stop()
     return freed
