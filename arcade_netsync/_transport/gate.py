@@ -157,7 +157,11 @@ class PipeServer:
         address = self._new_address(self._caller(connection.address[0], request))
         home = household(address)
         refusal = self._refusal(request, home)
-        protocol.send_response(protocol.reject(*refusal) if refusal else protocol.accept(request))
+        try:
+            response = protocol.reject(*refusal) if refusal else protocol.accept(request)
+        except UnicodeEncodeError:  # websockets 16 quotes a bad header in its answer, and fails to.
+            response = protocol.reject(HTTPStatus.BAD_REQUEST, "A header is not ASCII.\n")
+        protocol.send_response(response)
         pipe.flush()
         if not pipe.is_open:
             pipe.ended = True

@@ -138,6 +138,12 @@ def test_a_handshake_that_is_slow_long_or_no_websockets_is_ended(relay):
     assert relay.hangs_up_on(slow)
 
 
+@pytest.mark.parametrize("value", [b"websocket", b": Upgrade", b"AAAA", b": 13"])
+def test_a_header_that_is_not_ascii_is_refused_and_the_relay_goes_on(relay, value):
+    assert relay.open(REQUEST.replace(value, value[:-1] + b"\xff", 1))[1] >= 400
+    assert relay.open()[1] == 101
+
+
 def test_a_connection_that_sends_no_datagram_is_ended(relay):
     (idle, _), (busy, _) = relay.open(), relay.open()
     for _ in range(8):
