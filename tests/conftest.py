@@ -51,6 +51,8 @@ def display():
     if missing:
         pytest.skip(f"needs {' and '.join(missing)}")
     command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1600x900x24", "-nolisten", "tcp"]
+    # It would start over when its last window closes, and meanwhile refuse the next one.
+    command.append("-noreset")
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as screen:
         try:
             number = screen.stdout.readline().decode().strip()
