@@ -1,10 +1,9 @@
 """Keeping the mass and moment of a client's predicted bodies as the server has them."""
 
-import math
-
 import pymunk
 
 from ..._errors import Malformed
+from ..._physics.approximate import LARGEST
 from ..._simulation.channels import ChannelId
 from ..._simulation.index import Group
 from ..._types import Value
@@ -44,6 +43,7 @@ def _weigh_as_on_server(entity: ClientEntity) -> None:
     if entity.follower is None or not entity.simulated or body.body_type != pymunk.Body.DYNAMIC:
         return
     mass, moment = wanted = entity.channels.get(ChannelId.MASS, entity.follower.built_mass)
-    # Chipmunk aborts on any others, such as those of a body that the server has made kinematic.
-    if wanted != (body.mass, body.moment) and 0 < mass < math.inf and moment > 0:
+    # Chipmunk overflows or aborts on others, such as those of a body that has been made kinematic.
+    is_usable = 1 / LARGEST < mass < LARGEST and moment > 1 / LARGEST
+    if is_usable and wanted != (body.mass, body.moment):
         body.mass, body.moment = wanted
