@@ -20,6 +20,7 @@ from arcade_netsync._transport.address import LAN_PORT
 from arcade_netsync._transport.codes import parse_code
 from arcade_netsync._transport.destination import parse_destination, relay_for
 from arcade_netsync._transport.network import TunnelFailure
+from arcade_netsync._transport.pasted import unwrapped
 from arcade_netsync._transport.pipe import MAX_MESSAGE
 from arcade_netsync._transport.relay_name import RelayName
 from arcade_netsync._transport.websocket import client_pipe, why_ended
@@ -251,7 +252,7 @@ class CodeTarget:
         assert code is None or (len(code), parse_code(code.lower())) == (11, code)
         with contextlib.suppress(net.UsageError):
             found = parse_destination(text, RELAY_NAME * (len(data) % 2))
-            assert found.code in ("", parse_code(text.partition("@")[0]))
+            assert found.code in ("", parse_code(unwrapped(text).partition("@")[0]))
             for url in RelayName.parse(relay_for(text, RELAY_NAME)).tunnel_urls:
                 assert parse_uri(url).host
 

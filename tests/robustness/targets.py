@@ -4,136 +4,42 @@ The first byte picks a door. Some doors add valid headers, so that the rest reac
 """
 
 import contextlib
+import itertools
 import math
 import struct
-from dataclasses import dataclass
 from unittest import mock
-
-import arcade
-import pymunk
 
 import arcade_netsync as net
 from arcade_netsync._errors import Malformed
 from arcade_netsync._server.inbox import MessageInbox
 from arcade_netsync._transport.dtls import Channel
 from arcade_netsync._wire import handshake
-from arcade_netsync._wire.connection import BUNDLE, CHUNK, MESSAGES, STATE, _parts_of
+from arcade_netsync._wire.connection import BUNDLE, CHUNK, FORWARDED, MESSAGES, STATE, _parts_of
 from arcade_netsync._wire.packing import pack, unpack
 from arcade_netsync._wire.reliable import Inbox
 from arcade_netsync.testing import Match
 from tests.core.test_messages import Chat, Order, Team
-from tests.games import Controls, box
+from tests.robustness.target_games import Everything, Rooms
 
-PACKET, PAYLOAD, MESSAGE, OTHER = range(4)
+PACKET, PAYLOAD, MESSAGE, OTHER, RIVALS = DOORS = range(5)
+GAMES = Everything, Rooms
 # Packets after which the match starts afresh, so that it stays near the samples' ticks.
 LIFE = 250
 AWKWARD = [None, True, "", "x", b"", [], [[]], [0], 0.5, 1e300, math.nan, -math.inf, -1, 0, 1, 2]
-AWKWARD += [255, 65535, 2**31 - 1, -(2**31), 2**40, 2**63 - 1, 2**64 - 1]
+AWKWARD += [255, 65535, 2**31 - 1, -(2**31), 2**40, 2**63 - 1, 2**64 - 1, 1e-307]
 _HEADER = struct.Struct("<BHHIB")
 
 
-@dataclass
-class Bang:
-    where: tuple[float, float]
-
-
-class Everything(net.World):
-    """Uses every feature, and does no arithmetic on what a server could choose."""
-
-    controls = Controls
-    score = net.field({})
-    grid = net.field([[0] * 30 for _ in range(30)])
-
-    def setup(self):
-        self.space, self.sprites = pymunk.Space(), arcade.SpriteList()
-        self.space.sleep_time_threshold = 0.2
-        self.space.add(pymunk.Segment(self.space.static_body, (-99, -9), (99, -9), 1))
-        self.space.gravity = 0, -100
-        self.scene = arcade.Scene()
-
-    def add(self, *components, solid=False):
-        sprite = box()
-        sprite.body = pymunk.Body(1, 50) if solid else None
-        if solid:
-            self.space.add(sprite.body, pymunk.Circle(sprite.body, 8))
-        self.sprites.append(sprite)
-        net.attach(sprite, *components, body=sprite.body)
-        return sprite
-
-    @net.prefab
-    def player(self):
-        fields = net.ServerAuthoritative(note=net.field("", owner_only=True))
-        return self.add(net.Predicted(self.move), net.LagCompensated(), fields, solid=True)
-
-    @net.prefab
-    def level(self, name=None, *, size=None):
-        crates = [self.add(net.Predicted(everyone=True), solid=True) for _ in range(2)]
-        crates[0].body.position, crates[1].body.position = (15, 0), (30, 0)
-        self.space.add(pymunk.PinJoint(crates[0].body, crates[1].body))
-        heat = net.ServerAuthoritative(heat=net.field(0.0, precision=0.5, interpolate=True))
-        self.glider = self.add(net.Interpolated(), net.LagCompensated(), net.Appearance(), heat)
-        self.drone = self.add(net.Extrapolated(), net.LagCompensated())
-        self.wall = self.scene.add_sprite("Walls", box())
-        return arcade.Sprite()
-
-    @net.prefab
-    def trophy(self, *gone):
-        return self.add(net.Interpolated())
-
-    @net.prefab
-    def spark(self):
-        return self.add(net.Predicted(self.fade), net.Interpolated())
-
-    def fade(self, sprite, controls, dt):
-        if self.tick % 16 == 0:
-            sprite.kill()
-
-    def move(self, sprite, controls, dt):
-        if controls is None:
-            return
-        assert abs(controls.x) <= 1
-        sprite.body.force = controls.x * 100, 0
-        if controls.fire:
-            with self.rewind(net.owner(sprite)) as past:
-                past.raycast(sprite.position, controls.aim, ignore=sprite)
-            self.spawn(self.spark(), owner=net.owner(sprite), position=sprite.position)
-            self.net.emit(Bang(controls.aim))
-
-    def on_join(self, peer):
-        self.spawn(self.player(), owner=peer)
-        self.stage = self.spawn(self.level("first", size=(1, Team.RED)))
-
-    def on_tick(self, dt):
-        if not self.net.peers:
-            return
-        if self.tick % 50 == 0:
-            self.stage.kill()
-            self.spawn(self.trophy(self.drone, self.net.peers[0]))
-            self.stage = self.spawn(self.level())
-            self.score = {self.tick: [self.glider, self.net.peers[0]]}
-        if self.tick % 50 == 20:
-            self.grid[self.tick % 30][3], self.glider.alpha = self.tick, 99
-            self.scene.add_sprite("Flying", self.glider)
-            self.wall.kill()
-            self.net.set_parent(self.drone, self.glider, (3, 4))
-        self.glider.center_x = self.drone.center_y = self.glider.heat = self.tick % 40
-
-    @net.on_server(Order)
-    @net.on_client(Order)
-    def on_order(self, order, peer=None):
-        assert isinstance(order.team, Team)
-
-    @net.on_client(Bang)
-    def on_bang(self, bang):
-        assert len(bang.where) == 2
-
-
-def new_match():
-    return Match(Everything, clients=1, interpolation_delay=0.05)
+def new_match(game):
+    return Match(game, clients=1, interpolation_delay=0.05)
 
 
 def samples(direction):
     """Real traffic towards the "server" or the "client", for each door."""
+    return [sample for game in GAMES for sample in _samples_of(game, direction)]
+
+
+def _samples_of(game, direction):
     packets, encrypt = [], Channel.encrypt
 
     def overhear(channel, packet):
@@ -143,7 +49,7 @@ def samples(direction):
     # Compressed states would only ever test zlib's checksum.
     uncompressed = mock.patch("arcade_netsync._wire.snapshots._COMPRESS_FROM", 1 << 20)
     with mock.patch.object(Channel, "encrypt", overhear), uncompressed:
-        match = new_match()
+        match = new_match(game)
         client = match.clients[0]
         order = Order(Team.RED, [(1.0, 2.0)], {"a": Chat("b")}, None, None)
         for frame in range(120):
@@ -172,6 +78,8 @@ def _behind_doors(kind, body, direction):
     elif kind == CHUNK:
         length = int.from_bytes(body[3:7], "little")
         yield bytes([MESSAGE if body[0] == MESSAGES else OTHER]) + body[7:][:length]
+    elif kind == FORWARDED:
+        yield bytes([RIVALS]) + body
     elif kind == BUNDLE:
         for part in _parts_of(body):
             yield from _behind_doors(*part, direction)
@@ -215,15 +123,15 @@ def header(connection):
 
 class Target:
     def __init__(self):
-        self.left = 0
+        self.left, self.games = 0, itertools.cycle(GAMES)
 
     def __call__(self, data):
         if len(data) < 2:
             return
         if self.left <= 0:
-            self.match, self.left = new_match(), LIFE
+            self.match, self.left = new_match(next(self.games)), LIFE
         self.left -= 1
-        self.feed(data[0] % 4, data[1:])
+        self.feed(data[0] % len(DOORS), data[1:])
 
 
 class ServerTarget(Target):
@@ -246,7 +154,7 @@ class ServerTarget(Target):
             server.take_packet(session.route, packet, server.now)
             if session.ending is not None:  # As good as joining again, and far quicker.
                 session.ending, session.inbox = None, MessageInbox(server.now)
-                session.connection._inboxes = [Inbox(1 << 21) for _ in range(3)]
+                session.connection._inboxes = [Inbox(1 << 21) for _ in session.connection.outboxes]
                 session.connection.messages.clear()
             session.connection.last_heard = server.now
             self.match.server.update(1 / 60)
@@ -264,6 +172,8 @@ class ClientTarget(Target):
                 client.session.receiver.take_large_value(unpack(data))
             elif door == OTHER:
                 client.session.take_notice(unpack(data))
+            elif door == RIVALS:
+                client.session.take_forwarded(data)
             elif door == PACKET and data[0] < STATE:
                 (handshake.Welcome if data[0] % 2 == 0 else handshake.Bye).decode(data)
         if door == PAYLOAD:

@@ -9,9 +9,14 @@ import pytest
 from arcade_netsync._client.world.channels import Channels
 from arcade_netsync._errors import Malformed
 from arcade_netsync._physics.joints import measure, measure_names, set_measures
+from arcade_netsync._simulation.channels import ChannelId
 from arcade_netsync._transport.dtls import Channel
 from arcade_netsync._wire.connection import STATE
-from tests.robustness.targets import AWKWARD, TARGETS, mutated, new_match, samples
+from arcade_netsync._wire.succession import Bequest, ImagePiece, Will, encode_note
+from arcade_netsync.testing import Match
+from tests.games import Walk
+from tests.robustness.target_games import Everything
+from tests.robustness.targets import AWKWARD, GAMES, TARGETS, mutated, new_match, samples
 
 
 @pytest.mark.parametrize("direction", TARGETS)
@@ -24,7 +29,7 @@ def test_damaged_samples_raise_nothing(direction):
 
 def tamper(direction, seed):
     """Damage a live match's packets, and return how many were dropped."""
-    match, dice, encrypt = new_match(), random.Random(seed), Channel.encrypt
+    match, dice, encrypt = new_match(GAMES[seed % 2]), random.Random(seed), Channel.encrypt
     client = match.clients[0]
     own = client._client.dialer.line.channel
 
@@ -75,13 +80,54 @@ def tamper_with_channels(seed):
             take(channels, entity, channel, with_one_part_replaced(value, dice) if wrong else value)
 
     with mock.patch.object(Channels, "take", damaged):
-        match = new_match()
+        match = new_match(GAMES[seed % 2])
         match.run(2)
     return match.clients[0].stats.dropped
 
 
 def test_a_wrong_part_in_one_of_the_librarys_fields_raises_nothing():
     assert sum(map(tamper_with_channels, range(20))) > 10
+
+
+@pytest.mark.parametrize("mass", [(1e-307, 50.0), (1.0, 1e-307), (1e307, 50.0)])
+def test_a_mass_that_could_overflow_in_the_solver_is_not_taken(mass):
+    match = new_match(Everything)
+    client = match.clients[0]
+    match.server.world.net.player_of(match.server.world.net.peers[0]).body.mass = 2
+    take = Channels.take
+
+    def damaged(channels, entity, channel, value):
+        take(channels, entity, channel, mass if channel == ChannelId.MASS else value)
+
+    with mock.patch.object(Channels, "take", damaged):
+        client.controls.x = 1
+        match.run(0.5)
+    body = client.world.net.player.body
+    assert client.stats.corrections > 0
+    assert (body.mass, body.moment) == (1, 50)
+
+
+def tamper_with_notes(seed):
+    """Damage what a host tells its heirs, and end it. Returns whether one of them took over."""
+    dice = random.Random(seed)
+
+    def damaged(note):
+        data = encode_note(note)
+        is_hit = type(note) is kind and dice.random() < 0.6
+        return mutated(b"\0" + data, dice)[1:] if is_hit else data
+
+    kind = dice.choice([Will, Bequest, Bequest, ImagePiece])
+    with mock.patch("arcade_netsync._migration.succession.encode_note", damaged):
+        match = Match(Walk, clients=0, migrate=True)
+        guests = [match.join(wait=False) for _ in range(2)]
+        match.run(2, 0.05)
+        match.crash() if seed % 2 else match.server.close()
+    match.run(7, 0.1)
+    return any(each.server for each in guests)
+
+
+def test_a_damaged_will_bequest_or_image_raises_nothing():
+    assert set(map(tamper_with_notes, range(12))) == {False, True}
 
 
 JOINTS = {
