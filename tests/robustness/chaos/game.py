@@ -128,7 +128,7 @@ class Game:
         self.world.notes.lists["for on_tick"].append(lambda: self._act(action, arguments))
 
     def step(self, dt):
-        with self._catching():
+        with self.catching():
             self.match.step(dt)
         self._gather("watch")
         for name, manager in (("the server", self.match.server), *self.clients.items()):
@@ -143,23 +143,23 @@ class Game:
 
     def finish(self):
         """Come to rest, probe, and shut down. Returns the faults: nothing, if all is well."""
-        with self.cleanup, self._catching(), self.match:
+        with self.cleanup, self.catching(), self.match:
             for stage in (self._come_to_rest, self._probe, self._shut_down):
                 if not self.faults:
-                    with self._catching():
+                    with self.catching():
                         stage()
         return list(dict.fromkeys(self.faults))
 
     def _act(self, action, arguments):
         method = self.actions[action]
-        with self._catching(), contextlib.suppress(Missing):
+        with self.catching(), contextlib.suppress(Missing):
             picks = method.picks
             resolved = {name: picks[name].resolve(self, each) for name, each in arguments.items()}
             self.recent += (each for n, each in arguments.items() if isinstance(picks[n], Named))
             method(**resolved)
 
     @contextlib.contextmanager
-    def _catching(self):
+    def catching(self):
         try:
             yield
         except Exception as error:

@@ -96,7 +96,8 @@ class NewHost(Feature):
         if how == "freeze":
             match.freeze(host, 4.5)
         else:
-            host.close() if how == "quit" else match.crash(host)
+            with game.catching():  # Its `on_leave` may have been told to raise.
+                host.close() if how == "quit" else match.crash(host)
         self._wait(lambda: old.status == "closed" and self._all_play())
         game.faults += (
             f"A guest has lost the match: {e.error}"
