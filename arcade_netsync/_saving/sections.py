@@ -262,10 +262,12 @@ class Mounts(SaveSection):
 
     def of_match(self) -> Iterable[Value]:
         carrying, values = self._simulation.carrying, list[Value]()
-        for entity in self._simulation.index.carried:
-            if (parent := carrying.parent_of(entity)) is not None and entity.mount is not None:
+        stowed = {entity.key: entity for entity in self._simulation.lifecycle.stowage.stowed}
+        for entity in (*self._simulation.index.carried, *stowed.values()):
+            mount = entity.mount
+            if mount and (parent := carrying.parent_of(entity) or stowed.get(mount.parent)):
                 angle = float(carrying.parent_angles.get(entity, 0))
-                values += entity.sprite, parent.sprite, *entity.mount[1:], angle
+                values += entity.sprite, parent.sprite, mount.x, mount.y, angle
                 values.append(parked_parts(entity))
         return values
 

@@ -174,6 +174,26 @@ def test_what_a_player_carried_is_dropped_and_is_theirs_again_if_left_alone(join
     assert (flag.position, hat.position) == ((5, 5) if is_put_back else (110, 100), (100, 120))
 
 
+@pytest.mark.parametrize("is_rider_absent", [False, True])
+def test_what_an_absent_player_carries_is_carried_after_a_load(join, tmp_path, is_rider_absent):
+    with Match(Crates, 0, save=tmp_path / "game") as match:
+        world, ada = match.server.world, join(match, "Ada")
+        hero = on_server(match, ada)
+        world.hat = world.spawn(world.crate(), owner=net.owner(hero) if is_rider_absent else None)
+        world.net.set_parent(world.hat, hero, (0, 50))
+        leave(match, ada)
+    for _ in range(2):  # The second save is of what a load has put away.
+        Match(Crates, 0, save=tmp_path / "game").close()
+    with Match(Crates, 0, save=tmp_path / "game") as match:
+        world, ada = match.server.world, join(match, "Ada")
+        net.teleport(hero := on_server(match, ada), (300, 300))
+        assert settled(match) == []
+        assert world.hat.position == pytest.approx((hero.center_x, hero.center_y + 50))
+        world.net.set_parent(world.hat, None)
+        assert world.hat.body in world.space.bodies
+        assert settled(match) == []
+
+
 def test_a_timer_for_an_absent_player_waits_for_them(join):
     match = Match(Diary, 0, keep_seats=True)
     world, ada = match.server.world, join(match, "Ada")
