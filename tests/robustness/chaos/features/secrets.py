@@ -74,7 +74,9 @@ class Secrets(Feature):
     def watch(self):
         for name, client in self.game.connected_clients().items():
             names = self.world.notes.lists[f"ever on {name}"]
-            names += set(names_on(client)).difference(names)
+            # An added player's secret may overtake the answer that gives the client that peer.
+            added = [n for n, each in self.game.players.items() if each in client._readers.players]
+            names += {*names_on(client), *added}.difference(names)
             for holder in (client.world, *client.world.listed()):
                 for number in getattr(holder, "password", [])[:1]:
                     if self.readers[number].isdisjoint(names):
