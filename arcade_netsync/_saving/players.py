@@ -46,7 +46,7 @@ class ChosenPlayers(SaveSection):
 
     def of_match(self) -> Iterable[Value]:
         simulation, values = self._simulation, list[Value]()
-        stowed = {entity.key: entity for entity in simulation.lifecycle.stowage.stowed}
+        stowed = simulation.lifecycle.stowage.by_key()
         for number, key in simulation.roster.chosen_players.items():
             if (entity := simulation.index.by_key.get(key) or stowed.get(key)) is not None:
                 values += simulation.peers.get(number) or simulation.absent[number], entity.sprite
@@ -106,7 +106,7 @@ class DroppedSprites(SaveSection):
 
     def of_match(self) -> Iterable[Value]:
         simulation, values = self._simulation, list[Value]()
-        stowed = {entity.key: entity for entity in simulation.lifecycle.stowage.stowed}
+        stowed = simulation.lifecycle.stowage.by_key()
         for entity, (mount, turn) in simulation.carrying.dropped.items():
             if parent := stowed.get(mount.parent) or simulation.index.by_key.get(mount.parent):
                 values += entity.sprite, parent.sprite, mount.x, mount.y, float(turn)

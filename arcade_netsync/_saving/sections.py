@@ -262,7 +262,7 @@ class Mounts(SaveSection):
 
     def of_match(self) -> Iterable[Value]:
         carrying, values = self._simulation.carrying, list[Value]()
-        stowed = {entity.key: entity for entity in self._simulation.lifecycle.stowage.stowed}
+        stowed = self._simulation.lifecycle.stowage.by_key()
         for entity in (*self._simulation.index.carried, *stowed.values()):
             mount = entity.mount
             if mount and (parent := carrying.parent_of(entity) or stowed.get(mount.parent)):

@@ -35,6 +35,10 @@ class Stowage:
         self._lists = lists
         self._carrying = carrying
 
+    def by_key(self) -> dict[int, ServerEntity]:
+        """The stowed sprites, which the simulation's index lacks."""
+        return {entity.key: entity for entity in self.stowed}
+
     def take_out(self, entities: list[ServerEntity]) -> list[ServerEntity]:
         """Returns them in the order in which they are to leave the match."""
         carrying, leaving = self._carrying, set(entities)
