@@ -260,3 +260,24 @@ def test_a_door_waits_for_a_zone_that_arrives_late_on_a_full_link():
     game.do("spoil_worlds_field")
     game.do("wait", frames=(1,))
     assert game.finish() == []
+
+
+def test_a_step_that_raises_once_may_fail_the_determinism_check():
+    game = Game(5566, "components raising", check_determinism=True)
+    game.do("spawn_player", name="s0", kind="owned", traits="tallied", owner="A", place=(93, 164))
+    game.do("wait", frames=(4, 4, 4, 4))
+    game.do("steer", player="A", x=1)
+    game.do("raise_on_client", client="A", where="step")
+    game.do("wait", frames=(1,))
+    assert game.finish() == []
+
+
+def test_a_save_keeps_a_sprite_whose_last_list_was_thrown_away():
+    game = Game(6201, "large lists saves")
+    game.do("spawn", name="s0", kind="plain", traits="", owner=None, place=(74, 135))
+    game.do("bury", row=7, sprite="s0")
+    game.do("rearrange", how="replace")
+    game.do("shelve", sprite="s0", place=0)
+    game.do("rearrange", how="replace")
+    game.do("load_a_copy")
+    assert game.finish() == []

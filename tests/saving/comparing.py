@@ -33,7 +33,9 @@ def attributes(thing):
 
 def parts_of(thing):
     if isinstance(thing, arcade.BasicSprite):
-        own = [("owner", net.owner(thing)), ("lists", len(thing.sprite_lists))]
+        # A save need not keep a list that the game has thrown away, if the game marks it so.
+        lists = [each for each in thing.sprite_lists if not hasattr(each, "is_thrown_away")]
+        own = [("owner", net.owner(thing)), ("lists", len(lists))]
         own += ("texture", thing.texture.atlas_name), ("hit box", thing.hit_box.points)
         looks = named(thing, (*SPRITE, "depth", "properties"))
         return [*own, *looks, *(attributes(thing) if hasattr(thing, "__dict__") else ())]

@@ -58,6 +58,7 @@ class Lists(Feature):
         elif how == "clear":
             self.world.shelves["spare"].clear()
         else:
+            self.world.shelves["spare"].is_thrown_away = True
             self.world.shelves["spare"] = arcade.SpriteList()
 
     def describe_world(self, world, client):

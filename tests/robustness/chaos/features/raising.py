@@ -29,6 +29,7 @@ class Rules(Chaos):
         """Raise once, if that has been asked for here."""
         if where in (armed := self.notes.lists["armed"]):
             armed.remove(where)
+            self.notes.lists[f"ticks of {where}"].append(self.tick)
             raise Boom(where)
 
     def fields(self, sprite):
@@ -120,7 +121,15 @@ class Raising(Feature):
         if isinstance(error, net.UsageError) and "deque" in str(error):
             self._put_right()
             return True
+        if isinstance(error, net.UsageError) and self._is_of_a_step_that_raised(str(error)):
+            return True
         return isinstance(error, Boom) or isinstance(error.__cause__, Boom)
+
+    def _is_of_a_step_that_raised(self, report):
+        """It raises only once, so the determinism check rightly finds two results in that tick."""
+        worlds = [client.world for client in self.game.clients.values()]
+        ticks = [tick for world in worlds for tick in world.notes.lists["ticks of step"]]
+        return any(report.startswith(f"Tick {tick} gave two results") for tick in ticks)
 
     def calm_down(self):
         self._put_right()
