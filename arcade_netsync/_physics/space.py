@@ -202,6 +202,12 @@ class Physics:
         """Those that the game has not taken out of the space itself."""
         return {*self._present(parts), *self._parked.intersection(parts)}
 
+    def is_waiting(self, part: Part) -> bool:
+        """Whether it is a joint that is parked while an end is carried or its owner is away."""
+        if not (isinstance(part, pymunk.Constraint) and part in self._parked):
+            return False
+        return all(end in self._claimed or end not in self._networked for end in (part.a, part.b))
+
     def unsolvable_joints(self) -> list[pymunk.Constraint]:
         """Those that are parked only because nothing here can move their bodies."""
         return [joint for joint in _joints_among(self._parked) if self._has_both_ends(joint)]

@@ -91,6 +91,8 @@ class Sweeper:
         parts = entity.physics_parts()
         if any(map(is_in_space, parts)) or (contents and any(map(is_listed, contents.scenery))):
             return False
+        if entity.physics is not None and any(map(entity.physics.is_waiting, parts)):
+            return False
         if contents and any(sprite in sprites for sprite, sprites in contents.borrowed):
             return False
         replaced = self._newest.get(_kind_of(entity.root or entity), 0) > since.last_id

@@ -120,6 +120,27 @@ def test_a_pick_up_that_is_refused_is_taken_back():
     assert (max(heights), heights[-1]) == (330, 250)
 
 
+def test_a_replay_finds_a_load_where_it_lay_before_it_was_picked_up():
+    found_at = []
+
+    class Looks(Carrier):
+        def move(self, sprite, controls, dt):
+            if controls.fire and not self.is_server:
+                found_at.append((self.tick, self.things[0].position))
+            super().move(sprite, controls, dt)
+
+    match = Match(Looks, clients=1, link=LAG)
+    add_thing(match, (400, 250))
+    match.run(0.6)
+    client = match.clients[0]
+    on_server(match, client).center_x += 5
+    match.run(2 / 60)
+    client.controls.fire = True
+    match.run(0.5)
+    first_tick = found_at[0][0]
+    assert [place for tick, place in found_at if tick == first_tick] == [(400, 250)] * 2
+
+
 def test_a_carried_body_leaves_the_space_and_comes_back():
     class One(Crates):
         def crate_places(self):

@@ -281,3 +281,33 @@ def test_a_save_keeps_a_sprite_whose_last_list_was_thrown_away():
     game.do("rearrange", how="replace")
     game.do("load_a_copy")
     assert game.finish() == []
+
+
+def test_an_unlisted_rope_stays_while_one_of_its_ends_is_carried():
+    game = Game(8585, "bodies carrying lists")
+    game.do("spawn", name="s3", kind="plain", traits="solid", owner=None, place=(32, 106))
+    game.do("spawn_player", name="s30", kind="owned", traits="solid", owner="A", place=(115, 132))
+    game.do("tie", name="s36", first="s30", second="s3")
+    game.do("carry", sprite="s3", parent="s36")
+    game.do("unlist", sprite="s36")
+    assert game.finish() == []
+
+
+def test_a_player_on_a_parent_that_it_cannot_see_is_not_corrected_at_rest():
+    game = Game(7748, "carrying engines interest owners")
+    game.do("spawn_player", name="s0", kind="owned", traits="jumper", owner="A", place=(161, 51))
+    game.do("spawn_player", name="s2", kind="owned", traits="shy", owner="A", place=(62, 178))
+    game.do("hide", sprite="s2", peer="A")
+    game.do("hand_over", sprite="s2", peer=None)
+    game.do("carry", sprite="s0", parent="s2")
+    assert game.finish() == []
+
+
+def test_a_player_who_is_kicked_while_no_snapshot_can_go_out_gets_its_messages():
+    game = Game(8539, "messages peers raising")
+    game.do("spawn_player", name="s1", kind="owned", traits="", owner="B", place=(92, 132))
+    game.do("send", sprite=None, to=None, size=0)
+    game.do("spoil_field", sprite="s1")
+    game.do("kick", peer="A")
+    game.do("wait", frames=(1,))
+    assert game.finish() == []

@@ -6,18 +6,28 @@ the time of interpolated sprites.
 
 from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 from ..._errors import server_only
 from ..._simulation.ancestry import Tops
 from ..._simulation.carrying import Carrying, parse_mount
 from ..._simulation.channels import ChannelId
 from ..._simulation.entity import Mount
+from ..._simulation.placement import place
 from ..._simulation.poses import Point, Pose
 from ..._simulation.simulation import Simulation
 from ..._types import Value
 from .channels import Feature
 from .entity import ClientEntity, Life
 from .timeline import Timeline
+
+
+class PredictedMount(NamedTuple):
+    """A `set_parent` in a step function, and where the sprite and its own load stood before it."""
+
+    tick: int
+    mount: Mount | None
+    poses: dict[ClientEntity, Pose]
 
 
 class ClientCarrying(Carrying[ClientEntity], Feature):
@@ -33,8 +43,8 @@ class ClientCarrying(Carrying[ClientEntity], Feature):
     ) -> None:
         super().__init__(simulation.index, simulation.references)
         self.drawn: dict[ClientEntity, Mount] = {}
-        # Each `set_parent` that was predicted for a sprite that is not simulated, with its tick.
-        self.predicted: dict[ClientEntity, list[tuple[int, Mount | None]]] = {}
+        # For sprites that are not simulated, and so have no exact state to go back to.
+        self.predicted: dict[ClientEntity, list[PredictedMount]] = {}
         # Where each was last let go.
         self.dropped_at: dict[ClientEntity, Pose] = {}
         # The angle by which each was drawn turned from its parent, in the last frame.
@@ -49,7 +59,9 @@ class ClientCarrying(Carrying[ClientEntity], Feature):
         if not self._simulation.ticking:
             raise server_only("Outside a step function or a collision handler, set_parent()")
         if not entity.simulated:
-            self.predicted.setdefault(entity, []).append((self._simulation.tick, mount))
+            poses = {e: e.pose for e in (entity, *self.descendants(entity)) if not e.simulated}
+            change = PredictedMount(self._simulation.tick, mount, poses)
+            self.predicted.setdefault(entity, []).append(change)
         self.pick_up_or_drop(entity, mount)
         if mount is None:
             self.dropped_at[entity] = entity.pose
@@ -64,7 +76,10 @@ class ClientCarrying(Carrying[ClientEntity], Feature):
         return jumped
 
     def follow_parent(self, entity: ClientEntity) -> None:
-        if self._movers.of(entity).simulated:
+        if entity.simulated and entity.mount and self.parent_of(entity) is None:
+            if entity.slot >= 0:  # Its parent is out of view, so only the server can place it.
+                place(entity, *self._newest_pose(entity)[:2])
+        elif self._movers.of(entity).simulated:
             super().follow_parent(entity)
 
     def begin_tick(self) -> None:
@@ -93,6 +108,12 @@ class ClientCarrying(Carrying[ClientEntity], Feature):
         self._fit(entity)
 
     def roll_back(self, tick: int) -> None:
+        undone = [each for line in self.predicted.values() for each in line if each.tick > tick]
+        # Otherwise a replay would look for each where its carrier had put it.
+        for change in reversed(sorted(undone, key=lambda each: each.tick)):
+            for entity, pose in change.poses.items():
+                if entity.present and not entity.simulated:
+                    place(entity, *pose)
         self._keep_predictions(lambda made: made <= tick)
 
     def settle(self, tick: int) -> None:
@@ -110,15 +131,15 @@ class ClientCarrying(Carrying[ClientEntity], Feature):
     def _fit(self, entity: ClientEntity) -> None:
         if entity.simulated:
             return
-        predicted = self.predicted.get(entity)
-        mount = predicted[-1][1] if predicted else parse_mount(entity.channels.get(ChannelId.MOUNT))
+        predicted, official = self.predicted.get(entity), entity.channels.get(ChannelId.MOUNT)
+        mount = predicted[-1].mount if predicted else parse_mount(official)
         if mount != entity.mount:
             self.parent_angles[entity] = entity.pose[2]
             self.set_mount(entity, mount)
 
     def _keep_predictions(self, keeps: Callable[[int], bool]) -> None:
         for entity, changes in list(self.predicted.items()):
-            changes[:] = [each for each in changes if keeps(each[0])]
+            changes[:] = [each for each in changes if keeps(each.tick)]
             if not changes:
                 del self.predicted[entity]
             self._fit(entity)

@@ -33,7 +33,7 @@ class Rules(Chaos):
     def on_letter(self, letter):
         self.notes.lists["letters"].append(letter.round)
         if self.round < letter.round:
-            self.notes.faults.append("a message came before the World's field that was set first")
+            self.notes.lists["before its round"].append(letter.round)
         sprite = letter.sprite
         # A predicted sprite has its own time, and one that comes back into view is built anew.
         if sprite is not None and sprite.kind == "plain" and sprite.mark < letter.mark:
@@ -130,6 +130,10 @@ class Messages(Feature):
             yield f"On {name}, effects or events ran twice: {twice}"
         if is_open and (lost := [each for each in self.to_show[name] if each not in shown]):
             yield f"On {name}, effects or events never ran: {lost}"
+        if name in self.world.notes.lists["left while no snapshot could go out"]:
+            return
+        if lists["before its round"]:
+            yield f"On {name}, a message came before the World's field that was set first"
         for sprite in lists["early"]:
             if sprite in client.world.sprites:
                 yield f"On {name}, a message came before the mark of {sprite.name}"

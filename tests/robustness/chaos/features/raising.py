@@ -32,6 +32,10 @@ class Rules(Chaos):
             self.notes.lists[f"ticks of {where}"].append(self.tick)
             raise Boom(where)
 
+    def spoiled(self):
+        holders = self, *self.notes.made.values()
+        return [each for each in holders if type(getattr(each, "oddity", 0)) is collections.deque]
+
     def fields(self, sprite):
         return super().fields(sprite) | {"oddity": None}
 
@@ -48,6 +52,8 @@ class Rules(Chaos):
         self.blow_up("on_join")
 
     def on_leave(self, peer):
+        if self.spoiled():
+            self.notes.lists["left while no snapshot could go out"].append(peer.name)
         super().on_leave(peer)
         self.blow_up("on_leave")
 
@@ -141,7 +147,6 @@ class Raising(Feature):
 
     def _put_right(self):
         # After a change of host, it is the heir's copy that holds it.
-        holders = self.world, *self.world.notes.made.values()
-        self.spoiled += (e for e in holders if type(getattr(e, "oddity", 0)) is collections.deque)
+        self.spoiled += self.world.spoiled()
         while self.spoiled:
             self.spoiled.pop().oddity = "put right"
