@@ -139,7 +139,9 @@ class Dispatcher:
 def large_value_notices(table: Table, feed: Feed, sent: dict[tuple[int, int], int]) -> list[bytes]:
     """What brings one client's large values up to date. `sent` has its versions, and follows."""
     found, forgotten = [], set(sent)
-    for field in table.large:
+    # A sprite that has died more than once has a row for each time. Only the newest counts.
+    newest = {(field.row.entity.id, field.number): field for field in table.large}
+    for name, field in newest.items():
         entity, large = field.row.entity, field.large
         assert large is not None
         row = field.row
@@ -149,7 +151,6 @@ def large_value_notices(table: Table, feed: Feed, sent: dict[tuple[int, int], in
             continue
         if field.is_secret and field.number in feed.clearance.hidden_fields(row):
             continue
-        name = entity.id, field.number
         forgotten.discard(name)
         if sent.get(name) == large.version:
             continue

@@ -121,6 +121,23 @@ def test_a_large_value_that_goes_just_after_a_change_holds_nothing_up(end, kind,
     assert match.differences() == []
 
 
+def test_a_large_value_of_a_sprite_that_has_died_twice_is_not_sent_over_and_over():
+    match = Match(Depot, clients=2, link=LAG)
+    world, (watcher, cut_off) = match.server.world, match.clients
+    truck = world.spawn(world.truck())
+    match.run(0.3)
+    cut_off.link = CUT  # The server keeps the last values of each death for it.
+    truck.kill()
+    match.run(0.2)
+    world.trucks.append(truck)
+    match.run(0.2)
+    truck.kill()
+    match.run(0.3)
+    before = watcher.stats.bytes_received
+    match.run(1)
+    assert watcher.stats.bytes_received - before < 3000
+
+
 @pytest.mark.parametrize("outage", [0, 4])
 @pytest.mark.parametrize(("kind", "size"), [("interpolated", 500), ("steered", 500), ("plain", 3)])
 def test_a_dying_sprite_has_its_last_changes(kind, size, outage):

@@ -49,6 +49,8 @@ class Rules(Chaos):
 
     def on_join(self, peer):
         super().on_join(peer)
+        if "on_join" in self.notes.lists["armed"]:
+            self.notes.lists["on_join raised for"].append(peer.name)
         self.blow_up("on_join")
 
     def on_leave(self, peer):

@@ -46,7 +46,8 @@ class Seats(Feature):
     @action(1.5, in_tick=False, name=Named(_away))
     def come_back(self, name):
         self.away.remove(name)
-        self.ids[name] = self.game.clients[name].world.net.me.id
+        if name not in self.world.notes.lists["on_join raised for"]:
+            self.ids[name] = self.game.clients[name].world.net.me.id
         self.game.join(name)
 
     @action(0.3, peer=Named(lambda game: {each.name: each for each in game.world.net.absent}))
