@@ -311,3 +311,18 @@ def test_a_player_who_is_kicked_while_no_snapshot_can_go_out_gets_its_messages()
     game.do("kick", peer="A")
     game.do("wait", frames=(1,))
     assert game.finish() == []
+
+
+def test_a_pick_up_that_is_predicted_and_refused_between_two_frames_leaves_no_trace():
+    game = Game(10738, "carrying levels", snapshot_rate=10)
+    game.do("spawn_player", name="s0", kind="shared", traits="", owner="B", place=(39, 3))
+    game.do("steer", player="B", x=-1)
+    game.do("wait", frames=(4, 4, 4, 4))
+    game.do("wait", frames=(1, 1))
+    game.do("wait", frames=(2, 3, 3))
+    game.do("wait", frames=(3,))
+    game.do("wait", frames=(1, 1))
+    game.do("nudge", sprite="s0", step=(9, 0), turn=0)
+    game.do("press", player="B", trick="grab", aim=(83, 119))
+    game.do("wait", frames=(1, 1))
+    assert game.finish() == []

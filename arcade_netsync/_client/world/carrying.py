@@ -45,6 +45,8 @@ class ClientCarrying(Carrying[ClientEntity], Feature):
         self.drawn: dict[ClientEntity, Mount] = {}
         # For sprites that are not simulated, and so have no exact state to go back to.
         self.predicted: dict[ClientEntity, list[PredictedMount]] = {}
+        # Those that such a call has moved since the last frame.
+        self.displaced: set[ClientEntity] = set()
         # Where each was last let go.
         self.dropped_at: dict[ClientEntity, Pose] = {}
         # The angle by which each was drawn turned from its parent, in the last frame.
@@ -62,6 +64,7 @@ class ClientCarrying(Carrying[ClientEntity], Feature):
             poses = {e: e.pose for e in (entity, *self.descendants(entity)) if not e.simulated}
             change = PredictedMount(self._simulation.tick, mount, poses)
             self.predicted.setdefault(entity, []).append(change)
+            self.displaced.update(poses)
         self.pick_up_or_drop(entity, mount)
         if mount is None:
             self.dropped_at[entity] = entity.pose
