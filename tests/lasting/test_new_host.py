@@ -192,6 +192,24 @@ def test_a_freeze_of_about_the_heirs_patience_leaves_one_match(seconds):
     assert settled(match, 1.5) == [] and all(each.connected for each in match.clients)
 
 
+@pytest.mark.parametrize("link", [None, LAG])
+@pytest.mark.parametrize("seconds", [0.5, 0.8, 1.1])
+def test_a_host_whose_window_has_stalled_can_still_steer(seconds, link):
+    match = hosted(guests=1, link=link)
+    host = host_of(match)
+    wander(match, 1)
+    host.controls.x = 0.123  # An input is on its way as the stall begins.
+    match.step()
+    match.freeze(host, seconds)
+    match.run(seconds + 1.5)
+    sprite = match.server.world.net.player_of(match.server.world.net.peers[0])
+    assert net.owner(sprite).id == host.world.net.me.id
+    start, corrections = sprite.center_x, host.stats.corrections
+    host.controls.x, host.controls.y = 1, 0
+    match.run(0.5)
+    assert sprite.center_x - start > 50 and host.stats.corrections == corrections
+
+
 def test_a_frozen_server_with_no_player_ends_with_a_reason():
     match = Match(Diary, 2, migrate=True)
     first = match.server

@@ -76,6 +76,22 @@ def test_a_frozen_side_recovers_without_fast_forwarding(frozen, seconds):
     assert client.stats.rtt == pytest.approx(0.15, abs=1 / 60)
 
 
+@pytest.mark.parametrize(("link", "rate"), [(None, 20), (None, 60), (LAG, 20)])
+@pytest.mark.parametrize("seconds", [1 / 60, 2 / 60, 0.1, 0.3, 0.45])
+def test_a_client_whose_game_has_not_counted_a_stall_can_still_steer(seconds, link, rate):
+    match = Match(Walk, clients=1, link=link, snapshot_rate=rate)
+    wander(match, 1)
+    client = match.clients.pop()  # As when a game caps its `delta_time`.
+    match.run(seconds)
+    match.clients.append(client)
+    match.run(3)
+    start, corrections = on_server(match, client).center_x, client.stats.corrections
+    client.controls.x, client.controls.y = 1, 0
+    match.run(0.5)
+    assert on_server(match, client).center_x - start > 50
+    assert client.stats.corrections == corrections
+
+
 def test_a_server_that_closes_tells_its_clients():
     match = Match(Walk, link=LAG)
     match.server.close()

@@ -74,7 +74,7 @@ class Clocks:
         self._down: Envelope | None = None
         self._up: Envelope | None = None
         self._up_since = 0.0
-        self._last_index = 0
+        self._last_index, self._last_level = 0, 0.0
         self._frame = 1 / 60
         # In seconds of server time.
         self._view = self._input = self._present = 0.0
@@ -109,13 +109,14 @@ class Clocks:
             self._down.add(
                 arrived, level, (tick_of(index) - tick_of(self._last_index)) / self._rate
             )
-        self._last_index = index
+        self._last_index, self._last_level = index, level
 
     def on_input_report(self, sent: float, arrived_tick: float, now: float) -> None:
         """An input sent at local time `sent` first reached the server at `arrived_tick`."""
         level = arrived_tick / self._rate - sent
         if (
             self._up is not None
+            and self._is_possible(level)  # It is not if the input came while a host stood still.
             and sent >= self._up_since
             and abs(level - self._up.floor) <= 2 * _STALL
         ):
@@ -125,7 +126,9 @@ class Clocks:
         down, rtt, jitter, loss = self._down, link.rtt, link.jitter, link.loss
         assert down is not None
         self._frame += (min(step, 0.1) - self._frame) * 0.05
-        if self._up is None:
+        # Local time may have lost a stall. An input clock that has fallen behind the snapshots
+        # takes no inputs, so no report would ever put it right.
+        if self._up is None or not self._is_possible(self._up.ceiling):
             self._up, self._up_since = Envelope(now, rtt - down.floor), now
             self._up.add(now, rtt - down.floor + 2 * jitter + 1 / self._rate)
         up, arriving = self._up, now - down.floor
@@ -157,6 +160,10 @@ class Clocks:
         if self._adrift or abs(self._present - present) > 0.25:
             self._present = present
         self._adrift, self.delay = False, arriving - self._view
+
+    def _is_possible(self, up_level: float) -> bool:
+        """Whether the way up and the way down add up to no less than nothing, but for rounding."""
+        return up_level + self._last_level > -0.25 / self._rate
 
     def _follow_input_delay(self, step: float) -> None:
         most = math.inf if self._adrift else step * _GENTLE
