@@ -288,6 +288,7 @@ class ClientSession:
             return official
         self.receiver.screen.to_simulated()
         crossing.finish(self.clocks.view_tick)
+        self.receiver.screen.end_fades()
         self._beyond_the_door = None
         return beyond
 

@@ -326,3 +326,56 @@ def test_a_pick_up_that_is_predicted_and_refused_between_two_frames_leaves_no_tr
     game.do("press", player="B", trick="grab", aim=(83, 119))
     game.do("wait", frames=(1, 1))
     assert game.finish() == []
+
+
+def test_a_sprite_that_is_handed_over_at_a_door_does_not_glide_through_it():
+    game = Game(14240, "bodies large network owners peers teleports values zones", send_budget=6000)
+    game.do("spawn_player", name="s0", kind="owned", traits="", owner="A", place=(59, 130))
+    game.do("wait", frames=(1,))
+    game.do("wait", frames=(2, 3, 3))
+    game.do("freeze", client="A", seconds=1.5)
+    game.do("set_zone", sprite="s0", room="east", place=(48, 85))
+    game.do("wait", frames=(1,))
+    game.do("wait", frames=(1, 1))
+    game.do("hand_over", sprite="s0", peer=None)
+    game.do("set_player", peer="A", sprite="s0")
+    game.do("teleport", sprite="s0", place=(157, 53), far=True)
+    assert game.finish() == []
+
+
+def test_a_secret_stays_with_a_sprite_that_goes_to_a_player_who_has_just_been_added():
+    game = Game(
+        15479, "changes interest levels lives network owners peers shots values", send_budget=6000
+    )
+    game.do("wait", frames=(3,))
+    game.do("wait", frames=(1, 1))
+    game.do("kick", peer="A")
+    game.do("spawn", name="s15", kind="plain", traits="", owner="B", place=(109, 118))
+    game.do("spoil_link", client="B", rtt=0.15, loss=0.1)
+    game.do("wait", frames=(2, 3, 3))
+    game.do("spawn", name="s22", kind="plain", traits="shy", owner=None, place=(94, 190))
+    game.do("hide", sprite="s22", peer="B")
+    game.do("wait", frames=(3,))
+    game.do("wait", frames=(3,))
+    game.do("wait", frames=(2, 3, 3))
+    game.do("wait", frames=(1,))
+    game.do("wait", frames=(1,))
+    game.do("wait", frames=(1,))
+    game.do("add_player", client="B", name="L43")
+    game.do("wait", frames=(2, 3, 3))
+    game.do("revive", sprite="of-A", owner=None)
+    game.do("wait", frames=(1,))
+    game.do("whisper", sprite="s15")
+    game.do("hand_over", sprite="s15", peer="L43")
+    game.do("change_level", name="s70", layer="X", traits="")
+    assert game.finish() == []
+
+
+def test_the_second_heir_replaces_a_frozen_host_if_the_first_has_crashed():
+    game = Game(14383, "new_host seats")
+    game.do("wait", frames=(2, 3, 3))
+    game.do("wait", frames=(4, 4, 4, 4))
+    game.do("wait", frames=(4, 4, 4, 4))
+    game.do("step_away", client="A", how="crash")
+    game.do("change_host", how="freeze", name="H47")
+    assert game.finish() == []

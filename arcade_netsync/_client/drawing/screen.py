@@ -46,6 +46,11 @@ class Screen:
             usual = self.smoother.last_drawn(entity) if entity.simulated else entity.pose
             self._fade_from[entity] = self._moved.get(entity, usual)
 
+    def end_fades(self) -> None:
+        """For a door, which is one step on screen."""
+        self._fade_from.clear()
+        self._fades.clear()
+
     def draw(self, view: View, predicted_time: float, share: float, delta_time: float) -> Frame:
         moved_before, self._moved = self._moved, {}
         if (

@@ -51,7 +51,8 @@ class Updater:
             was_mine = simulation.roster.is_mine(entity)
             entity.owner, entity.predictor = hands
             self.assign_role(entity, is_new)
-            if was_mine and entity.layout.private:
+            # If the record has them still, it has gone to an added player that we have yet to know.
+            if was_mine and not entity.layout.private <= spawn.values.keys():
                 self.queue.take_back(entity, entity.layout.private)
                 self._forget_secrets(entity)
                 if index is not None:  # Values that were waiting to be drawn may come first.

@@ -56,6 +56,13 @@ class Rules(Chaos):
         self.net.once(self.notes.lists["shown"].append, f"{sprite.name} once at {self.tick}")
 
 
+def _sparkles_like(sparkle, shown):
+    """The predicted effects of the same sprite."""
+    name, at, _ = str(sparkle).partition(" at ")
+    is_effect = at and not name.endswith(" once")
+    return [each for each in shown if is_effect and str(each).startswith(name + at)]
+
+
 class Messages(Feature):
     rules = Rules
     share = 0.5
@@ -126,7 +133,11 @@ class Messages(Feature):
         if got != (due if is_all else due[: len(got)]):
             yield f"The messages from {name}, which is {client.status}, came as {got}, not {due}"
         shown = collections.Counter(lists["shown"])
-        if twice := [each for each, count in shown.items() if count > 1]:
+        twice = [each for each, count in shown.items() if count > 1]
+        if client in self.game.troubled:
+            # After an outage the server may run one press in the tick that the client gave another.
+            twice = [each for each in twice if len(_sparkles_like(each, shown)) < 2]
+        if twice:
             yield f"On {name}, effects or events ran twice: {twice}"
         if is_open and (lost := [each for each in self.to_show[name] if each not in shown]):
             yield f"On {name}, effects or events never ran: {lost}"

@@ -44,6 +44,7 @@ class NewHost(Feature):
     rules = Rules
     share = 0.15
     always_holds = True
+    has_lost_a_pause = False
 
     @staticmethod
     def is_available():
@@ -81,6 +82,8 @@ class NewHost(Feature):
             succession._next_image = math.inf
 
     def check(self):
+        if self.has_lost_a_pause:
+            return  # The heir rightly plays the game's ticks at other times than the host did.
         for name, client in self.game.clients.items():
             counts = collections.Counter(client.world.notes.lists["beats"])
             if twice := [tick for tick, count in counts.items() if count > 1]:
@@ -93,12 +96,16 @@ class NewHost(Feature):
         game, match = self.game, self.game.match
         host = next((each for each in match.clients if each.server is old), old)
         stayers = [e for e in game.open_clients().values() if how == "freeze" or e is not host]
+        pause = old._server.simulation.pause
         if how == "freeze":
-            match.freeze(host, 4.5)
+            # The second heir waits 3 s more, in case the first is still there.
+            has_dead_heir = not all(each.connected for each in old._serving.succession._heirs)
+            match.freeze(host, 4.5 + 3 * has_dead_heir)
         else:
             with game.catching():  # Its `on_leave` may have been told to raise.
                 host.close() if how == "quit" else match.crash(host)
         self._wait(lambda: old.status == "closed" and self._all_play())
+        self.has_lost_a_pause |= match.server._server.simulation.pause != pause
         game.faults += (
             f"A guest has lost the match: {e.error}"
             for e in stayers
