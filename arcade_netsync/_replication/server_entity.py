@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 from .._game.components import Interest, ServerAuthoritative
 from .._game.peer import Peer
+from .._physics.space import Part
 from .._simulation.entity import Entity, EntityHost
 from .._simulation.poses import Point, Pose
 from .._types import Raw, Sprite, Value
@@ -37,6 +39,8 @@ class ServerEntity(Entity):
         self.channels: dict[int, Any] = {}
         # Out of the match only because nothing lists or holds it. See `Sweeper`.
         self.retired = False
+        # Its joints that were waiting for a dead body when it was retired.
+        self.loose_parts: Sequence[Part] = ()
         # What Arcade's pymunk engine kept for it, after a kill.
         self.engine_entry: Any = None
 

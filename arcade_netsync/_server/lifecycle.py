@@ -64,7 +64,7 @@ class ServerLifecycle:
         self.list_ids = self._lists.ids
         self.prefabs = Prefabs(simulation, ServerEntity, self._lists)
         self.stowage = Stowage(self._lists, carrying)
-        self._sweeper = Sweeper(simulation, self._lists, self.stowage.stowed, self._retire)
+        self._sweeper = Sweeper(simulation, self._lists, self.stowage.stowed, self._sweep_away)
         # Those whose components have yet to hear of their removal.
         self._removed: deque[ServerEntity] = deque()
 
@@ -379,6 +379,13 @@ class ServerLifecycle:
             entity.engine_entry = entity.physics.release(entity.sprite)
         self.prefabs.dismantle(entity)
 
+    def _sweep_away(self, entity: ServerEntity) -> None:
+        if (physics := entity.physics) is not None:
+            # Or they would return with that body, on the server alone.
+            entity.loose_parts = parked = list(physics.in_use(entity.physics_parts()))
+            physics.withdraw(parked)
+        self._retire(entity)
+
     def _retire(self, entity: ServerEntity) -> None:
         entity.retired = True
         self._remove(entity)
@@ -408,6 +415,9 @@ class ServerLifecycle:
             physics.reinstate(entity.sprite, entity.engine_entry)
             physics.restore(parts)
             self._simulation.spaces.link(entity)
+        elif entity.loose_parts and entity.physics is not None:
+            entity.physics.restore(list(entity.loose_parts))
+        entity.loose_parts = ()
         lists = entity.membership
         # In a list that its prefab did not put it in, a killed sprite is a wreck or a trophy.
         is_remains = lists.killed and bool(lists.given) and lists.given.keys().isdisjoint(lists)
