@@ -1,5 +1,7 @@
 """Faults that the random games have found, each shrunk to a few actions."""
 
+import pytest
+
 from arcade_netsync._client.world.effects import Effects
 from tests.robustness.chaos import Game
 
@@ -378,4 +380,50 @@ def test_the_second_heir_replaces_a_frozen_host_if_the_first_has_crashed():
     game.do("wait", frames=(4, 4, 4, 4))
     game.do("step_away", client="A", how="crash")
     game.do("change_host", how="freeze", name="H47")
+    assert game.finish() == []
+
+
+@pytest.mark.parametrize("rope_returns", ["never", "first", "last"])
+def test_the_joint_of_an_unlisted_rope_comes_back_with_the_rope_and_its_dead_end(rope_returns):
+    game = Game(1, "bodies lists lives")
+    game.do("spawn", name="s1", kind="plain", traits="solid", owner=None, place=(32, 106))
+    game.do("spawn_player", name="s2", kind="owned", traits="solid", owner="A", place=(115, 132))
+    game.do("tie", name="s3", first="s1", second="s2")
+    game.do("kill", sprite="s1")
+    game.do("unlist", sprite="s3")
+    game.run(1)
+    if rope_returns == "first":
+        game.do("list_again", sprite="s3")
+    game.do("revive", sprite="s1", owner=None)
+    game.run(0.5)
+    if rope_returns == "last":
+        game.do("list_again", sprite="s3")
+    game.run(0.5)
+    for manager in (game.match.server, game.clients["A"]):
+        assert len(manager.world.space.constraints) == (rope_returns != "never")
+    assert game.finish() == []
+
+
+def test_a_message_may_come_again_after_a_pause_that_the_new_host_has_missed():
+    game = Game(15269, "new_host pause")
+    for frames in [(1, 1), (1, 1), (4, 4, 4, 4), (4, 4, 4, 4), (1, 1)]:
+        game.do("wait", frames=frames)
+    game.do("pause", paused=True)
+    game.do("wait", frames=(3,))
+    game.do("pause", paused=False)
+    game.do("change_host", how="crash", name="H32")
+    assert game.finish() == []
+
+
+def test_an_effect_that_an_outage_delays_may_show_in_the_tick_of_the_next():
+    game = Game(15290, "messages network")
+    game.do("spawn_player", name="s2", kind="owned", traits="", owner="A", place=(191, 153))
+    game.do("wait", frames=(3,))
+    game.do("spoil_link", client="A", rtt=0.15, loss=1)
+    game.do("press", player="A", trick="sparkle", aim=(177, 1))
+    game.do("wait", frames=(3,))
+    game.do("wait", frames=(4, 4, 4, 4))
+    game.do("press", player="A", trick="sparkle", aim=(29, 22))
+    game.do("spoil_link", client="A", rtt=0.15, loss=0)
+    game.do("wait", frames=(1,))
     assert game.finish() == []

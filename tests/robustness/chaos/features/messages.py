@@ -52,15 +52,16 @@ class Rules(Chaos):
         self.notes.lists["shown"].append(number)
 
     def trick_sparkle(self, sprite, controls):
+        self.notes.lists["sparkled"].append(f"{sprite.name} at {self.tick}")
         self.sparkle(sprite, f"{sprite.name} at {self.tick}")
         self.net.once(self.notes.lists["shown"].append, f"{sprite.name} once at {self.tick}")
 
 
-def _sparkles_like(sparkle, shown):
-    """The predicted effects of the same sprite."""
-    name, at, _ = str(sparkle).partition(" at ")
-    is_effect = at and not name.endswith(" once")
-    return [each for each in shown if is_effect and str(each).startswith(name + at)]
+def _follows_one_of(sparkle, others):
+    """Whether any of those predicted effects is of the same sprite, and earlier."""
+    name, _, tick = str(sparkle).partition(" at ")
+    parts = (each.partition(" at ") for each in others)
+    return any(other == name and int(when) < int(tick) for other, _, when in parts)
 
 
 class Messages(Feature):
@@ -107,6 +108,11 @@ class Messages(Feature):
         self.show(sprite)
         sprite.kill()
 
+    def watch(self):
+        for name, client in self.game.clients.items():
+            if client.world.notes.lists["before its round"] and self._gets_fields_first(name):
+                yield f"On {name}, a message came before the World's field that was set first"
+
     def check(self):
         for name, client in self.game.clients.items():
             yield from self._check_client(name, client)
@@ -136,18 +142,20 @@ class Messages(Feature):
         twice = [each for each, count in shown.items() if count > 1]
         if client in self.game.troubled:
             # After an outage the server may run one press in the tick that the client gave another.
-            twice = [each for each in twice if len(_sparkles_like(each, shown)) < 2]
+            delayed = set(lists["sparkled"]) - set(self.world.notes.lists["sparkled"])
+            twice = [e for e in twice if shown[e] > 2 or not _follows_one_of(e, delayed)]
         if twice:
             yield f"On {name}, effects or events ran twice: {twice}"
         if is_open and (lost := [each for each in self.to_show[name] if each not in shown]):
             yield f"On {name}, effects or events never ran: {lost}"
-        if name in self.world.notes.lists["left while no snapshot could go out"]:
+        if not self._gets_fields_first(name):
             return
-        if lists["before its round"]:
-            yield f"On {name}, a message came before the World's field that was set first"
         for sprite in lists["early"]:
             if sprite in client.world.sprites:
                 yield f"On {name}, a message came before the mark of {sprite.name}"
+
+    def _gets_fields_first(self, name):
+        return name not in self.world.notes.lists["left while no snapshot could go out"]
 
     def _was_told_to_go(self, name):
         return any(name in getattr(feature, "kicked", ()) for feature in self.game.features)

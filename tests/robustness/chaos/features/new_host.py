@@ -44,7 +44,8 @@ class NewHost(Feature):
     rules = Rules
     share = 0.15
     always_holds = True
-    has_lost_a_pause = False
+    # The game's ticks that an heir rightly plays at other times, since it has missed a pause.
+    shifted_ticks = frozenset()
 
     @staticmethod
     def is_available():
@@ -82,11 +83,10 @@ class NewHost(Feature):
             succession._next_image = math.inf
 
     def check(self):
-        if self.has_lost_a_pause:
-            return  # The heir rightly plays the game's ticks at other times than the host did.
         for name, client in self.game.clients.items():
             counts = collections.Counter(client.world.notes.lists["beats"])
-            if twice := [tick for tick, count in counts.items() if count > 1]:
+            repeated = {tick for tick, count in counts.items() if count > 1}
+            if twice := sorted(repeated - self.shifted_ticks):
                 yield f"{name} has had the messages of the ticks {twice} twice"
 
     def last_words(self):
@@ -105,7 +105,8 @@ class NewHost(Feature):
             with game.catching():  # Its `on_leave` may have been told to raise.
                 host.close() if how == "quit" else match.crash(host)
         self._wait(lambda: old.status == "closed" and self._all_play())
-        self.has_lost_a_pause |= match.server._server.simulation.pause != pause
+        if (known := match.server._server.simulation.pause) != pause:
+            self.shifted_ticks |= set(range(known.game_tick, old.world.tick + 1))
         game.faults += (
             f"A guest has lost the match: {e.error}"
             for e in stayers
