@@ -53,9 +53,8 @@ class Screen:
 
     def draw(self, view: View, predicted_time: float, share: float, delta_time: float) -> Frame:
         moved_before, self._moved = self._moved, {}
-        if (
-            displaced := self._simulation.carrying.displaced
-        ):  # One may be back on the ground by now.
+        if displaced := self._simulation.carrying.displaced:
+            # One may be back on the ground by now.
             moved_before = {each: each.pose for each in displaced if each.present} | moved_before
             displaced.clear()
         self._write_batch(self.interpolator.poses(view))

@@ -52,7 +52,7 @@ class Updater:
             entity.owner, entity.predictor = hands
             self.assign_role(entity, is_new)
             # If the record has them still, it has gone to an added player that we have yet to know.
-            if was_mine and not entity.layout.private <= spawn.values.keys():
+            if was_mine and not entity.layout.private.issubset(spawn.values):
                 self.queue.take_back(entity, entity.layout.private)
                 self._forget_secrets(entity)
                 if index is not None:  # Values that were waiting to be drawn may come first.

@@ -74,6 +74,7 @@ class Clocks:
         self._down: Envelope | None = None
         self._up: Envelope | None = None
         self._up_since = 0.0
+        # The newest snapshot, and the time of its arrival less the server's time in it.
         self._last_index, self._last_level = 0, 0.0
         self._frame = 1 / 60
         # In seconds of server time.
