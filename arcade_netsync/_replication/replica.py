@@ -44,6 +44,8 @@ class Replica:
         # The recent snapshots of which anything has arrived, oldest first.
         self.received: list[int] = []
         self.records: dict[int, Spawn] = {}
+        # Each record's slot, by its sprite's id.
+        self._slots: dict[int, int] = {}
         self._present: Flags = np.zeros(0, bool)
         self._has: Flags = np.zeros((terms.history, 0), bool)
         # The last snapshot at which each slot's pose was news.
@@ -58,6 +60,7 @@ class Replica:
         """Forget everything, to start again from the beginning of a recording."""
         self.index, self.received, self.records, self.settled = -1, [], {}, 0
         self._present[:] = self._has[:] = False
+        self._slots.clear()
 
     def read(self, index: int, section: Section) -> News:
         """Check and decode a section, which must then be applied. A bad one changes nothing."""
@@ -112,13 +115,17 @@ class Replica:
         poses[row, news.slots] = news.poses
         self.moved[news.slots] = news.index
         for slot, _ in news.removals:
-            self.records.pop(slot, None)
+            self._drop_record(slot)
             self._present[slot] = False
         for spawn in news.spawns:
             known = self.records.get(spawn.slot)
             if known is None or known.id != spawn.id:
                 poses[:, spawn.slot], self._has[:, spawn.slot] = spawn.pose, False
                 self.arrived[spawn.slot] = news.index
+                self._drop_record(spawn.slot)
+                # One that is back in the match may be heard of before its old slot is.
+                self._drop_record(self._slots.get(spawn.id, spawn.slot))
+                self._slots[spawn.id] = spawn.slot
             self.records[spawn.slot] = spawn._replace(values=dict(spawn.values))
             poses[row, spawn.slot], self._present[spawn.slot] = spawn.pose, True
             self.moved[spawn.slot] = news.index
@@ -158,6 +165,10 @@ class Replica:
         """The newest snapshot before `index` with news of the slot."""
         earlier = (n for n in reversed(self.received) if n < index)
         return next((n for n in earlier if self._has[n % self.ring.length, slot]), index - 1)
+
+    def _drop_record(self, slot: int) -> None:
+        if (record := self.records.pop(slot, None)) is not None:
+            del self._slots[record.id]
 
     def _reserve(self, count: int) -> None:
         if count > len(self._present):

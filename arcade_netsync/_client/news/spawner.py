@@ -160,9 +160,7 @@ class Spawner:
             self._depart(spawn.slot, Departure(arrived, died=False))
         entity = self._by_id.get(spawn.id) or self._foreseen(spawn)
         if entity is not None and self.has(entity):
-            if entity.zone is None and ChannelId.ZONE not in spawn.values:
-                raise Malformed("one sprite in two slots")
-            # It has been dormant meanwhile, and the news of that has yet to come.
+            # It has been dormant, retired or dead meanwhile, and the news of that has yet to come.
             self._depart(entity.slot, Departure(arrived, died=False))
         if spawn.id == WORLD_ID:
             entity = self._simulation.root
