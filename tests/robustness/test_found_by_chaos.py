@@ -427,3 +427,13 @@ def test_an_effect_that_an_outage_delays_may_show_in_the_tick_of_the_next():
     game.do("spoil_link", client="A", rtt=0.15, loss=0)
     game.do("wait", frames=(1,))
     assert game.finish() == []
+
+
+def test_a_player_whose_engine_runs_on_another_players_jumper_is_let_go_to_rest():
+    game = Game(16205, "carrying engines")
+    game.do("spawn_player", name="s0", kind="owned", traits="jumper", owner="B", place=(172, 190))
+    game.do("spawn", name="s4", kind="owned", traits="jumper", owner="A", place=(194, 2))
+    game.do("press", player="B", trick="turn", aim=(192, 111))
+    game.do("wait", frames=(1,))
+    game.do("carry", sprite="s0", parent="s4")
+    assert game.finish() == []

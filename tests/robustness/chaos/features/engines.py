@@ -6,6 +6,7 @@ import arcade_netsync as net
 
 from ..feature import PLAYER, Feature, action
 from ..world import Chaos
+from .carrying import parent_of
 from .teleports import ISLAND
 
 # No multiple of a quarter, so the engine bobs a sprite that stands.
@@ -68,6 +69,18 @@ class Engines(Feature):
 
     def calm_down(self):
         self.world.lift.change_x = 0
+        # A carrier that bobs is never at rest, and moves its rider's engine against the floor.
+        for sprite in self.world.listed():
+            if sprite.engine is not None and self._is_on_anothers_jumper(sprite):
+                self.world.net.set_parent(sprite, None)
+
+    def _is_on_anothers_jumper(self, sprite):
+        carrier = sprite
+        while (carrier := parent_of(self.world, carrier)) is not None:
+            is_jumper = isinstance(carrier.engine, arcade.PhysicsEnginePlatformer)
+            if is_jumper and net.owner(carrier) is not net.owner(sprite):
+                return True
+        return False
 
     def describe_world(self, world, client):
         return {"lift's speed": world.lift.change_x}
