@@ -437,3 +437,30 @@ def test_a_player_whose_engine_runs_on_another_players_jumper_is_let_go_to_rest(
     game.do("wait", frames=(1,))
     game.do("carry", sprite="s0", parent="s4")
     assert game.finish() == []
+
+
+def test_a_dead_sprite_that_waits_for_a_message_goes_with_its_zone():
+    game = Game(19793, "messages network teleports zones")
+    game.do("spawn_player", name="s0", kind="owned", traits="", owner="A", place=(126, 177))
+    game.do("wait", frames=(1,))
+    game.do("spawn", name="s4", kind="owned", traits="", owner=None, place=(136, 23))
+    game.do("wait", frames=(2, 3, 3))
+    game.do("wait", frames=(3,))
+    game.do("wait", frames=(1,))
+    game.do("send_players_to", room="west", other="east")
+    game.do("set_zone", sprite="s4", room="west", place=(101, 155))
+    game.do("wait", frames=(1,))
+    game.do("wait", frames=(1, 1))
+    game.do("wait", frames=(1,))
+    game.do("wait", frames=(1,))
+    game.do("send", sprite="s4", to=None, size=3000)
+    game.do("wait", frames=(3,))
+    game.do("send_players_to", room="east", other="east")
+    game.do("wait", frames=(1,))
+    game.do("show_and_kill", sprite="s4")
+    game.do("wait", frames=(1, 1))
+    game.do("press", player="A", trick="blink", aim=(8, 26))
+    game.do("spoil_link", client="A", rtt=0, loss=0)
+    game.do("wait", frames=(1,))
+    game.do("wait", frames=(2, 3, 3))
+    assert game.finish() == []

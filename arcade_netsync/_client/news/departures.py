@@ -63,6 +63,11 @@ class Departures:
             for entity, departure in list(self.waiting.items()):
                 if is_due(entity, departure) and not self._is_held(entity, needs):
                     self._remove(entity, departure)
+            # No message holds one that would be seen in another zone. It finds the sprite dead.
+            for entity, departure in list(self.waiting.items()):
+                has_lost_its_zone = entity.zone is not None and not entity.zone.present
+                if has_lost_its_zone and is_due(entity, departure):
+                    self._remove(entity, departure)
 
     def forget(self, entity: ClientEntity) -> None:
         """It is out of the World. A message that is still on its way may name it."""
